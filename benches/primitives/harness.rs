@@ -1,0 +1,82 @@
+//! Timing and the table. `benches/peers/harness.cuh` times the peer in the same way.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clprims::Queue;
+
+const WARM_UP: Duration = Duration::from_millis(20);
+const BUDGET: Duration = Duration::from_millis(100);
+const MIN_RUNS: usize = 15;
+
+pub struct Bench {
+    pub queue: Queue,
+    names: Vec<String>,
+    copy_speed: f64,
+}
+
+impl Bench {
+    pub fn new(queue: Queue, names: Vec<String>) -> Self {
+        println!("# {} ({} family)", queue.device(), queue.family());
+        println!(
+            "# {:<26}{:>11}{:>12}{:>9}{:>9}{:>10}",
+            "work", "elements", "us", "GB/s", "of copy", "scratch"
+        );
+        Self { queue, names, copy_speed: f64::NAN }
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|part| name.contains(part))
+    }
+
+    /// Measures the copy that the following rows are held against.
+    pub fn copy(&mut self, len: usize) -> Result<()> {
+        let (from, mut to) =
+            (self.queue.upload(vec![0x0123_4567u32; len])?, self.queue.zeros(len)?);
+        let seconds =
+            median_seconds(|| self.queue.copy(&from, &mut to).and_then(|()| self.queue.finish()))?;
+        self.copy_speed = (8 * len) as f64 / seconds;
+        self.print(&self.queue, "copy", len, 8 * len, seconds);
+        Ok(())
+    }
+
+    /// Prints a row for `work`, which must wait for `queue` and move at least `bytes`.
+    pub fn time<R>(
+        &self,
+        queue: &Queue,
+        name: &str,
+        (len, bytes): (usize, usize),
+        work: impl FnMut() -> clprims::Result<R>,
+    ) -> Result<()> {
+        queue.release_scratch();
+        self.print(queue, name, len, bytes, median_seconds(work)?);
+        Ok(())
+    }
+
+    fn print(&self, queue: &Queue, name: &str, len: usize, bytes: usize, seconds: f64) {
+        let speed = bytes as f64 / seconds;
+        println!(
+            "{name:<28}{len:>11}{:>12.1}{:>9.1}{:>8.0}%{:>10}",
+            seconds * 1e6,
+            speed / 1e9,
+            100.0 * speed / self.copy_speed,
+            queue.scratch_bytes()
+        );
+    }
+}
+
+fn median_seconds<R>(mut work: impl FnMut() -> clprims::Result<R>) -> Result<f64> {
+    let mut run_for = |budget, min_runs| -> Result<Vec<Duration>> {
+        let (begun, mut times) = (Instant::now(), Vec::new());
+        while times.len() < min_runs || begun.elapsed() < budget {
+            let start = Instant::now();
+            std::hint::black_box(work()?);
+            times.push(start.elapsed());
+        }
+        Ok(times)
+    };
+    run_for(WARM_UP, 2)?;
+    let mut times = run_for(BUDGET, MIN_RUNS)?;
+    times.sort();
+    Ok(times[times.len() / 2].as_secs_f64())
+}

@@ -1,0 +1,39 @@
+//! Times each primitive on checked output, with the data on the device.
+//!
+//! `cargo bench -- [--sizes 20,24] [NAME_PART]...`
+
+mod core;
+mod harness;
+
+use anyhow::Result;
+use clap::Parser;
+use clprims::{DeviceKind, Queue};
+
+use harness::Bench;
+
+#[derive(Parser)]
+struct Flags {
+    /// Run only the rows whose names contain one of these
+    names: Vec<String>,
+    /// Lengths, as powers of two [default: 20,24,28 on a GPU; 20,24 on a CPU]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(4..=32))]
+    sizes: Vec<u32>,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let flags = Flags::parse();
+    let queue = Queue::best()?;
+    let sizes = match (&flags.sizes[..], queue.device().kind()) {
+        ([], DeviceKind::Gpu) => &[20, 24, 28][..],
+        ([], _) => &[20, 24],
+        (sizes, _) => sizes,
+    };
+    let mut bench = Bench::new(queue, flags.names);
+    for &bits in sizes {
+        core::run(&mut bench, 1 << bits)?;
+    }
+    core::odd_even_sort(&mut bench)
+}

@@ -1,0 +1,87 @@
+// Tickets, and carries that work-groups pass to each other within one launch.
+//
+// These are the only accesses that race by design. A carry is cut into words that each move
+// atomically and carry their own tag: the launch's epoch and the kind of value. A reader accepts
+// a carry only when all tags agree, so no fence is needed and nothing is cleared between launches.
+#include "lib/shape.cl"
+
+#define MAIL_NONE 2u
+#define MAIL_TOTAL 0u   // of the sender's own tiles
+#define MAIL_PREFIX 1u  // of everything up to and including them
+
+#if PTX
+
+typedef ulong mail_word_t;
+typedef uint mail_part_t;
+
+INLINE void store_word(global mail_word_t *address, mail_word_t word) {
+    __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
+INLINE mail_word_t load_word(global mail_word_t *address) {
+    mail_word_t word;
+    __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+}
+
+#else
+
+typedef uint mail_word_t;
+typedef ushort mail_part_t;
+
+INLINE void store_word(global mail_word_t *address, mail_word_t word) {
+    atomic_xchg(address, word);
+}
+
+INLINE mail_word_t load_word(global mail_word_t *address) { return atomic_or(address, 0u); }
+
+#endif
+
+#define MAIL_WORDS ((sizeof(carry_t) + sizeof(mail_part_t) - 1) / sizeof(mail_part_t))
+#define MAIL_TAG_SHIFT (8 * sizeof(mail_part_t))
+
+typedef struct {
+    uint tickets;
+    uint rest_of_cache_line[31];
+    mail_word_t words[];
+} mailbox_t;
+
+typedef union {
+    mail_part_t parts[MAIL_WORDS];
+    carry_t carry;
+} letter_t;
+
+INLINE void post(global mailbox_t *mailbox, uint epoch, uint slot, uint kind, carry_t carry) {
+    letter_t letter = {{0}};
+    letter.carry = carry;
+    mail_word_t tag = (mail_word_t)(2 * epoch + kind) << MAIL_TAG_SHIFT;
+    UNROLL for (uint w = 0; w < MAIL_WORDS; w++)
+        store_word(mailbox->words + slot * MAIL_WORDS + w, tag | letter.parts[w]);
+}
+
+// Returns the kind of carry that `slot` holds now; with MAIL_NONE, `carry` is junk.
+INLINE uint peek(global mailbox_t *mailbox, uint epoch, uint slot, carry_t *carry) {
+    mail_word_t words[MAIL_WORDS];
+    UNROLL for (uint w = 0; w < MAIL_WORDS; w++)
+        words[w] = load_word(mailbox->words + slot * MAIL_WORDS + w);
+    letter_t letter;
+    uint tag = words[0] >> MAIL_TAG_SHIFT;
+    bool whole = tag / 2 == epoch;
+    UNROLL for (uint w = 0; w < MAIL_WORDS; w++) {
+        whole &= words[w] >> MAIL_TAG_SHIFT == tag;
+        letter.parts[w] = (mail_part_t)words[w];
+    }
+    *carry = letter.carry;
+    return whole ? tag % 2 : MAIL_NONE;
+}
+
+// Numbers the work-groups in the order in which they get here. Each calls this once, and the last
+// leaves the counter at zero for the next launch.
+INLINE uint take_ticket(global mailbox_t *mailbox, local uint *ticket) {
+    if (LOCAL_ID == 0) {
+        *ticket = atomic_inc(&mailbox->tickets);
+        if (*ticket == get_num_groups(0) - 1) atomic_xchg(&mailbox->tickets, 0u);
+    }
+    SYNC_GROUP();
+    return *ticket;
+}

@@ -1,0 +1,56 @@
+// The kernels of every reduction.
+//
+// The includer defines what lib/tile_reduce.cl needs, and `result_t finish(carry_t)`.
+#include "lib/tile_reduce.cl"
+#include "lib/mailbox.cl"
+
+#define REDUCTION_ARGS global const in_t *in, ulong in_offset, ulong len, uint head, ulong share
+#define REDUCE_OWN_TILES(shared) \
+    reduce_tiles(in, in_offset, (extent_t){len, head}, get_group_id(0), share, shared, params)
+
+#if SINGLE_LAUNCH
+
+// The last group to finish folds the partial results, in index order so that bits repeat.
+KERNEL void reduce_in_one_launch(REDUCTION_ARGS, global mailbox_t *mailbox, uint epoch,
+                                 global result_t *out, ulong out_offset PARAM_ARGS) {
+    BIND_PARAMS;
+    local shared_t shared;
+    local uint ticket;
+    carry_t carry = REDUCE_OWN_TILES(&shared);
+    if (LOCAL_ID == 0) {
+        post(mailbox, epoch, get_group_id(0), MAIL_TOTAL, carry);
+#if !PTX
+        // Keeps the post ahead of the ticket, so that the last group has nobody to wait for.
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+    }
+    if (take_ticket(mailbox, &ticket) != get_num_groups(0) - 1) return;
+
+    carry = empty_carry();
+    FOR_EACH_IN_SHARE(group, (uint)get_num_groups(0)) {
+        carry_t partial;
+        while (peek(mailbox, epoch, group, &partial) == MAIL_NONE) {}
+        carry = join(carry, partial, params);
+    }
+    carry = block_reduce(carry, shared.slots, params);
+    if (LOCAL_ID == 0) out[out_offset] = finish(carry);
+}
+
+#elif MULTI_PASS
+
+KERNEL void reduce_to_partials(REDUCTION_ARGS, global carry_t *partials PARAM_ARGS) {
+    BIND_PARAMS;
+    local shared_t shared;
+    carry_t carry = REDUCE_OWN_TILES(&shared);
+    if (LOCAL_ID == 0) partials[get_group_id(0)] = carry;
+}
+
+KERNEL void reduce_partials(global const carry_t *partials, uint count, global result_t *out,
+                            ulong out_offset PARAM_ARGS) {
+    BIND_PARAMS;
+    local shared_t shared;
+    carry_t carry = block_reduce_array(partials, count, shared.slots, params);
+    if (LOCAL_ID == 0) out[out_offset] = finish(carry);
+}
+
+#endif

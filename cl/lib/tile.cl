@@ -1,0 +1,112 @@
+// Tiles, and moving them between global memory and registers.
+//
+// The first tile starts `head` elements before the data, so that packs are aligned in a view that
+// starts anywhere. Each warp owns a contiguous stretch of a tile, in rows of one pack a lane.
+#include "lib/shape.cl"
+
+typedef struct {
+    ulong len;
+    uint head;
+} extent_t;
+
+typedef struct {
+    ulong first;    // index of the element at position 0; it wraps below zero before the data
+    uint from, to;  // the positions that hold data
+    bool full;
+} tile_t;
+
+INLINE ulong tile_count(extent_t extent) { return (extent.head + extent.len + TILE - 1) / TILE; }
+
+INLINE tile_t tile_at(extent_t extent, ulong index) {
+    tile_t tile;
+    tile.first = index * TILE - extent.head;
+    tile.from = index == 0 ? extent.head : 0;
+    tile.to = (uint)min(extent.len - tile.first, (ulong)TILE);
+    tile.full = tile.from == 0 && tile.to == TILE;
+    return tile;
+}
+
+// Walks this work-group's share, when each takes `share` tiles.
+#define FOR_EACH_TILE(index, extent, group, share)                                          \
+    for (ulong index = (ulong)(group) * (share), end = min(index + (share), tile_count(extent)); \
+         index < end; index++)
+
+// Compiles `statement` twice, so that the copy for full tiles has no guards.
+#define SPECIALISE(tile, statement) \
+    if (tile.full) {                \
+        tile.full = true;           \
+        statement;                  \
+    } else {                        \
+        tile.full = false;          \
+        statement;                  \
+    }
+
+#define FOR_EACH_ROW(row) UNROLL for (uint row = 0; row < ROWS; row++)
+#define FOR_EACH_IN_PACK(k) UNROLL for (uint k = 0; k < PACK; k++)
+#define FOR_EACH_ITEM(row, k) FOR_EACH_ROW(row) FOR_EACH_IN_PACK(k)
+
+// Where this work-item's pack of a row stands among the tile's packs.
+INLINE uint pack_position(uint row) { return (WARP_ID * ROWS + row) * WARP + LANE_ID; }
+
+INLINE ulong item_index(tile_t tile, uint row, uint k) {
+    return tile.first + pack_position(0) * PACK + (row * WARP * PACK + k);
+}
+
+INLINE bool item_exists(tile_t tile, uint row, uint k) {
+    return tile.full || pack_position(row) * PACK + k - tile.from < tile.to - tile.from;
+}
+
+#define PACK_ALIGNMENT(bytes) ((bytes) % 16 == 0 ? 16 : (bytes) & -(bytes))
+
+// Defines load_NAME and store_NAME. A load fills items that do not exist with zero bytes.
+#define DEFINE_TILE_IO(name, type)                                                              \
+    typedef struct __attribute__((aligned(PACK_ALIGNMENT(sizeof(type) * PACK)))) {              \
+        type items[PACK];                                                                       \
+    } name##_pack_t;                                                                            \
+                                                                                                \
+    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset,      \
+                            tile_t tile) {                                                      \
+        if (tile.full && (offset + tile.first) % PACK == 0) {                                   \
+            global const name##_pack_t *packs =                                                 \
+                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));       \
+            FOR_EACH_ROW(row) {                                                                 \
+                name##_pack_t pack = packs[row * WARP];                                         \
+                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                              \
+            }                                                                                   \
+        } else {                                                                                \
+            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                      \
+            FOR_EACH_ITEM(row, k) {                                                             \
+                items[row][k] = zero.value;                                                     \
+                if (item_exists(tile, row, k))                                                  \
+                    items[row][k] = data[offset + item_index(tile, row, k)];                    \
+            }                                                                                   \
+        }                                                                                       \
+    }                                                                                           \
+                                                                                                \
+    /* The extent's head must be the one that aligns `offset`. */                               \
+    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,           \
+                             tile_t tile) {                                                     \
+        if (tile.full) {                                                                        \
+            global name##_pack_t *packs =                                                       \
+                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));             \
+            FOR_EACH_ROW(row) {                                                                 \
+                name##_pack_t pack;                                                             \
+                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                              \
+                packs[row * WARP] = pack;                                                       \
+            }                                                                                   \
+        } else {                                                                                \
+            FOR_EACH_ITEM(row, k) {                                                             \
+                if (item_exists(tile, row, k))                                                  \
+                    data[offset + item_index(tile, row, k)] = items[row][k];                    \
+            }                                                                                   \
+        }                                                                                       \
+    }
+
+DEFINE_TILE_IO(input, in_t)
+
+INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k) {
+#if SKIP_NAN
+    if (IS_NAN(IN, item)) return false;
+#endif
+    return item_exists(tile, row, k);
+}

@@ -1,0 +1,39 @@
+// Reducing a work-group's share of tiles.
+//
+// The includer defines COMMUTATIVE and, if so, `absorb`; other operators need lib/tile_scan.cl.
+#include "lib/tile.cl"
+#include "lib/block.cl"
+
+#ifndef HAS_TILE_SCAN
+typedef struct {
+    carry_t slots[GROUP];
+} shared_t;
+#endif
+
+// The result is in work-item 0.
+INLINE carry_t reduce_tiles(global const in_t *in, ulong offset, extent_t extent, ulong group,
+                            ulong share, local shared_t *shared, PARAMS) {
+    carry_t carry = empty_carry();
+#if COMMUTATIVE
+#ifdef X_STRIDE
+    for (ulong index = group, end = tile_count(extent); index < end; index += get_num_groups(0)) {
+#else
+    FOR_EACH_TILE(index, extent, group, share) {
+#endif
+        tile_t tile = tile_at(extent, index);
+        in_t items[ROWS][PACK];
+        SPECIALISE(tile, {
+            load_input(items, in, offset, tile);
+            carry = absorb(carry, items, tile, params);
+        })
+    }
+    return block_reduce(carry, shared->slots, params);
+#else
+    FOR_EACH_TILE(index, extent, group, share) {
+        acc_t items[ROWS][PACK];
+        load_operands(items, in, offset, tile_at(extent, index), params);
+        carry = join(carry, scan_tile(items, false, shared, params).total, params);
+    }
+    return carry;
+#endif
+}

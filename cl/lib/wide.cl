@@ -1,0 +1,44 @@
+// wide_t: a float type with digits to spare, for long chains of additions.
+//
+// It is one REAL or, with WIDE_IS_PAIR, the unevaluated sum of two. REAL may be a vector.
+
+typedef REAL real_t;
+
+#if WIDE_IS_PAIR
+
+typedef struct {
+    real_t high, low;
+} wide_t;
+
+INLINE wide_t wide_from(real_t value) {
+    wide_t wide = {value, (real_t)(0)};
+    return wide;
+}
+
+INLINE wide_t wide_add(wide_t a, wide_t b) {
+    real_t sum = a.high + b.high;
+    real_t b_part = sum - a.high;
+    real_t error = ((a.high - (sum - b_part)) + (b.high - b_part)) + (a.low + b.low);
+    // The guards keep an infinity from turning into NaN.
+    error = isfinite(error) ? error : (real_t)(0);
+    wide_t wide;
+    wide.high = sum + error;
+    wide.low = isfinite(wide.high) ? error - (wide.high - sum) : (real_t)(0);
+    return wide;
+}
+
+INLINE real_t wide_high(wide_t wide) { return wide.high; }
+INLINE real_t wide_low(wide_t wide) { return wide.low; }
+INLINE real_t wide_difference(wide_t a, wide_t b) { return (a.high - b.high) + (a.low - b.low); }
+
+#else
+
+typedef real_t wide_t;
+
+INLINE wide_t wide_from(real_t value) { return value; }
+INLINE wide_t wide_add(wide_t a, wide_t b) { return a + b; }
+INLINE real_t wide_high(wide_t wide) { return wide; }
+INLINE real_t wide_low(wide_t wide) { return (real_t)(0); }
+INLINE real_t wide_difference(wide_t a, wide_t b) { return a - b; }
+
+#endif

@@ -1,0 +1,34 @@
+// Reduce: any Op on the kernels of lib/reduction.cl, or integers through atomics.
+#include "lib/op.cl"
+#include "lib/tile_scan.cl"
+
+typedef acc_t result_t;
+INLINE result_t finish(carry_t carry) { return narrow(carry); }
+
+#include "lib/reduction.cl"
+
+#if ATOMIC && defined(ATOMIC_COMBINE)
+
+// The cell is at least 32 bits wide; the result is its low bytes.
+typedef ATOMIC_CELL cell_t;
+
+INLINE void atomic_sum(global cell_t *cell, cell_t value) {
+    // In 32-bit halves, so that 64-bit sums need no extension.
+    global uint *halves = (global uint *)cell;
+    uint low = (uint)value;
+    uint carried = atomic_add(halves, low) + low < low;
+    if (sizeof(acc_t) == 8) atomic_add(halves + 1, (uint)((ulong)value >> 32) + carried);
+}
+
+KERNEL void reduce_atomic_start(global cell_t *cell PARAM_ARGS) {
+    if (LOCAL_ID == 0) *cell = op_identity();
+}
+
+KERNEL void reduce_atomic(REDUCTION_ARGS, global cell_t *cell PARAM_ARGS) {
+    BIND_PARAMS;
+    local shared_t shared;
+    carry_t carry = REDUCE_OWN_TILES(&shared);
+    if (LOCAL_ID == 0) ATOMIC_COMBINE(cell, (cell_t)carry);
+}
+
+#endif

@@ -1,0 +1,170 @@
+// Scan, by the one strategy that the host defines. A block is the tiles of one work-group.
+#include "lib/tile_scan.cl"
+#include "lib/tile_reduce.cl"
+#include "lib/look_back.cl"
+
+DEFINE_TILE_IO(output, acc_t)
+
+typedef struct {
+    global const in_t *in;
+    ulong in_offset;
+    global acc_t *out;
+    ulong out_offset;
+    extent_t extent;
+    bool inclusive;
+} scan_t;
+
+// `total` may be null. `out` may be `in`: a work-item writes only what it has itself read.
+#define SCAN_ARGS                                                                          \
+    global const in_t *in, ulong in_offset, global acc_t *out, ulong out_offset, ulong len, \
+        uint head, uint inclusive, acc_t start, global acc_t *total
+#define BIND_SCAN const scan_t scan = {in, in_offset, out, out_offset, {len, head}, inclusive}
+
+INLINE void store_after(carry_t before, acc_t items[ROWS][PACK], scan_t scan, tile_t tile, PARAMS) {
+    acc_t prefix = narrow(before);
+    FOR_EACH_ITEM(row, k) items[row][k] = op_combine(prefix, items[row][k], params);
+    store_output(items, scan.out, scan.out_offset, tile);
+}
+
+// Scans a block that follows `carry`, and returns what then precedes the next.
+INLINE carry_t scan_block(carry_t carry, scan_t scan, ulong block, ulong tiles,
+                          local shared_t *shared, PARAMS) {
+    FOR_EACH_TILE(index, scan.extent, block, tiles) {
+        tile_t tile = tile_at(scan.extent, index);
+        acc_t items[ROWS][PACK];
+        load_operands(items, scan.in, scan.in_offset, tile, params);
+        prefix_t prefix = scan_tile(items, scan.inclusive, shared, params);
+        store_after(join(carry, prefix.before, params), items, scan, tile, params);
+        carry = join(carry, prefix.total, params);
+    }
+    return carry;
+}
+
+INLINE void report_total(global acc_t *total, carry_t through_block, ulong block) {
+    if (total && block == get_num_groups(0) - 1 && LOCAL_ID == 0) *total = narrow(through_block);
+}
+
+#if LOOK_BACK
+
+KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SCAN;
+    local shared_t shared;
+    local carry_t seen[LOOK_BACK_WINDOW];
+    local uint ticket;
+    uint block = take_ticket(mailbox, &ticket);
+    carry_t first = widen(settle_nan(start));
+#if BLOCK_TILES == 1
+    // The tile waits in registers.
+    tile_t tile = tile_at(scan.extent, block);
+    acc_t items[ROWS][PACK];
+#ifdef X_PREFETCH
+#define PREFETCH { ulong ahead = tile.first + (ulong)X_PREFETCH * TILE; \
+    if (LOCAL_ID == X_WHO && ahead + TILE <= len) __asm__ volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"((ulong)(in + in_offset + ahead) & ~15ul), "r"((uint)(TILE * sizeof(in_t)))); }
+#define PREFETCH_LINES { ulong ahead = tile.first + (ulong)X_PREFETCH * TILE; \
+    if (ahead + TILE <= len) for (uint l = LOCAL_ID * 32; l < TILE; l += GROUP * 32) __asm__ volatile("prefetch.global.L2 [%0];" :: "l"(in + in_offset + ahead + l)); }
+#endif
+#if X_WHEN == 1
+    X_HOW
+#endif
+    load_operands(items, in, in_offset, tile, params);
+    prefix_t prefix = scan_tile(items, inclusive, &shared, params);
+#if X_WHEN == 2
+    X_HOW
+#endif
+#ifdef X_NOLOOK
+    carry_t before = first;
+#else
+    carry_t before = look_back(mailbox, epoch, block, first, prefix.total, seen, params);
+#endif
+    store_after(join(before, prefix.before, params), items, scan, tile, params);
+    report_total(total, join(before, prefix.total, params), block);
+#else
+    // The block waits in the cache, and is read twice.
+    carry_t own = reduce_tiles(in, in_offset, scan.extent, block, BLOCK_TILES, &shared, params);
+    carry_t before = look_back(mailbox, epoch, block, first, own, seen, params);
+    report_total(total, scan_block(before, scan, block, BLOCK_TILES, &shared, params), block);
+#endif
+}
+
+#elif TOTALS_THEN_SCAN
+
+KERNEL void scan_find_totals(global const in_t *in, ulong in_offset, ulong len, uint head,
+                             ulong tiles, global carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    local shared_t shared;
+    ulong block = get_group_id(0);
+    carry_t own = reduce_tiles(in, in_offset, (extent_t){len, head}, block, tiles, &shared, params);
+    if (LOCAL_ID == 0) totals[block] = own;
+}
+
+// There are few blocks, so each folds the earlier totals for itself, which saves a launch.
+KERNEL void scan_after_totals(SCAN_ARGS, ulong tiles, global const carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SCAN;
+    local shared_t shared;
+    uint block = get_group_id(0);
+    carry_t before = block_reduce_array(totals, block, shared.slots, params);
+    before = join(widen(settle_nan(start)), block_broadcast(before, shared.slots), params);
+    report_total(total, scan_block(before, scan, block, tiles, &shared, params), block);
+}
+
+#elif BLOCK_ADDITION
+
+// Scans each block as if it came first.
+KERNEL void scan_blocks(SCAN_ARGS, global carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SCAN;
+    local shared_t shared;
+    ulong block = get_group_id(0);
+    carry_t own = scan_block(empty_carry(), scan, block, BLOCK_TILES, &shared, params);
+    if (LOCAL_ID == 0) totals[block] = own;
+}
+
+// The upper levels work on totals, of which each work-item takes a run.
+#define FOR_EACH_IN_RUN(index, count, run)                                         \
+    for (ulong index = get_global_id(0) * (ulong)(run), stop = min(index + (run), count); \
+         index < stop; index++)
+
+// Scans each work-group's totals exclusively, and passes their own total up a level.
+KERNEL void scan_totals(global carry_t *totals, ulong count, uint run,
+                        global carry_t *above PARAM_ARGS) {
+    BIND_PARAMS;
+    local carry_t slots[GROUP];
+    carry_t own = empty_carry();
+    FOR_EACH_IN_RUN(index, count, run) own = join(own, totals[index], params);
+    prefix_t prefix = block_scan(own, slots, params);
+    FOR_EACH_IN_RUN(index, count, run) {
+        carry_t next = join(prefix.before, totals[index], params);
+        totals[index] = prefix.before;
+        prefix.before = next;
+    }
+    if (LOCAL_ID == 0) above[get_group_id(0)] = prefix.total;
+}
+
+KERNEL void scan_add_to_totals(global carry_t *totals, ulong count, uint run,
+                               global const carry_t *above PARAM_ARGS) {
+    BIND_PARAMS;
+    carry_t before = above[get_group_id(0)];
+    FOR_EACH_IN_RUN(index, count, run) totals[index] = join(before, totals[index], params);
+}
+
+KERNEL void scan_add_to_blocks(SCAN_ARGS, global const carry_t *prefixes,
+                               global const carry_t *top PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SCAN;
+    ulong block = get_group_id(0);
+    carry_t first = widen(settle_nan(start));
+    carry_t before = join(first, prefixes[block], params);
+    FOR_EACH_TILE(index, scan.extent, block, BLOCK_TILES) {
+        tile_t tile = tile_at(scan.extent, index);
+        acc_t items[ROWS][PACK];
+        load_output(items, out, out_offset, tile);
+        // The operator must not see the zero bytes of items that do not exist.
+        FOR_EACH_ITEM(row, k) if (!item_exists(tile, row, k)) items[row][k] = op_identity();
+        store_after(before, items, scan, tile, params);
+    }
+    report_total(total, join(first, *top, params), block);
+}
+
+#endif

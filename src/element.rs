@@ -1,0 +1,229 @@
+//! The types that buffers hold, and what each kind of primitive asks of them.
+
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use num_traits::{AsPrimitive, Num, NumCast, PrimInt};
+
+/// A type that has a twin in OpenCL C: a number, an array of 2, 4, 8 or 16 numbers (an OpenCL
+/// vector), or a struct of your own.
+///
+/// A struct's size is checked against the device's when a plan is built.
+///
+/// ```
+/// #[repr(C)]
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// struct Reading {
+///     station: u32,
+///     celsius: f32,
+/// }
+///
+/// impl clprims::Element for Reading {
+///     const CL_NAME: &str = "Reading";
+///     const CL_DEFINITION: &str = "typedef struct { uint station; float celsius; } Reading;";
+/// }
+/// ```
+pub trait Element: Pod + Send + Sync {
+    /// The type's name in OpenCL C.
+    const CL_NAME: &'static str;
+    /// The OpenCL C that defines that name, unless it is built in.
+    const CL_DEFINITION: &'static str = "";
+}
+
+/// A number or a vector of numbers: what can be added. Vectors add lane by lane.
+pub trait Addable: Element + sealed::Lanes {}
+
+/// `u8` to `u64`, `i8` to `i64`, `f32` or `f64`.
+pub trait Number:
+    Addable + Num + NumCast + AsPrimitive<f64> + PartialOrd + Debug + sealed::Ordered
+{
+}
+
+/// `u8` to `u64` or `i8` to `i64`.
+pub trait Integer: Number + PrimInt {}
+
+/// Names the type of [`Reduce::sum`](crate::Reduce::sum)'s result.
+pub trait Summable: Addable {
+    /// `u64` or `i64` for integers; a float's own type; the same lane by lane for vectors.
+    type Sum: Addable + Holds<Self>;
+}
+
+/// `Self` can represent every value of `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot hold every value of `{T}`",
+    note = "choose a wider output type, or convert each element with `Op::map`"
+)]
+pub trait Holds<T>: sealed::Widen<T> {}
+
+impl<T, A: sealed::Widen<T>> Holds<T> for A {}
+
+pub(crate) mod sealed {
+    pub trait Lanes: Sized {
+        type Lane: super::Number;
+        /// The OpenCL name of the unsigned type with the same layout.
+        const CL_BITS: &'static str;
+        /// Integers wrap.
+        fn add_lanes(self, other: Self) -> Self;
+    }
+
+    pub trait Ordered: Sized {
+        const IS_FLOAT: bool;
+        /// The ends of the type's range: infinities for floats.
+        const LOWEST: Self;
+        const HIGHEST: Self;
+        /// Unsigned bits that sort as `total_cmp` does. `cl/lib/number.cl` has the twin.
+        fn to_order_key(self) -> u64;
+        fn from_order_key(key: u64) -> Self;
+        fn is_not_a_number(&self) -> bool;
+    }
+
+    pub trait Float: super::Number {}
+
+    pub trait Widen<T> {
+        fn widen(value: T) -> Self;
+    }
+}
+
+use sealed::{Float, Lanes, Ordered, Widen};
+
+macro_rules! number {
+    ($type:ty, $name:literal, $bits:literal, $add:expr) => {
+        impl Element for $type {
+            const CL_NAME: &'static str = $name;
+        }
+        impl Lanes for $type {
+            type Lane = $type;
+            const CL_BITS: &'static str = $bits;
+            fn add_lanes(self, other: Self) -> Self {
+                $add(self, other)
+            }
+        }
+        impl Addable for $type {}
+        impl Number for $type {}
+        number!(@vectors $type, $name, $bits, 2 4 8 16);
+    };
+    (@vectors $type:ty, $name:literal, $bits:literal, $($lanes:literal)*) => {$(
+        impl Element for [$type; $lanes] {
+            const CL_NAME: &'static str = concat!($name, $lanes);
+        }
+        impl Lanes for [$type; $lanes] {
+            type Lane = $type;
+            const CL_BITS: &'static str = concat!($bits, $lanes);
+            fn add_lanes(self, other: Self) -> Self {
+                std::array::from_fn(|lane| self[lane].add_lanes(other[lane]))
+            }
+        }
+        impl Addable for [$type; $lanes] {}
+        impl Summable for [$type; $lanes] {
+            type Sum = [<$type as Summable>::Sum; $lanes];
+        }
+    )*};
+}
+
+macro_rules! integer {
+    ($type:ty, $name:literal, $unsigned:ty, $bits:literal, $sum:ty) => {
+        number!($type, $name, $bits, <$type>::wrapping_add);
+        impl Integer for $type {}
+        impl Summable for $type {
+            type Sum = $sum;
+        }
+        impl Ordered for $type {
+            const IS_FLOAT: bool = false;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+            fn to_order_key(self) -> u64 {
+                (self ^ Self::MIN) as $unsigned as u64
+            }
+            fn from_order_key(key: u64) -> Self {
+                key as Self ^ Self::MIN
+            }
+            fn is_not_a_number(&self) -> bool {
+                false
+            }
+        }
+    };
+}
+
+macro_rules! float {
+    ($type:ty, $name:literal, $unsigned:ty, $bits:literal) => {
+        number!($type, $name, $bits, std::ops::Add::add);
+        impl Float for $type {}
+        impl Ordered for $type {
+            const IS_FLOAT: bool = true;
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+            fn to_order_key(self) -> u64 {
+                let (bits, sign) = (self.to_bits(), Self::to_bits(-0.0));
+                (if bits & sign == 0 { bits | sign } else { !bits }) as u64
+            }
+            fn from_order_key(key: u64) -> Self {
+                let (key, sign) = (key as $unsigned, Self::to_bits(-0.0));
+                Self::from_bits(if key & sign == 0 { !key } else { key ^ sign })
+            }
+            fn is_not_a_number(&self) -> bool {
+                self.is_nan()
+            }
+        }
+    };
+}
+
+integer!(u8, "uchar", u8, "uchar", u64);
+integer!(u16, "ushort", u16, "ushort", u64);
+integer!(u32, "uint", u32, "uint", u64);
+integer!(u64, "ulong", u64, "ulong", u64);
+integer!(i8, "char", u8, "uchar", i64);
+integer!(i16, "short", u16, "ushort", i64);
+integer!(i32, "int", u32, "uint", i64);
+integer!(i64, "long", u64, "ulong", i64);
+float!(f32, "float", u32, "uint");
+float!(f64, "double", u64, "ulong");
+
+// One impl for both floats, so that a float literal's type follows from the sum's.
+impl<F: Float> Summable for F {
+    type Sum = F;
+}
+
+impl<T: Element> Widen<T> for T {
+    fn widen(value: T) -> T {
+        value
+    }
+}
+
+macro_rules! widens {
+    ($($narrow:ty => $($wide:ty),+;)*) => {$($(
+        impl Widen<$narrow> for $wide {
+            fn widen(value: $narrow) -> Self {
+                value.into()
+            }
+        }
+        impl<const LANES: usize> Widen<[$narrow; LANES]> for [$wide; LANES] {
+            fn widen(value: [$narrow; LANES]) -> Self {
+                value.map(Into::into)
+            }
+        }
+    )+)*};
+}
+
+widens! {
+    u8 => u16, u32, u64, i16, i32, i64, f32, f64;
+    u16 => u32, u64, i32, i64, f32, f64;
+    u32 => u64, i64, f64;
+    i8 => i16, i32, i64, f32, f64;
+    i16 => i32, i64, f32, f64;
+    i32 => i64, f64;
+    f32 => f64;
+}
+
+/// What a program needs to know of an [`Element`], without the Rust type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ClType {
+    pub(crate) name: &'static str,
+    pub(crate) definition: &'static str,
+    pub(crate) bytes: usize,
+}
+
+impl ClType {
+    pub(crate) fn of<T: Element>() -> Self {
+        Self { name: T::CL_NAME, definition: T::CL_DEFINITION, bytes: size_of::<T>() }
+    }
+}

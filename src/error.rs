@@ -1,0 +1,133 @@
+//! The one error type.
+
+/// The result of every fallible call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Unless the device itself failed ([`Error::Driver`]), the queue still works.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The machine has no OpenCL runtime, or none with a usable device.
+    #[error("no OpenCL device found; {INSTALL_ADVICE}")]
+    NoDevice,
+
+    /// There are devices, but not the one asked for.
+    #[error("no OpenCL device matches {wanted}; choose one of: {available}")]
+    #[non_exhaustive]
+    DeviceNotFound {
+        /// What was asked for.
+        wanted: String,
+        /// The devices that there are.
+        available: String,
+    },
+
+    /// A buffer was given to a queue or plan of another device.
+    #[error(
+        "the buffer is on another device ({buffer}) than the queue ({queue}); \
+         read it with `to_vec` and upload it to this queue"
+    )]
+    #[non_exhaustive]
+    WrongDevice {
+        /// The buffer's device.
+        buffer: String,
+        /// The queue's device.
+        queue: String,
+    },
+
+    /// An argument has the wrong number of elements. Nothing was written.
+    #[error("{call}: the length of `{argument}` is {actual}, but it must be {expected}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The primitive or function.
+        call: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// The length needed.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+
+    /// An index or range lies outside a buffer or view.
+    #[error("{wanted} is out of range for a buffer or view of length {len}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The index or range.
+        wanted: String,
+        /// The length of the buffer or view.
+        len: usize,
+    },
+
+    /// Memory ran out, or one buffer would be larger than the device allows.
+    #[error("out of memory: {details}; drop other buffers or work on smaller pieces")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// How much was needed, and the limit.
+        details: String,
+    },
+
+    /// An option, parameter or environment variable has a value that makes no sense.
+    #[error("{0}")]
+    InvalidArgument(String),
+
+    /// The device or kernel family cannot do what was asked.
+    #[error("{0}")]
+    Unsupported(String),
+
+    /// A program did not compile.
+    #[error(
+        "{primitive}: the OpenCL program did not build; check the expressions, the parameters \
+         set by `with` and the compiler options. The compiler said:\n{log}"
+    )]
+    #[non_exhaustive]
+    Build {
+        /// The primitive whose program it is.
+        primitive: &'static str,
+        /// The compiler's log.
+        log: String,
+    },
+
+    /// A saved program binary is damaged or was made for something else.
+    #[error("cannot load the program binary: {0}; save it again from this program and device")]
+    InvalidBinary(String),
+
+    /// A kernel met an index out of range and skipped the access. That call's output is
+    /// unspecified.
+    #[error("{primitive}: an index was out of range on the device; that call's output is invalid")]
+    #[non_exhaustive]
+    BadIndex {
+        /// The primitive that met it.
+        primitive: &'static str,
+    },
+
+    /// The OpenCL driver reported a failure.
+    #[error("{call} failed with OpenCL error {code} ({name})")]
+    #[non_exhaustive]
+    Driver {
+        /// The OpenCL function.
+        call: &'static str,
+        /// Its error code.
+        code: i32,
+        /// What the code stands for.
+        name: String,
+    },
+}
+
+const INSTALL_ADVICE: &str = if cfg!(target_os = "linux") {
+    "install your GPU's OpenCL driver, or a CPU runtime: `sudo apt install pocl-opencl-icd` \
+     (Fedora: `sudo dnf install pocl`; Arch: `sudo pacman -S pocl`)"
+} else {
+    "install your GPU's driver, or a CPU runtime such as PoCL or Intel's"
+};
+
+pub(crate) fn check_len(
+    call: &'static str,
+    argument: &'static str,
+    expected: usize,
+    actual: usize,
+) -> Result<()> {
+    if expected == actual {
+        return Ok(());
+    }
+    Err(Error::LengthMismatch { call, argument, expected, actual })
+}

@@ -1,0 +1,98 @@
+//! Users' OpenCL C, wrapped in functions that see the plan's parameters.
+
+use std::collections::BTreeMap;
+
+use super::parameter::Declaration;
+use crate::{Error, Result};
+
+pub struct Expression {
+    /// The file name under which the compiler reports its errors.
+    pub label: &'static str,
+    /// The function's head, up to its last argument.
+    pub signature: &'static str,
+    pub text: String,
+}
+
+pub(super) type Declarations = BTreeMap<String, Declaration>;
+
+/// The identifiers and numbers in `code`, outside `//` comments.
+pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
+    let lines = code.lines().filter_map(|line| line.split("//").next());
+    lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}
+
+pub(super) fn check_names(
+    primitive: &str,
+    expressions: &[Expression],
+    parameters: &Declarations,
+) -> Result<()> {
+    for name in parameters.keys() {
+        let names_it = |code: &str| words(code).any(|word| word == name);
+        let problem = if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+            "is not an identifier"
+        } else if expressions.iter().any(|expression| names_it(expression.signature)) {
+            "is taken by the expression's own arguments; choose another name"
+        } else if !expressions.iter().any(|expression| names_it(&expression.text)) {
+            "appears in none of the plan's expressions; check its spelling"
+        } else {
+            continue;
+        };
+        return Err(Error::InvalidArgument(format!("{primitive}: parameter `{name}` {problem}")));
+    }
+    Ok(())
+}
+
+/// Defines `PARAM_ARGS` (the kernels' last arguments), `BIND_PARAMS` (which gathers them behind
+/// the pointer `params`) and `PARAMS` (that pointer as a function's argument), then a function
+/// for each expression.
+pub(super) fn functions(expressions: &[Expression], parameters: &Declarations) -> String {
+    let mut fields = Vec::new();
+    let (mut readers, mut locals, mut undefine) = (String::new(), String::new(), String::new());
+    for (name, Declaration { element, is_table }) in parameters {
+        let element = element.name;
+        if !is_table {
+            fields.push((element.to_string(), format!("value_{name}")));
+            locals += &format!("const {element} {name} = clprims_params->value_{name};\n");
+            continue;
+        }
+        fields.push((format!("global const {element} *"), format!("table_{name}")));
+        fields.push(("ulong".into(), format!("offset_{name}")));
+        fields.push(("ulong".into(), format!("len_{name}")));
+        readers += &format!(
+            "INLINE {element} clprims_read_{name}(const params_t *p, ulong index) {{
+                if (index < p->len_{name}) return p->table_{name}[p->offset_{name} + index];
+                atomic_xchg(p->fault_flag, p->fault_code);
+                union {{ uchar bytes[sizeof({element})]; {element} value; }} zero = {{{{0}}}};
+                return zero.value;
+            }}\n"
+        );
+        locals += &format!("#undef {name}\n");
+        locals += &format!("#define {name}(index) clprims_read_{name}(clprims_params, index)\n");
+        undefine += &format!("#undef {name}\n");
+    }
+    if !readers.is_empty() {
+        fields.push(("global uint *".into(), "fault_flag".into()));
+        fields.push(("uint".into(), "fault_code".into()));
+    }
+    let list = |item: fn(&str, &str) -> String| -> String {
+        fields.iter().map(|(element, name)| item(element, name)).collect()
+    };
+    let members = list(|element, name| format!(" {element} {name};"));
+    let arguments = list(|element, name| format!(", {element} clprims_{name}"));
+    let values = list(|_, name| format!(", clprims_{name}"));
+    let mut code = format!(
+        "typedef struct {{ int never_empty;{members} }} params_t;
+        #define PARAMS const params_t *params
+        #define PARAM_ARGS {arguments}
+        #define BIND_PARAMS const params_t bound = {{0{values}}}; PARAMS = &bound
+        {readers}"
+    );
+    for Expression { label, signature, text } in expressions {
+        let keyword = if words(text).any(|word| word == "return") { "" } else { "return" };
+        code += &format!(
+            "INLINE {signature}, const params_t *clprims_params) {{
+            {locals}{keyword}\n#line 1 \"{label}\"\n{text}\n;}}\n{undefine}"
+        );
+    }
+    code
+}

@@ -1,0 +1,100 @@
+//! What all primitives share: turning a recipe into a built program, once.
+
+mod expression;
+mod parameter;
+mod programs;
+mod recipe;
+mod source;
+mod tiling;
+
+pub use parameter::Parameter;
+pub(crate) use programs::{Kernels, Programs};
+pub(crate) use recipe::{Recipe, Wide};
+pub(crate) use tiling::Tiling;
+
+use crate::Result;
+
+/// What every primitive can do.
+///
+/// A plan holds its compiled program, so that a call only enqueues. Its constructor builds the
+/// program, or takes it from the cache. What is known only later (your own expression, an option
+/// that changes the code) is built on first use, or ahead by [`prepare`](Self::prepare).
+/// Plans are cheap to clone and safe to share between threads.
+pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
+    /// A copy of the plan with a parameter of its expressions set. A new value of the same type
+    /// never recompiles.
+    ///
+    /// A buffer or view as the value is a read-only table, read as `name(index)`. An index out
+    /// of range reads zero, and the next call that waits returns
+    /// [`Error::BadIndex`](crate::Error::BadIndex).
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let prices = queue.upload(&[5u32, 20, 100])?;
+    /// let bill = Reduce::new(&queue, Op::<u32>::sum().map("price(x) + fee"))?;
+    /// assert_eq!(bill.with("price", &prices).with("fee", 1u32).run(&[2u8, 0, 0])?, 113);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    fn with(&self, name: &str, value: impl Parameter) -> Self {
+        let mut plan = self.clone();
+        plan.programs_mut().set_parameter(name, value.into_argument());
+        plan
+    }
+
+    /// Runs in work-groups of exactly this size, instead of the tuned one. A size that the
+    /// device cannot run is an error on first use.
+    #[must_use]
+    fn work_group_size(mut self, size: usize) -> Self {
+        self.programs_mut().set_work_group_size(size);
+        self
+    }
+
+    /// Builds now what the first call would build.
+    fn prepare(&self) -> Result<()> {
+        self.programs().kernels().map(drop)
+    }
+
+    /// The compiled programs of this plan and of its copies, for
+    /// [`Queue::load_binary`](crate::Queue::load_binary) in a later run.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let saved = Scan::<f32>::sum(&queue)?.binary()?;
+    /// // Later, in another process:
+    /// queue.load_binary(&saved)?;
+    /// let scan = Scan::<f32>::sum(&queue)?; // compiles nothing
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn binary(&self) -> Result<Vec<u8>> {
+        self.prepare()?;
+        self.programs().binary()
+    }
+}
+
+pub(crate) mod sealed {
+    pub trait HasPrograms {
+        fn programs(&self) -> &super::Programs;
+        fn programs_mut(&mut self) -> &mut super::Programs;
+    }
+}
+
+/// Makes a type with a `programs` field a [`Plan`].
+macro_rules! impl_plan {
+    ($name:ident<$($generic:ident),+>) => {
+        impl<$($generic: $crate::Element),+> $crate::Plan for $name<$($generic),+> {}
+
+        impl<$($generic),+> $crate::plan::sealed::HasPrograms for $name<$($generic),+> {
+            fn programs(&self) -> &$crate::plan::Programs {
+                &self.programs
+            }
+
+            fn programs_mut(&mut self) -> &mut $crate::plan::Programs {
+                &mut self.programs
+            }
+        }
+    };
+}
+pub(crate) use impl_plan;

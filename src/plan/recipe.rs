@@ -1,0 +1,111 @@
+//! A primitive's description of its program.
+
+use super::expression::Expression;
+use crate::element::ClType;
+use crate::op::{Definition, Kind};
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Queue};
+
+pub struct Recipe {
+    pub primitive: &'static str,
+    /// The kernel file, under `cl/`.
+    pub file: &'static str,
+    pub workload: Workload,
+    /// `in_t` and `IN` in the kernels.
+    pub input: ClType,
+    /// `acc_t` and `ACC`.
+    pub accumulator: ClType,
+    /// At least the size of `carry_t`, whose layout only the device knows.
+    pub carry_bytes: usize,
+    /// At least the local memory that the kernels declare.
+    pub local_bytes: fn(&Recipe, TileShape) -> usize,
+    pub defines: Vec<(&'static str, String)>,
+    pub expressions: Vec<Expression>,
+    /// The bytes of `op_identity()`, if there is an operator.
+    pub identity: Option<Vec<u8>>,
+}
+
+impl Recipe {
+    pub fn new<T: Element>(
+        primitive: &'static str,
+        file: &'static str,
+        workload: Workload,
+    ) -> Self {
+        Self {
+            primitive,
+            file,
+            workload,
+            input: ClType::of::<T>(),
+            accumulator: ClType::of::<T>(),
+            carry_bytes: 0,
+            local_bytes: |recipe, shape| (shape.group + 2) * recipe.carry_bytes,
+            defines: Vec::new(),
+            expressions: Vec::new(),
+            identity: None,
+        }
+    }
+
+    pub fn define(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.defines.push((name, value.to_string()));
+        self
+    }
+
+    /// Defines what `cl/lib/wide.cl` needs.
+    pub fn wide(self, wide: Wide, lanes: &str) -> Self {
+        let real = if wide.doubles { "double" } else { "float" };
+        self.define("REAL", format!("{real}{lanes}")).define("WIDE_IS_PAIR", u8::from(wide.pair))
+    }
+
+    /// Defines what `cl/lib/op.cl` and `cl/lib/tile_scan.cl` need.
+    pub fn operator<A: Element>(mut self, queue: &Queue, op: Definition<A>) -> Self {
+        const LOOK_BACK_WINDOW: usize = 128;
+        self.accumulator = ClType::of::<A>();
+        self.carry_bytes = size_of::<A>();
+        self.local_bytes = |recipe, shape| {
+            (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
+                + shape.group * (shape.rows + 1) * recipe.accumulator.bytes
+        };
+        self.identity = Some(bytemuck::bytes_of(&op.identity).into());
+        let map = op.map.unwrap_or_else(|| match self.input == self.accumulator {
+            true => "x".into(),
+            false => format!("convert_{}(x)", A::CL_NAME),
+        });
+        self.expressions = vec![
+            Expression { label: "map", signature: "acc_t op_map(in_t x, ulong i", text: map },
+            Expression {
+                label: "operator",
+                signature: "acc_t op_combine(acc_t a, acc_t b",
+                text: op.combine,
+            },
+        ];
+        self = self.define("COMMUTATIVE", u8::from(op.commutative));
+        match op.kind {
+            Kind::FloatSum { lane_bytes } => {
+                self.carry_bytes *= 2;
+                let lanes = A::CL_NAME.trim_start_matches(char::is_alphabetic);
+                self.wide(Wide::new(queue, lane_bytes == size_of::<f64>()), lanes)
+            }
+            Kind::Min { float: true } => self.define("NAN_KEY", 0),
+            Kind::Max { float: true } => self.define("NAN_KEY", "MAX_KEY(ACC)"),
+            _ => self,
+        }
+    }
+}
+
+/// How `wide_t` is made.
+#[derive(Debug, Clone, Copy)]
+pub struct Wide {
+    pub doubles: bool,
+    pub pair: bool,
+}
+
+impl Wide {
+    pub fn new(queue: &Queue, for_f64: bool) -> Self {
+        let doubles = queue.settings().fp64;
+        Self { doubles, pair: for_f64 || !doubles }
+    }
+
+    pub fn bytes(self) -> usize {
+        (4 << u8::from(self.doubles)) << u8::from(self.pair)
+    }
+}

@@ -1,0 +1,169 @@
+//! Assembling a program's text from its recipe and the files under `cl/`.
+
+use super::expression::{self, words};
+use super::programs::Variant;
+use super::recipe::Recipe;
+use crate::element::ClType;
+use crate::tuning::TileShape;
+use crate::{DeviceKind, Error, Family, Queue, Result};
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../cl/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "lib/block.cl",
+    "lib/key_range.cl",
+    "lib/look_back.cl",
+    "lib/mailbox.cl",
+    "lib/number.cl",
+    "lib/op.cl",
+    "lib/reduction.cl",
+    "lib/shape.cl",
+    "lib/tile.cl",
+    "lib/tile_reduce.cl",
+    "lib/tile_scan.cl",
+    "lib/warp.cl",
+    "lib/wide.cl",
+    "min_max.cl",
+    "odd_even_sort.cl",
+    "reduce.cl",
+    "scan.cl",
+    "stats.cl",
+    "vec_add.cl",
+];
+
+/// Appends a file, with each `#include` of ours replaced by that file the first time it is named.
+fn include(code: &mut String, seen: &mut Vec<&'static str>, name: &str) {
+    let Some(&(name, text)) = FILES.iter().find(|file| file.0 == name && !seen.contains(&file.0))
+    else {
+        return;
+    };
+    seen.push(name);
+    *code += &format!("#line 1 \"{name}\"\n");
+    for (line, next_line) in text.lines().zip(2..) {
+        match line.strip_prefix("#include ") {
+            Some(quoted) => {
+                include(code, seen, quoted.trim_matches('"'));
+                *code += &format!("#line {next_line} \"{name}\"\n");
+            }
+            None => code.extend([line, "\n"]),
+        }
+    }
+}
+
+fn element_types(recipe: &Recipe, variant: &Variant) -> Vec<ClType> {
+    let mut types = vec![recipe.input];
+    let parameters = variant.parameters.values().map(|parameter| parameter.element);
+    for element in parameters.chain([recipe.accumulator]) {
+        if !types.contains(&element) {
+            types.push(element);
+        }
+    }
+    types
+}
+
+/// Refuses what the device cannot compile, in plainer words than its compiler would.
+pub(super) fn check(queue: &Queue, recipe: &Recipe, variant: &Variant) -> Result<()> {
+    if let Some(reason) = variant.switches.values().find_map(|choice| choice.err()) {
+        return Err(Error::Unsupported(format!("{}: {reason}", recipe.primitive)));
+    }
+    expression::check_names(recipe.primitive, &recipe.expressions, &variant.parameters)?;
+    let types = element_types(recipe, variant);
+    if let Some(empty) = types.iter().find(|element| element.bytes == 0) {
+        return Err(Error::InvalidArgument(format!("element type `{}` has no size", empty.name)));
+    }
+    let mut code = (types.iter().flat_map(|element| [element.name, element.definition]))
+        .chain(recipe.expressions.iter().map(|expression| expression.text.as_str()))
+        .flat_map(words);
+    if !queue.settings().fp64
+        && code.any(|word| word.trim_end_matches(char::is_numeric) == "double")
+    {
+        return Err(Error::Unsupported(format!(
+            "{}: f64 needs fp64, which {} does not have; use f32 or another device",
+            recipe.primitive,
+            queue.device()
+        )));
+    }
+    Ok(())
+}
+
+fn size_check(element: &ClType) -> String {
+    format!("size_of_{}_differs_from_rust", words(element.name).collect::<String>())
+}
+
+/// Turns a failed size check in a compiler's log into an error of its own.
+pub(super) fn explain(error: Error, recipe: &Recipe, variant: &Variant) -> Error {
+    let Error::Build { log, .. } = &error else { return error };
+    let failed = |element: &ClType| {
+        log.lines().any(|line| line.contains(&size_check(element)) && line.contains("negative"))
+    };
+    match element_types(recipe, variant).into_iter().find(failed) {
+        None => error,
+        Some(ClType { name, bytes, .. }) => Error::InvalidArgument(format!(
+            "the size of `{name}` is {bytes} bytes in Rust but not on the device; give both \
+             definitions the same fields, and spell out the padding that OpenCL's alignment adds"
+        )),
+    }
+}
+
+pub(super) fn assemble(
+    queue: &Queue,
+    recipe: &Recipe,
+    variant: &Variant,
+    shape: TileShape,
+) -> String {
+    let (device, settings) = (queue.device(), queue.settings());
+    let mut code = String::new();
+    let extensions =
+        [("cl_khr_fp64", settings.fp64), ("cl_khr_int64_extended_atomics", settings.int64_atomics)];
+    for (extension, _) in extensions.iter().filter(|(_, present)| *present) {
+        code += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
+    }
+    if !settings.fp64 {
+        // Tests that act as if fp64 were missing must fail where a kernel uses it.
+        code += "#define double needs_fp64\n";
+    }
+    code += &format!("#define HAS_FP64 {}\n", u8::from(settings.fp64));
+    let mut seen = Vec::new();
+    include(&mut code, &mut seen, "lib/number.cl");
+
+    code += "#line 1 \"element types\"\n";
+    for element in element_types(recipe, variant) {
+        let ClType { name, definition, bytes } = element;
+        let check = size_check(&element);
+        code +=
+            &format!("{definition}\ntypedef char {check}[sizeof({name}) == {bytes} ? 1 : -1];\n");
+    }
+    code += &format!("typedef {} in_t;\n", recipe.input.name);
+    code += &format!("typedef {} acc_t;\n", recipe.accumulator.name);
+    if let Some(bytes) = &recipe.identity {
+        let bytes = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
+        code += &format!(
+            "INLINE acc_t op_identity(void) {{
+                union {{ uchar bytes[sizeof(acc_t)]; acc_t value; }} identity = {{{{{bytes}}}}};
+                return identity.value;
+            }}\n"
+        );
+    }
+    // Before the kernels' macros, so that those cannot clash with users' names.
+    code += &expression::functions(&recipe.expressions, &variant.parameters);
+
+    let numbers = [
+        ("PTX", usize::from(queue.family() == Family::Nvidia && device.takes_ptx())),
+        ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
+        ("GROUP", shape.group),
+        ("ROWS", shape.rows),
+        ("PACK", shape.pack),
+        ("BLOCK_TILES", shape.block_tiles),
+    ];
+    let defines = (numbers.map(|(name, value)| (name, value.to_string())).into_iter())
+        .chain([("IN", recipe.input.name.into()), ("ACC", recipe.accumulator.name.into())])
+        .chain(recipe.defines.iter().cloned())
+        .chain(variant.switches.values().flatten().map(|&name| (name, "1".into())));
+    for (name, value) in defines {
+        code += &format!("#define {name} {value}\n");
+    }
+    include(&mut code, &mut seen, recipe.file);
+    code
+}

@@ -1,0 +1,51 @@
+//! How a region falls into tiles and work-groups: the host's side of `cl/lib/tile.cl`.
+
+use super::Kernels;
+use crate::runtime::{Launch, Region};
+
+/// Packs in a 128-byte cache line, at the usual 16 bytes a pack.
+const PACKS_PER_LINE: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    len: usize,
+    head: usize,
+    /// Tiles for each work-group.
+    pub share: usize,
+    /// At least 1, even for no data.
+    pub groups: usize,
+}
+
+impl Tiling {
+    /// The kernel's `len` and `head` arguments.
+    pub fn extent<'a>(&self, launch: Launch<'a>) -> Launch<'a> {
+        launch.count(self.len).value(self.head as u32)
+    }
+
+    /// The arguments of a kernel that reduces each work-group's share of `input`.
+    pub fn share_of<'a>(&self, input: &Region, launch: Launch<'a>) -> Launch<'a> {
+        self.extent(launch.region(input)).count(self.share)
+    }
+}
+
+impl Kernels<'_> {
+    /// Work-groups of the shape's `block_tiles`, aligned to `region`.
+    pub fn tile_by_blocks(&self, region: &Region) -> Tiling {
+        self.tiling(region, |_| self.shape.block_tiles)
+    }
+
+    /// Just enough work-groups to fill the device, aligned to `region`.
+    pub fn tile_by_device(&self, region: &Region) -> Tiling {
+        let groups = self.queue.device().info().compute_units * self.shape.groups_per_unit;
+        self.tiling(region, |tiles| tiles.div_ceil(groups).max(self.shape.block_tiles))
+    }
+
+    fn tiling(&self, region: &Region, share: impl FnOnce(usize) -> usize) -> Tiling {
+        let packs =
+            if self.shape.group.is_multiple_of(PACKS_PER_LINE) { PACKS_PER_LINE } else { 1 };
+        let head = if region.len == 0 { 0 } else { region.offset % (packs * self.shape.pack) };
+        let tiles = (head + region.len).div_ceil(self.shape.tile());
+        let share = share(tiles);
+        Tiling { len: region.len, head, share, groups: tiles.div_ceil(share).max(1) }
+    }
+}

@@ -1,0 +1,79 @@
+//! The launches behind every reduction: the host's side of `cl/lib/reduction.cl`.
+
+use crate::plan::{Kernels, Programs, Recipe};
+use crate::runtime::Region;
+use crate::{Element, Input, Queue, Result};
+
+/// How a [`Reduce`](crate::Reduce) combines the partial results of its work-groups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ReduceStrategy {
+    /// The last work-group to finish folds them. The default, except in the `gpu` family.
+    SingleLaunch,
+    /// A second launch folds them. The default in the `gpu` family.
+    MultiPass,
+    /// Each goes into one cell by an atomic operation. Only for the sum, min and max of
+    /// integers; 64-bit min and max need a device with 64-bit atomics.
+    Atomic,
+}
+
+impl ReduceStrategy {
+    pub(super) fn default_for(queue: &Queue) -> Self {
+        if queue.can_look_back() { Self::SingleLaunch } else { Self::MultiPass }
+    }
+
+    pub(super) fn select(self, programs: Programs) -> Programs {
+        let choice = match self {
+            Self::SingleLaunch => "SINGLE_LAUNCH",
+            Self::MultiPass => "MULTI_PASS",
+            Self::Atomic => "ATOMIC",
+        };
+        programs.switch("strategy", choice)
+    }
+
+    /// Reduces `input` into the one element of `output`.
+    pub(super) fn enqueue(self, kernels: &Kernels, input: &Region, output: &Region) -> Result<()> {
+        let Kernels { queue, recipe, .. } = kernels;
+        let tiling = kernels.tile_by_device(input);
+        let groups = tiling.groups;
+        let tiles = |launch| tiling.share_of(input, launch);
+        match self {
+            Self::SingleLaunch => {
+                queue.with_mailbox(groups, recipe.carry_bytes, |mailbox, epoch| {
+                    kernels.launch("reduce_in_one_launch", groups, |launch| {
+                        tiles(launch).pointer(mailbox).value(epoch).region(output)
+                    })
+                })
+            }
+            Self::MultiPass => {
+                let partials = queue.scratch(groups, recipe.carry_bytes)?;
+                kernels.launch("reduce_to_partials", groups, |l| tiles(l).pointer(&*partials))?;
+                kernels.launch("reduce_partials", 1, |launch| {
+                    launch.pointer(&*partials).value(groups as u32).region(output)
+                })
+            }
+            Self::Atomic => {
+                let cell = queue.scratch(1, size_of::<u64>())?;
+                kernels.launch("reduce_atomic_start", 1, |launch| launch.pointer(&*cell))?;
+                kernels.launch("reduce_atomic", groups, |launch| tiles(launch).pointer(&*cell))?;
+                queue.copy_region(&cell, output)
+            }
+        }
+    }
+}
+
+/// The programs of a reduction that always takes the default strategy, built.
+pub(super) fn build(queue: &Queue, recipe: Recipe) -> Result<Programs> {
+    let programs = ReduceStrategy::default_for(queue).select(Programs::new(queue, recipe));
+    programs.kernels()?;
+    Ok(programs)
+}
+
+/// Runs what [`build`] made, and reads its `result_t`.
+pub(super) fn run<T: Element, R: Element>(programs: &Programs, input: impl Input<T>) -> Result<R> {
+    let (queue, kernels) = (programs.queue(), programs.kernels()?);
+    let input = queue.stage(&input)?;
+    queue.compute_value(|result| {
+        ReduceStrategy::default_for(queue).enqueue(&kernels, &input, result)
+    })
+}

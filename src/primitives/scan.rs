@@ -1,0 +1,252 @@
+use std::marker::PhantomData;
+
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
+use crate::runtime::{Launch, Region};
+use crate::tuning::Workload;
+use crate::{Addable, Element, Holds, Input, Number, Op, Operator, Output, Plan, Queue, Result};
+
+/// Running totals: reads `T`, accumulates and writes `A`.
+///
+/// An inclusive scan writes `start ∘ x[0] ∘ … ∘ x[i]` to `out[i]`; an exclusive one stops at
+/// `x[i - 1]`. The same plan, data and offsets give the same bits every time.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut offsets = [0u64; 4];
+/// let total = Scan::sum(&queue)?.exclusive_with_total(&[200u8, 100, 7, 1], &mut offsets)?;
+/// assert_eq!((offsets, total), ([0, 200, 300, 307], 308));
+///
+/// let mut peaks = [3, 1, 4, 1];
+/// Scan::new(&queue, Op::max())?.inclusive_in_place(&mut peaks)?;
+/// assert_eq!(peaks, [3, 3, 4, 4]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Scan<T, A = T> {
+    programs: Programs,
+    strategy: ScanStrategy,
+    start: A,
+    input: PhantomData<T>,
+}
+
+impl_plan!(Scan<T, A>);
+
+/// How a [`Scan`] carries totals from one block of elements to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ScanStrategy {
+    /// Scans each block, scans the blocks' totals in the same way to any depth, and adds them
+    /// back: two reads and two writes.
+    BlockAddition,
+    /// Finds the blocks' totals, then scans each block after those before it: two reads and one
+    /// write. The default in the `gpu` family.
+    TotalsThenScan,
+    /// Each block takes its start from the blocks before it as they run: one read and one write.
+    /// The default in the `nvidia` and `cpu` families. The `gpu` family refuses it, because
+    /// OpenCL does not promise that a work-group which waits for another ever goes on.
+    LookBack,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Inclusive,
+    Exclusive,
+}
+
+impl<T: Element, A: Addable + Holds<T>> Scan<T, A> {
+    /// Running sums in the output's type, by [`Op::sum`].
+    pub fn sum(queue: &Queue) -> Result<Self> {
+        Self::new(queue, Op::<A>::sum())
+    }
+}
+
+impl<T: Number, A: Element> Scan<T, A> {
+    /// Reads each NaN as the identity.
+    #[must_use]
+    pub fn skip_nan(self) -> Self {
+        Self { programs: self.programs.skip_nan(), ..self }
+    }
+}
+
+impl<T: Element, A: Element> Scan<T, A> {
+    /// A scan by any operator.
+    pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
+        let op = op.into_definition();
+        let (start, complete) = (op.identity, op.is_complete());
+        let recipe = Recipe::new::<T>("Scan", "scan.cl", Workload::Scan).operator(queue, op);
+        let strategy = match queue.can_look_back() {
+            true => ScanStrategy::LookBack,
+            false => ScanStrategy::TotalsThenScan,
+        };
+        let programs = Programs::new(queue, recipe);
+        let plan = Self { programs, strategy, start, input: PhantomData }.strategy(strategy);
+        if complete {
+            plan.prepare()?;
+        }
+        Ok(plan)
+    }
+
+    /// Uses this strategy instead of the fastest that is safe on the device.
+    #[must_use]
+    pub fn strategy(self, strategy: ScanStrategy) -> Self {
+        let programs = match strategy {
+            ScanStrategy::BlockAddition => self.programs.switch("strategy", "BLOCK_ADDITION"),
+            ScanStrategy::TotalsThenScan => self.programs.switch("strategy", "TOTALS_THEN_SCAN"),
+            ScanStrategy::LookBack if !self.programs.queue().can_look_back() => {
+                let reason = "look-back could hang a GPU of the `gpu` family; use another strategy";
+                self.programs.refuse("strategy", reason)
+            }
+            ScanStrategy::LookBack => self.programs.switch("strategy", "LOOK_BACK"),
+        };
+        Self { programs, strategy, ..self }
+    }
+
+    /// Starts from `start` instead of the identity.
+    #[must_use]
+    pub fn starting_from(self, start: A) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Writes the running totals up to and including each element.
+    pub fn inclusive(&self, input: impl Input<T>, output: impl Output<A>) -> Result<()> {
+        self.between(input, output, Mode::Inclusive, None)
+    }
+
+    /// Writes the running totals before each element.
+    pub fn exclusive(&self, input: impl Input<T>, output: impl Output<A>) -> Result<()> {
+        self.between(input, output, Mode::Exclusive, None)
+    }
+
+    /// As [`exclusive`](Self::exclusive); also waits, and returns the start combined with every
+    /// element.
+    pub fn exclusive_with_total(&self, input: impl Input<T>, output: impl Output<A>) -> Result<A> {
+        let queue = self.programs.queue();
+        queue.compute_value(|total| self.between(input, output, Mode::Exclusive, Some(total)))
+    }
+
+    fn between(
+        &self,
+        input: impl Input<T>,
+        mut output: impl Output<A>,
+        mode: Mode,
+        total: Option<&Region>,
+    ) -> Result<()> {
+        check_len("Scan", "output", input.element_count(), output.element_count())?;
+        let queue = self.programs.queue();
+        let input = queue.stage(&input)?;
+        queue.overwrite(&mut output, |output| self.enqueue(&input, output, mode, total))
+    }
+
+    fn enqueue(
+        &self,
+        input: &Region,
+        output: &Region,
+        mode: Mode,
+        total: Option<&Region>,
+    ) -> Result<()> {
+        let (kernels, start) = (&self.programs.kernels()?, bytemuck::bytes_of(&self.start));
+        if input.len == 0 {
+            return total.map_or(Ok(()), |total| kernels.queue.fill_region(total, start));
+        }
+        kernels.check_not_a_table(output)?;
+        let tiling = match self.strategy {
+            ScanStrategy::TotalsThenScan => kernels.tile_by_device(output),
+            _ => kernels.tile_by_blocks(output),
+        };
+        let call = Call { kernels, tiling, input, output, mode, start, total };
+        match self.strategy {
+            ScanStrategy::BlockAddition => call.block_addition(),
+            ScanStrategy::TotalsThenScan => call.totals_then_scan(),
+            ScanStrategy::LookBack => call.look_back(),
+        }
+    }
+}
+
+impl<T: Element> Scan<T> {
+    /// As [`inclusive`](Self::inclusive), over the input.
+    pub fn inclusive_in_place(&self, data: impl Output<T>) -> Result<()> {
+        self.in_place(data, Mode::Inclusive, None)
+    }
+
+    /// As [`exclusive`](Self::exclusive), over the input.
+    pub fn exclusive_in_place(&self, data: impl Output<T>) -> Result<()> {
+        self.in_place(data, Mode::Exclusive, None)
+    }
+
+    /// As [`exclusive_with_total`](Self::exclusive_with_total), over the input.
+    pub fn exclusive_in_place_with_total(&self, data: impl Output<T>) -> Result<T> {
+        self.programs
+            .queue()
+            .compute_value(|total| self.in_place(data, Mode::Exclusive, Some(total)))
+    }
+
+    fn in_place(&self, mut data: impl Output<T>, mode: Mode, total: Option<&Region>) -> Result<()> {
+        self.programs.queue().update(&mut data, |data| self.enqueue(data, data, mode, total))
+    }
+}
+
+/// One scan of at least one element.
+struct Call<'a> {
+    kernels: &'a Kernels<'a>,
+    tiling: Tiling,
+    input: &'a Region,
+    output: &'a Region,
+    mode: Mode,
+    start: &'a [u8],
+    total: Option<&'a Region>,
+}
+
+impl<'a> Call<'a> {
+    /// Launches a kernel that takes `SCAN_ARGS`, then `more`.
+    fn launch(&self, name: &str, more: impl FnOnce(Launch<'a>) -> Launch<'a>) -> Result<()> {
+        self.kernels.launch(name, self.tiling.groups, |launch| {
+            let launch = self.tiling.extent(launch.region(self.input).region(self.output));
+            let inclusive = u32::from(self.mode == Mode::Inclusive);
+            more(launch.value(inclusive).bytes(self.start).pointer(self.total))
+        })
+    }
+
+    fn look_back(&self) -> Result<()> {
+        let Kernels { queue, recipe, .. } = self.kernels;
+        queue.with_mailbox(self.tiling.groups, recipe.carry_bytes, |mailbox, epoch| {
+            self.launch("scan_look_back", |launch| launch.pointer(mailbox).value(epoch))
+        })
+    }
+
+    fn totals_then_scan(&self) -> Result<()> {
+        let Self { kernels, tiling, .. } = self;
+        let totals = kernels.queue.scratch(tiling.groups, kernels.recipe.carry_bytes)?;
+        // Nothing follows the last block, so its total is not needed.
+        kernels.launch("scan_find_totals", tiling.groups - 1, |launch| {
+            tiling.share_of(self.input, launch).pointer(&*totals)
+        })?;
+        self.launch("scan_after_totals", |launch| launch.count(tiling.share).pointer(&*totals))
+    }
+
+    fn block_addition(&self) -> Result<()> {
+        let Kernels { queue, recipe, shape, .. } = self.kernels;
+        let run = shape.rows.max(2);
+        // Each level holds the totals of the work-groups below it, and the top the grand total.
+        let mut count = self.tiling.groups;
+        let mut levels = vec![queue.scratch(count, recipe.carry_bytes)?];
+        while count > 1 || levels.len() == 1 {
+            count = count.div_ceil(shape.group * run);
+            levels.push(queue.scratch(count, recipe.carry_bytes)?);
+        }
+        let on_level = |name, level: usize| {
+            let (totals, above) = (&*levels[level], &*levels[level + 1]);
+            self.kernels.launch(name, above.len, |launch| {
+                launch.pointer(totals).count(totals.len).value(run as u32).pointer(above)
+            })
+        };
+        let top = levels.len() - 1;
+        self.launch("scan_blocks", |launch| launch.pointer(&*levels[0]))?;
+        (0..top).try_for_each(|level| on_level("scan_totals", level))?;
+        (0..top - 1).rev().try_for_each(|level| on_level("scan_add_to_totals", level))?;
+        self.launch("scan_add_to_blocks", |launch| {
+            launch.pointer(&*levels[0]).pointer(&*levels[top])
+        })
+    }
+}

@@ -1,0 +1,67 @@
+use std::marker::PhantomData;
+
+use crate::error::check_len;
+use crate::op::addition;
+use crate::plan::{Programs, Recipe, impl_plan};
+use crate::runtime::Region;
+use crate::tuning::Workload;
+use crate::{Addable, Input, Output, Plan, Queue, Result};
+
+/// Adds two inputs of one length, element by element. Integers wrap.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut sums = [0.0f32; 2];
+/// VecAdd::new(&queue)?.run(&[1.0, 2.0], &[0.5, 0.25], &mut sums)?;
+/// assert_eq!(sums, [1.5, 2.25]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct VecAdd<T> {
+    programs: Programs,
+    element: PhantomData<T>,
+}
+
+impl_plan!(VecAdd<T>);
+
+impl<T: Addable> VecAdd<T> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let recipe = Recipe::new::<T>("VecAdd", "vec_add.cl", Workload::Elementwise)
+            .define("ADD(a, b)", format!("({})", addition::<T>()));
+        let plan = Self { programs: Programs::new(queue, recipe), element: PhantomData };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// `output[i] = a[i] + b[i]`.
+    pub fn run(
+        &self,
+        a: impl Input<T>,
+        b: impl Input<T>,
+        mut output: impl Output<T>,
+    ) -> Result<()> {
+        check_len("VecAdd", "b", a.element_count(), b.element_count())?;
+        check_len("VecAdd", "output", a.element_count(), output.element_count())?;
+        let queue = self.programs.queue();
+        let (a, b) = (queue.stage(&a)?, queue.stage(&b)?);
+        queue.overwrite(&mut output, |output| self.enqueue(&a, &b, output))
+    }
+
+    /// `a[i] += b[i]`.
+    pub fn run_in_place(&self, mut a: impl Output<T>, b: impl Input<T>) -> Result<()> {
+        check_len("VecAdd", "b", a.element_count(), b.element_count())?;
+        let queue = self.programs.queue();
+        let b = queue.stage(&b)?;
+        queue.update(&mut a, |a| self.enqueue(a, &b, a))
+    }
+
+    fn enqueue(&self, a: &Region, b: &Region, output: &Region) -> Result<()> {
+        let kernels = self.programs.kernels()?;
+        let tiling = kernels.tile_by_blocks(output);
+        kernels.launch("vec_add", tiling.groups, |launch| {
+            tiling.extent(launch.region(a).region(b).region(output))
+        })
+    }
+}

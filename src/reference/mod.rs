@@ -1,0 +1,26 @@
+//! A short sequential twin of each primitive, to check results against. None needs a device.
+//!
+//! ```
+//! # use clprims::*;
+//! let data = [3u8, 250, 9];
+//! assert_eq!(Reduce::sum(&Queue::best()?)?.run(&data)?, reference::sum(&data));
+//! # Ok::<(), Error>(())
+//! ```
+
+mod reduce;
+mod running_sum;
+mod scan;
+mod sort;
+
+pub use reduce::{max, min, min_max, reduce, stats, sum};
+pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
+pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort};
+
+use crate::error::check_len;
+use crate::{Addable, Result};
+
+/// The twin of [`VecAdd`](crate::VecAdd).
+pub fn vec_add<T: Addable>(a: &[T], b: &[T]) -> Result<Vec<T>> {
+    check_len("reference::vec_add", "b", a.len(), b.len())?;
+    Ok(a.iter().zip(b).map(|(a, b)| a.add_lanes(*b)).collect())
+}

@@ -1,0 +1,39 @@
+use crate::Number;
+
+/// The twin of [`OddEvenSort::is_sorted`](crate::OddEvenSort::is_sorted).
+pub fn is_sorted<T: Number>(data: &[T]) -> bool {
+    data.is_sorted_by_key(|value| value.to_order_key())
+}
+
+/// The twin of [`OddEvenStrategy::MergeNetwork`](crate::OddEvenStrategy::MergeNetwork).
+pub fn odd_even_merge_sort<T: Number>(data: &mut [T]) {
+    for level in 0..data.len().next_power_of_two().ilog2() {
+        let run = 1 << level;
+        for merged in data.chunks_mut(2 * run) {
+            for distance in (0..=level).rev().map(|bits| 1 << bits) {
+                // The first stage compares the two runs; later ones leave both ends alone.
+                let inner = merged.get_mut(distance % run..).unwrap_or_default();
+                inner.chunks_mut(2 * distance).for_each(|pairs| order_halves(pairs, distance));
+            }
+        }
+    }
+}
+
+/// The twin of [`OddEvenStrategy::Transposition`](crate::OddEvenStrategy::Transposition).
+pub fn odd_even_transposition_sort<T: Number>(data: &mut [T]) {
+    while !is_sorted(data) {
+        for first in [0, 1] {
+            data[first..].chunks_mut(2).for_each(|pair| order_halves(pair, 1));
+        }
+    }
+}
+
+/// Orders each element of `data[..half]` with the one `half` after it, where there is one.
+fn order_halves<T: Number>(data: &mut [T], half: usize) {
+    let (lower, upper) = data.split_at_mut(half.min(data.len()));
+    for (a, b) in lower.iter_mut().zip(upper) {
+        if a.to_order_key() > b.to_order_key() {
+            std::mem::swap(a, b);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Memory objects, command queues and events. Offsets are in bytes, and the driver checks them.
+
+use std::ptr::{null, null_mut};
+
+use ocl::ffi;
+
+use super::{ContextHandle, DeviceId, Handle, KernelHandle, Raw, check};
+use crate::Result;
+
+pub struct Mem(pub(super) Handle);
+
+pub struct CommandQueue(Handle);
+
+pub struct Event(Handle);
+
+/// Where a command leaves its event; `None` asks for none, which is cheaper.
+pub type EventSlot<'a> = Option<&'a mut Option<Event>>;
+
+impl Mem {
+    pub fn new(context: &ContextHandle, bytes: usize) -> Result<Self> {
+        // SAFETY: the context is valid, and no host memory is involved.
+        Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| unsafe {
+            ffi::clCreateBuffer(context.0.raw, ffi::CL_MEM_READ_WRITE, bytes, null_mut(), status)
+        })
+        .map(Self)
+    }
+}
+
+fn enqueue(
+    call: &'static str,
+    slot: EventSlot,
+    command: impl FnOnce(*mut Raw) -> i32,
+) -> Result<()> {
+    let Some(slot) = slot else { return check(call, command(null_mut())) };
+    let mut raw = null_mut();
+    check(call, command(&mut raw))?;
+    *slot = Some(Event(Handle { raw, release: ffi::clReleaseEvent }));
+    Ok(())
+}
+
+impl CommandQueue {
+    pub fn new(context: &ContextHandle, device: DeviceId, profiling: bool) -> Result<Self> {
+        let properties = if profiling { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: the context and the device are valid.
+        Handle::create("clCreateCommandQueue", ffi::clReleaseCommandQueue, |status| unsafe {
+            ffi::clCreateCommandQueue(context.0.raw, device.raw(), properties, status)
+        })
+        .map(Self)
+    }
+
+    pub fn write(&self, to: &Mem, offset: usize, data: &[u8], slot: EventSlot) -> Result<()> {
+        let (queue, len, data) = (self.0.raw, data.len(), data.as_ptr().cast());
+        // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
+        enqueue("clEnqueueWriteBuffer", slot, |event| unsafe {
+            ffi::clEnqueueWriteBuffer(queue, to.0.raw, 1, offset, len, data, 0, null(), event)
+        })
+    }
+
+    pub fn read(&self, from: &Mem, offset: usize, data: &mut [u8], slot: EventSlot) -> Result<()> {
+        let (queue, len, data) = (self.0.raw, data.len(), data.as_mut_ptr().cast());
+        // SAFETY: the read blocks, so the driver is done with `data` before the borrow ends.
+        enqueue("clEnqueueReadBuffer", slot, |event| unsafe {
+            ffi::clEnqueueReadBuffer(queue, from.0.raw, 1, offset, len, data, 0, null(), event)
+        })
+    }
+
+    pub fn copy(
+        &self,
+        (from, from_offset): (&Mem, usize),
+        (to, to_offset): (&Mem, usize),
+        len: usize,
+        slot: EventSlot,
+    ) -> Result<()> {
+        let (queue, from, to) = (self.0.raw, from.0.raw, to.0.raw);
+        // SAFETY: the handles are valid, and no host memory is involved.
+        enqueue("clEnqueueCopyBuffer", slot, |event| unsafe {
+            ffi::clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, len, 0, null(), event)
+        })
+    }
+
+    pub fn fill(
+        &self,
+        (to, offset): (&Mem, usize),
+        len: usize,
+        pattern: &[u8],
+        slot: EventSlot,
+    ) -> Result<()> {
+        let (queue, size, pattern) = (self.0.raw, pattern.len(), pattern.as_ptr().cast());
+        // SAFETY: the handles are valid, and the driver copies the pattern before it returns.
+        enqueue("clEnqueueFillBuffer", slot, |event| unsafe {
+            ffi::clEnqueueFillBuffer(queue, to.0.raw, pattern, size, offset, len, 0, null(), event)
+        })
+    }
+
+    /// The kernel's arguments must be set so that it stays inside its buffers.
+    pub fn launch(
+        &self,
+        kernel: &mut KernelHandle,
+        global: usize,
+        local: usize,
+        slot: EventSlot,
+    ) -> Result<()> {
+        let (queue, kernel) = (self.0.raw, kernel.0.raw);
+        // SAFETY: each size list has the one dimension given. The kernels are this crate's own,
+        // and touch only the regions whose offsets and lengths they are passed.
+        enqueue("clEnqueueNDRangeKernel", slot, |event| unsafe {
+            ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), &global, &local, 0, null(), event)
+        })
+    }
+
+    /// Holds later commands back until everything now on `other` has run.
+    pub fn wait_for(&self, other: &Self) -> Result<()> {
+        let mut marker = None;
+        // SAFETY: the queue is valid, and the wait list is empty.
+        enqueue("clEnqueueMarkerWithWaitList", Some(&mut marker), |event| unsafe {
+            ffi::clEnqueueMarkerWithWaitList(other.0.raw, 0, null(), event)
+        })?;
+        // SAFETY: the queue is valid. Without the flush the marker might never be submitted.
+        check("clFlush", unsafe { ffi::clFlush(other.0.raw) })?;
+        let Some(marker) = marker else { return Ok(()) };
+        // SAFETY: the queue is valid, and the wait list holds one live event.
+        check("clEnqueueBarrierWithWaitList", unsafe {
+            ffi::clEnqueueBarrierWithWaitList(self.0.raw, 1, &marker.0.raw, null_mut())
+        })
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is valid.
+        check("clFinish", unsafe { ffi::clFinish(self.0.raw) })
+    }
+}
+
+impl Drop for CommandQueue {
+    fn drop(&mut self) {
+        // CPU runtimes can crash if the process exits while their threads are at work.
+        let _ = self.finish();
+    }
+}
+
+impl Event {
+    /// When the finished command was queued, submitted, started and ended, in nanoseconds.
+    pub fn times(&self) -> Result<[u64; 4]> {
+        let time = |name| {
+            let mut time = 0u64;
+            // SAFETY: the event is valid, and `time` has the size given.
+            check("clGetEventProfilingInfo", unsafe {
+                ffi::clGetEventProfilingInfo(
+                    self.0.raw,
+                    name,
+                    8,
+                    (&raw mut time).cast(),
+                    null_mut(),
+                )
+            })
+            .map(|()| time)
+        };
+        Ok([
+            time(ffi::CL_PROFILING_COMMAND_QUEUED)?,
+            time(ffi::CL_PROFILING_COMMAND_SUBMIT)?,
+            time(ffi::CL_PROFILING_COMMAND_START)?,
+            time(ffi::CL_PROFILING_COMMAND_END)?,
+        ])
+    }
+}

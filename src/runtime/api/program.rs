@@ -1,0 +1,122 @@
+//! Programs and kernels.
+
+use std::ffi::CStr;
+use std::ptr::{null, null_mut};
+
+use bytemuck::Pod;
+use ocl::ffi;
+
+use super::{ContextHandle, DeviceId, Handle, Mem, Raw, check, first, query, text};
+use crate::Result;
+
+/// A program for one device.
+pub struct ProgramHandle(Handle, DeviceId);
+
+pub struct KernelHandle(pub(super) Handle, DeviceId);
+
+impl ProgramHandle {
+    pub fn from_source(context: &ContextHandle, device: DeviceId, source: &str) -> Result<Self> {
+        let (start, len) = (source.as_ptr().cast(), source.len());
+        // SAFETY: the lists hold one string and its length, which the driver copies.
+        Handle::create("clCreateProgramWithSource", ffi::clReleaseProgram, |status| unsafe {
+            ffi::clCreateProgramWithSource(context.0.raw, 1, &start, &len, status)
+        })
+        .map(|handle| Self(handle, device))
+    }
+
+    /// Drivers trust binaries, so the caller must have verified `binary`'s checksum.
+    pub fn from_binary(context: &ContextHandle, device: DeviceId, binary: &[u8]) -> Result<Self> {
+        let (id, start, len) = (device.raw(), binary.as_ptr(), binary.len());
+        // SAFETY: the lists hold one device, one binary and its length, which the driver copies.
+        Handle::create("clCreateProgramWithBinary", ffi::clReleaseProgram, |status| unsafe {
+            ffi::clCreateProgramWithBinary(context.0.raw, 1, &id, &len, &start, null_mut(), status)
+        })
+        .map(|handle| Self(handle, device))
+    }
+
+    pub fn build(&self, options: &CStr) -> Result<()> {
+        // SAFETY: the options end in NUL, and without a callback the build is over on return.
+        check("clBuildProgram", unsafe {
+            ffi::clBuildProgram(self.0.raw, 1, &self.1.raw(), options.as_ptr(), None, null_mut())
+        })
+    }
+
+    pub fn log(&self) -> String {
+        let name = ffi::CL_PROGRAM_BUILD_LOG;
+        // SAFETY: the handles are valid, and `query` passes room for `bytes`.
+        let log = query("clGetProgramBuildInfo", |bytes, out, size| unsafe {
+            ffi::clGetProgramBuildInfo(self.0.raw, self.1.raw(), name, bytes, out, size)
+        });
+        text(log.unwrap_or_default())
+    }
+
+    fn info<T: Pod>(&self, name: u32) -> Result<Vec<T>> {
+        // SAFETY: the program is valid, and `query` passes room for `bytes`.
+        query("clGetProgramInfo", |bytes, out, size| unsafe {
+            ffi::clGetProgramInfo(self.0.raw, name, bytes, out, size)
+        })
+    }
+
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        let mut binary = vec![0u8; first(self.info(ffi::CL_PROGRAM_BINARY_SIZES)?)];
+        let mut places = [binary.as_mut_ptr()];
+        let (bytes, out) = (size_of_val(&places), places.as_mut_ptr().cast());
+        // SAFETY: the program has one device, and its place has the size that the driver gave.
+        check("clGetProgramInfo", unsafe {
+            ffi::clGetProgramInfo(self.0.raw, ffi::CL_PROGRAM_BINARIES, bytes, out, null_mut())
+        })?;
+        Ok(binary)
+    }
+
+    /// Every kernel, with its name.
+    pub fn kernels(&self) -> Result<Vec<(String, KernelHandle)>> {
+        let names = text(self.info(ffi::CL_PROGRAM_KERNEL_NAMES)?);
+        let create = |name: &str| {
+            let terminated = format!("{name}\0");
+            // SAFETY: the program is valid, and the name ends in NUL.
+            let handle = Handle::create("clCreateKernel", ffi::clReleaseKernel, |status| unsafe {
+                ffi::clCreateKernel(self.0.raw, terminated.as_ptr().cast(), status)
+            })?;
+            Ok((name.into(), KernelHandle(handle, self.1)))
+        };
+        names.split_terminator(';').map(create).collect()
+    }
+}
+
+impl KernelHandle {
+    fn info<T: Pod>(&self, name: u32) -> Result<T> {
+        let mut value = T::zeroed();
+        let out = (&raw mut value).cast();
+        let (kernel, device) = (self.0.raw, self.1.raw());
+        // SAFETY: the handles are valid, and `value` has the size given.
+        check("clGetKernelWorkGroupInfo", unsafe {
+            ffi::clGetKernelWorkGroupInfo(kernel, device, name, size_of::<T>(), out, null_mut())
+        })?;
+        Ok(value)
+    }
+
+    pub fn max_work_group_size(&self) -> Result<usize> {
+        self.info(ffi::CL_KERNEL_WORK_GROUP_SIZE)
+    }
+
+    pub fn local_memory(&self) -> Result<u64> {
+        self.info(ffi::CL_KERNEL_LOCAL_MEM_SIZE)
+    }
+
+    /// The kernel must take this argument by value.
+    pub fn set_bytes(&mut self, index: u32, value: &[u8]) -> Result<()> {
+        // SAFETY: the driver copies `value`, and `&mut self` keeps other threads out.
+        check("clSetKernelArg", unsafe {
+            ffi::clSetKernelArg(self.0.raw, index, value.len(), value.as_ptr().cast())
+        })
+    }
+
+    /// The kernel must take a global pointer here; `None` makes it null.
+    pub fn set_memory(&mut self, index: u32, memory: Option<&Mem>) -> Result<()> {
+        let value = memory.map_or(null(), |memory| (&raw const memory.0.raw).cast());
+        // SAFETY: `value` is null or points to a live handle, and `&mut self` keeps others out.
+        check("clSetKernelArg", unsafe {
+            ffi::clSetKernelArg(self.0.raw, index, size_of::<Raw>(), value)
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! What all queues of one device share.
+
+use super::api::ContextHandle;
+use super::program::SharedPrograms;
+use crate::{Device, Result};
+
+pub struct Context {
+    pub device: Device,
+    pub programs: SharedPrograms,
+    pub handle: ContextHandle,
+}
+
+impl Context {
+    pub fn new(device: &Device) -> Result<Self> {
+        let handle = device.id().create_context()?;
+        Ok(Self { device: device.clone(), programs: SharedPrograms::default(), handle })
+    }
+
+    /// Everything that a program binary is tied to, apart from its source and options.
+    pub fn binary_target(&self) -> String {
+        let info = self.device.info();
+        format!(
+            "clprims {} on {} ({}, {}, driver {})",
+            env!("CARGO_PKG_VERSION"),
+            info.name,
+            info.platform,
+            info.version,
+            info.driver
+        )
+    }
+}

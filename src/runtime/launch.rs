@@ -1,0 +1,110 @@
+//! Setting a kernel's arguments and enqueuing it.
+
+use std::sync::MutexGuard;
+
+use bytemuck::Pod;
+
+use super::api::KernelHandle;
+use super::program::Kernel;
+use super::{Program, Region, lock};
+use crate::{CommandKind, Error, Queue, Result, Timing};
+
+/// A launch in the making. Arguments are given in the kernel's order, and the first error
+/// surfaces in [`run`](Self::run).
+#[must_use]
+pub struct Launch<'a> {
+    queue: &'a Queue,
+    kernel: &'a Kernel,
+    handle: MutexGuard<'a, KernelHandle>,
+    work_group_size: usize,
+    next_argument: u32,
+    data_bytes: usize,
+    may_fault: bool,
+    status: Result<()>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(
+        queue: &'a Queue,
+        program: &'a Program,
+        name: &str,
+        work_group_size: usize,
+    ) -> Result<Self> {
+        let kernel = (program.kernels.iter().find(|kernel| kernel.name == name))
+            .ok_or_else(|| Error::InvalidArgument(format!("the program has no kernel `{name}`")))?;
+        Ok(Self {
+            queue,
+            kernel,
+            handle: lock(&kernel.handle),
+            work_group_size,
+            next_argument: 0,
+            data_bytes: 0,
+            may_fault: false,
+            status: Ok(()),
+        })
+    }
+
+    fn set(mut self, set: impl FnOnce(&mut KernelHandle, u32) -> Result<()>) -> Self {
+        if self.status.is_ok() {
+            self.status = set(&mut self.handle, self.next_argument);
+        }
+        self.next_argument += 1;
+        self
+    }
+
+    pub fn bytes(self, value: &[u8]) -> Self {
+        self.set(|handle, index| handle.set_bytes(index, value))
+    }
+
+    pub fn value(self, value: impl Pod) -> Self {
+        self.bytes(bytemuck::bytes_of(&value))
+    }
+
+    /// A `ulong`.
+    pub fn count(self, count: usize) -> Self {
+        self.value(count as u64)
+    }
+
+    /// A pointer to scratch, which starts at its allocation; null for `None`.
+    pub fn pointer<'r>(self, region: impl Into<Option<&'r Region>>) -> Self {
+        self.set(|handle, index| handle.set_memory(index, region.into().map(|r| r.address().0)))
+    }
+
+    /// A pointer to the allocation, then the region's offset in elements: sub-buffers would have
+    /// to be aligned.
+    pub fn region(mut self, region: &Region) -> Self {
+        self.data_bytes += region.bytes();
+        self.pointer(region).count(region.offset)
+    }
+
+    /// The queue's fault flag, then the code that names `primitive`.
+    pub fn fault_flag(mut self, primitive: &'static str) -> Self {
+        self.may_fault = true;
+        match self.queue.fault_flag(primitive) {
+            Ok((cell, code)) => self.pointer(&cell).value(code),
+            Err(error) => self.set(|_, _| Err(error)),
+        }
+    }
+
+    /// Enqueues `groups` work-groups, which may be none.
+    pub fn run(mut self, groups: usize) -> Result<()> {
+        self.status?;
+        if groups == 0 {
+            return Ok(());
+        }
+        let (queue, local) = (self.queue, self.work_group_size);
+        let describe = || Timing {
+            name: self.kernel.name.clone(),
+            work_group_size: local,
+            local_memory: self.kernel.local_memory,
+            ..Timing::pending(CommandKind::Kernel, self.data_bytes)
+        };
+        queue.timed(describe, |slot| {
+            queue.0.commands.launch(&mut self.handle, groups * local, local, slot)
+        })?;
+        if self.may_fault {
+            queue.arm_fault_flag();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! Building programs once: from memory, then the disk cache, then source.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::sync::{Arc, Mutex};
+
+use super::api::{KernelHandle, ProgramHandle};
+use super::{binary, cache, lock};
+use crate::{Error, Queue, Result};
+
+/// `-w`, because some runtimes print warnings.
+const BASE_OPTIONS: &str = "-cl-std=CL1.2 -w";
+
+pub struct Program {
+    key: u128,
+    pub(super) kernels: Vec<Kernel>,
+    handle: ProgramHandle,
+}
+
+pub(super) struct Kernel {
+    pub name: String,
+    /// Locked from the first argument to the enqueue, which copies the arguments.
+    pub handle: Mutex<KernelHandle>,
+    pub local_memory: u64,
+    max_work_group_size: usize,
+}
+
+/// Each slot has its own lock, so that threads wait only for the build that they need.
+type Slot = Arc<Mutex<Option<Arc<Program>>>>;
+
+#[derive(Default)]
+pub struct SharedPrograms(Mutex<HashMap<u128, Slot>>);
+
+impl SharedPrograms {
+    fn get_or_build(
+        &self,
+        key: u128,
+        build: impl FnOnce() -> Result<Program>,
+    ) -> Result<Arc<Program>> {
+        let slot = lock(&self.0).entry(key).or_default().clone();
+        let mut slot = lock(&slot);
+        match &*slot {
+            Some(program) => Ok(program.clone()),
+            None => Ok(slot.insert(Arc::new(build()?)).clone()),
+        }
+    }
+}
+
+impl Program {
+    fn new(key: u128, handle: ProgramHandle) -> Result<Self> {
+        let describe = |(name, handle): (String, KernelHandle)| {
+            Ok(Kernel {
+                name,
+                local_memory: handle.local_memory()?,
+                max_work_group_size: handle.max_work_group_size()?,
+                handle: Mutex::new(handle),
+            })
+        };
+        let kernels = handle.kernels()?.into_iter().map(describe).collect::<Result<_>>()?;
+        Ok(Self { key, kernels, handle })
+    }
+
+    /// Whether every kernel can run in work-groups of this size with this much local memory.
+    pub(crate) fn fits(&self, work_group_size: usize, local_memory: u64) -> bool {
+        self.kernels.iter().all(|kernel| {
+            kernel.max_work_group_size >= work_group_size && kernel.local_memory <= local_memory
+        })
+    }
+}
+
+impl Queue {
+    pub(crate) fn program(&self, primitive: &'static str, source: &str) -> Result<Arc<Program>> {
+        let context = &self.0.context;
+        let parts = [&context.binary_target(), &self.binary_settings(), source];
+        let key = binary::digest(parts.iter().flat_map(|part| part.as_bytes().iter().chain(b"\0")));
+        context.programs.get_or_build(key, || {
+            let entry = cache::Entry::for_key(key);
+            if let Some(program) = entry.as_ref().and_then(|entry| self.load_cached(entry, key)) {
+                return Ok(program);
+            }
+            let program = self.compile(primitive, key, source)?;
+            if let Some(entry) = entry
+                && let Ok(file) = self.pack_binaries([&program])
+            {
+                entry.write(&file);
+            }
+            Ok(program)
+        })
+    }
+
+    /// Loads what [`Plan::binary`](crate::Plan::binary) saved, so that the same plans made on
+    /// this queue afterwards compile nothing.
+    ///
+    /// A binary that is damaged, or from another version of this crate, device, driver, family
+    /// or set of compiler options, is an error. It is code: load only what you trust.
+    pub fn load_binary(&self, binary: &[u8]) -> Result<()> {
+        for (key, code) in self.unpack_binaries(binary)? {
+            self.0.context.programs.get_or_build(key, || {
+                self.load(key, code).map_err(|error| Error::InvalidBinary(error.to_string()))
+            })?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn pack_binaries<'a>(
+        &self,
+        programs: impl IntoIterator<Item = &'a Program>,
+    ) -> Result<Vec<u8>> {
+        let binaries =
+            programs.into_iter().map(|program| Ok((program.key, program.handle.binary()?)));
+        let binaries = binaries.collect::<Result<Vec<_>>>()?;
+        Ok(binary::pack(&self.0.context.binary_target(), &self.binary_settings(), &binaries))
+    }
+
+    fn unpack_binaries<'a>(&self, file: &'a [u8]) -> Result<Vec<(u128, &'a [u8])>> {
+        binary::unpack(file, &self.0.context.binary_target(), &self.binary_settings())
+    }
+
+    fn binary_settings(&self) -> String {
+        let options = self.settings().compiler_options.trim();
+        format!("the {} family with compiler options `{options}`", self.family())
+    }
+
+    fn options(&self) -> Result<CString> {
+        CString::new(format!("{BASE_OPTIONS}{}", self.settings().compiler_options))
+            .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
+    }
+
+    fn load_cached(&self, entry: &cache::Entry, key: u128) -> Option<Program> {
+        match *self.unpack_binaries(&entry.read()?).ok()? {
+            [(found, code)] if found == key => self.load(key, code).ok(),
+            _ => None,
+        }
+    }
+
+    fn load(&self, key: u128, code: &[u8]) -> Result<Program> {
+        let handle = ProgramHandle::from_binary(&self.0.context.handle, self.device().id(), code)?;
+        handle.build(&self.options()?)?;
+        Program::new(key, handle)
+    }
+
+    fn compile(&self, primitive: &'static str, key: u128, source: &str) -> Result<Program> {
+        let handle =
+            ProgramHandle::from_source(&self.0.context.handle, self.device().id(), source)?;
+        match handle.build(&self.options()?) {
+            Ok(()) => Program::new(key, handle),
+            Err(error @ Error::Driver { .. }) => {
+                let log = format!("{}\n{error}", handle.log()).trim().into();
+                Err(Error::Build { primitive, log })
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

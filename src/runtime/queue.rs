@@ -1,0 +1,188 @@
+//! Queues and their settings.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::api::CommandQueue;
+use super::context::Context;
+use super::fault::FaultFlag;
+use super::mailbox::Mailbox;
+use super::scratch::ScratchPool;
+use super::timing::Recorder;
+use crate::tuning::TileShape;
+use crate::{Device, Error, Family, Result};
+
+/// An in-order stream of work for one device. Cheap to clone, and safe to share between threads.
+///
+/// A call waits only if it returns a value or borrows host memory; [`finish`](Self::finish)
+/// waits for the rest. A buffer may be used on any queue of its device, and first waits there
+/// for its earlier uses.
+///
+/// ```
+/// # use clprims::*;
+/// let queue = Queue::best()?;
+/// let mut numbers = queue.upload(&[1u32, 2, 3, 4])?;
+/// queue.fill(numbers.slice_mut(2..)?, 9)?;
+/// assert_eq!(numbers.to_vec()?, [1, 2, 9, 9]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Queue(pub(super) Arc<State>);
+
+pub(super) struct State {
+    pub commands: Arc<CommandQueue>,
+    pub context: Arc<Context>,
+    pub family: Family,
+    pub settings: QueueBuilder,
+    pub scratch: Mutex<ScratchPool>,
+    pub mailbox: Mutex<Mailbox>,
+    pub fault: Mutex<FaultFlag>,
+    pub recorder: Option<Recorder>,
+}
+
+impl Queue {
+    /// A queue on [`Device::best`].
+    pub fn best() -> Result<Self> {
+        Self::new(&Device::best()?)
+    }
+
+    /// A queue on `device`, with the default settings.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::builder(device).build()
+    }
+
+    /// Settings for a queue on `device`.
+    pub fn builder(device: &Device) -> QueueBuilder {
+        QueueBuilder {
+            device: device.clone(),
+            family: None,
+            timing: false,
+            compiler_options: String::new(),
+            fp64: device.info().fp64,
+            int64_atomics: device.info().int64_atomics,
+            tile_shape: None,
+        }
+    }
+
+    /// The device that runs this queue's work.
+    pub fn device(&self) -> &Device {
+        &self.0.context.device
+    }
+
+    /// The kernel family of this queue's plans.
+    pub fn family(&self) -> Family {
+        self.0.family
+    }
+
+    /// Waits for everything enqueued so far, and reports what went wrong on the device.
+    pub fn finish(&self) -> Result<()> {
+        self.0.commands.finish()?;
+        self.check_fault_flag()
+    }
+
+    /// Whether a work-group may wait for one that started before it.
+    pub(crate) fn can_look_back(&self) -> bool {
+        self.family() != Family::Gpu && self.device().keeps_groups_running()
+    }
+
+    pub(crate) fn settings(&self) -> &QueueBuilder {
+        &self.0.settings
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Queue({}, {} family)", self.device(), self.family())
+    }
+}
+
+/// Settings for a [`Queue`].
+///
+/// ```
+/// # use clprims::*;
+/// let queue = Queue::builder(&Device::best()?)
+///     .family(Family::Gpu)
+///     .compiler_options("-cl-mad-enable")
+///     .build()?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct QueueBuilder {
+    device: Device,
+    family: Option<Family>,
+    timing: bool,
+    pub(crate) compiler_options: String,
+    pub(crate) fp64: bool,
+    pub(crate) int64_atomics: bool,
+    pub(crate) tile_shape: Option<TileShape>,
+}
+
+impl QueueBuilder {
+    /// Uses this family, instead of `CLPRIMS_FAMILY` or the one that suits the device.
+    pub fn family(self, family: Family) -> Self {
+        Self { family: Some(family), ..self }
+    }
+
+    /// Records every command, for [`Queue::take_timings`].
+    pub fn timing(self) -> Self {
+        Self { timing: true, ..self }
+    }
+
+    /// Adds options for the OpenCL compiler to every plan of the queue.
+    ///
+    /// The error bounds of float sums hold only without options that relax float arithmetic.
+    pub fn compiler_options(mut self, options: &str) -> Self {
+        for option in options.split_whitespace() {
+            self.compiler_options.extend([" ", option]);
+        }
+        self
+    }
+
+    /// For this crate's tests: acts as if the device had neither fp64 nor 64-bit atomics.
+    #[doc(hidden)]
+    pub fn without_extensions(self) -> Self {
+        Self { fp64: false, int64_atomics: false, ..self }
+    }
+
+    /// For this crate's tests: gives every plan one shape, such as a tiny one.
+    #[doc(hidden)]
+    pub fn tile_shape(self, shape: TileShape) -> Self {
+        Self { tile_shape: Some(shape), ..self }
+    }
+
+    /// Opens the queue.
+    pub fn build(self) -> Result<Queue> {
+        let family = self.choose_family()?;
+        let context = self.device.context()?;
+        let commands = CommandQueue::new(&context.handle, self.device.id(), self.timing)?;
+        Ok(Queue(Arc::new(State {
+            commands: Arc::new(commands),
+            context,
+            family,
+            recorder: self.timing.then(Recorder::default),
+            settings: self,
+            scratch: Mutex::default(),
+            mailbox: Mutex::default(),
+            fault: Mutex::default(),
+        })))
+    }
+
+    fn choose_family(&self) -> Result<Family> {
+        let device = &self.device;
+        let family = match (self.family, std::env::var("CLPRIMS_FAMILY")) {
+            (Some(family), _) => family,
+            (None, Ok(name)) if !name.is_empty() => name
+                .parse()
+                .map_err(|error| Error::InvalidArgument(format!("CLPRIMS_FAMILY: {error}")))?,
+            (None, _) => device.default_family(),
+        };
+        if family == Family::Nvidia && !device.keeps_groups_running() {
+            return Err(Error::Unsupported(format!(
+                "the `nvidia` family needs an NVIDIA GPU of compute capability 7.0 or a CPU, \
+                 and could hang {device}; use the `gpu` family"
+            )));
+        }
+        Ok(family)
+    }
+}

@@ -1,0 +1,113 @@
+//! Device timestamps for each command, when the queue asks for them.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::api::{Event, EventSlot};
+use super::lock;
+use crate::{Error, Queue, Result};
+
+/// What a command did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CommandKind {
+    /// Moved data from the host to the device.
+    Upload,
+    /// Ran a kernel.
+    Kernel,
+    /// Moved data from the device to the host.
+    Download,
+    /// Copied within the device.
+    Copy,
+    /// Filled device memory with a value.
+    Fill,
+}
+
+/// One finished command. Times are read from the device's clock, whose zero is arbitrary.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timing {
+    /// What the command did.
+    pub kind: CommandKind,
+    /// The kernel's name; empty for other commands.
+    pub name: String,
+    /// When the host enqueued it.
+    pub queued: Duration,
+    /// When the driver handed it to the device.
+    pub submitted: Duration,
+    /// When it started.
+    pub start: Duration,
+    /// When it ended.
+    pub end: Duration,
+    /// Bytes moved; for a kernel, the size of its inputs plus that of its outputs.
+    pub bytes: u64,
+    /// Work-items in each of a kernel's work-groups; 0 for other commands.
+    pub work_group_size: usize,
+    /// Bytes of local memory in each of a kernel's work-groups; 0 for other commands.
+    pub local_memory: u64,
+}
+
+impl Timing {
+    pub(super) fn pending(kind: CommandKind, bytes: usize) -> Self {
+        Self {
+            kind,
+            name: String::new(),
+            queued: Duration::ZERO,
+            submitted: Duration::ZERO,
+            start: Duration::ZERO,
+            end: Duration::ZERO,
+            bytes: bytes as u64,
+            work_group_size: 0,
+            local_memory: 0,
+        }
+    }
+
+    /// From start to end.
+    pub fn duration(&self) -> Duration {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+pub type Recorder = Mutex<Vec<(Timing, Event)>>;
+
+impl Queue {
+    /// Enqueues `command`, and records it if the queue is timed.
+    pub(super) fn timed(
+        &self,
+        describe: impl FnOnce() -> Timing,
+        command: impl FnOnce(EventSlot) -> Result<()>,
+    ) -> Result<()> {
+        let Some(recorder) = &self.0.recorder else { return command(None) };
+        let mut event = None;
+        command(Some(&mut event))?;
+        lock(recorder).extend(event.map(|event| (describe(), event)));
+        Ok(())
+    }
+
+    /// Waits for the queue, and returns the commands since the last call, oldest first.
+    /// The record grows until it is taken.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// let queue = Queue::builder(&Device::best()?).timing().build()?;
+    /// Reduce::sum(&queue)?.run(&[1.0f32; 1000])?;
+    /// for command in queue.take_timings()? {
+    ///     println!("{:?} {} took {:?}", command.kind, command.name, command.duration());
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn take_timings(&self) -> Result<Vec<Timing>> {
+        let recorder = self.0.recorder.as_ref().ok_or_else(|| {
+            let advice =
+                "this queue records no timings; open it with `Queue::builder(..).timing()`";
+            Error::InvalidArgument(advice.into())
+        })?;
+        let recorded = std::mem::take(&mut *lock(recorder));
+        self.finish()?;
+        let complete = |(timing, event): (Timing, Event)| {
+            let [queued, submitted, start, end] = event.times()?.map(Duration::from_nanos);
+            Ok(Timing { queued, submitted, start, end, ..timing })
+        };
+        recorded.into_iter().map(complete).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! Moving and filling data without kernels. OpenCL refuses empty commands, so none is sent.
+
+use super::Region;
+use super::operand::{Source, Target};
+use crate::error::check_len;
+use crate::{CommandKind, Element, Error, Input, Output, Queue, Result, Timing};
+
+/// The largest pattern that OpenCL fills with; its size must also be a power of two.
+const MAX_PATTERN_BYTES: usize = 128;
+
+impl Queue {
+    /// Copies `input` over `output`, which must be as long. Either may be on the host.
+    pub fn copy<T: Element>(&self, input: impl Input<T>, mut output: impl Output<T>) -> Result<()> {
+        check_len("Queue::copy", "output", input.element_count(), output.element_count())?;
+        match (input.source(), output.target()) {
+            (Source::Host(from), Target::Host(to)) => {
+                to.copy_from_slice(from);
+                Ok(())
+            }
+            (Source::Host(from), Target::Device(to)) => {
+                self.prepare_to_write(to)?;
+                self.write_region(to, from)
+            }
+            (Source::Device(from), Target::Host(to)) => {
+                self.prepare_to_read(from)?;
+                self.read_region(from, to)
+            }
+            (Source::Device(from), Target::Device(to)) => {
+                self.prepare_to_read(from)?;
+                self.prepare_to_write(to)?;
+                self.copy_region(from, to)
+            }
+        }
+    }
+
+    /// Sets every element of `output` to `value`.
+    pub fn fill<T: Element>(&self, mut output: impl Output<T>, value: T) -> Result<()> {
+        match output.target() {
+            Target::Host(elements) => {
+                elements.fill(value);
+                Ok(())
+            }
+            Target::Device(region) => {
+                self.prepare_to_write(region)?;
+                self.fill_region(region, bytemuck::bytes_of(&value))
+            }
+        }
+    }
+
+    fn transfer(
+        &self,
+        kind: CommandKind,
+        region: &Region,
+        command: impl FnOnce(super::api::EventSlot) -> Result<()>,
+    ) -> Result<()> {
+        match region.bytes() {
+            0 => Ok(()),
+            bytes => self.timed(|| Timing::pending(kind, bytes), command),
+        }
+    }
+
+    pub(super) fn write_region<T: Element>(&self, to: &Region, from: &[T]) -> Result<()> {
+        let (mem, offset) = to.address();
+        self.transfer(CommandKind::Upload, to, |slot| {
+            self.0.commands.write(mem, offset, bytemuck::cast_slice(from), slot)
+        })
+    }
+
+    /// Waits, and reports faults that kernels flagged.
+    pub(super) fn read_region<T: Element>(&self, from: &Region, to: &mut [T]) -> Result<()> {
+        let (mem, offset) = from.address();
+        self.transfer(CommandKind::Download, from, |slot| {
+            self.0.commands.read(mem, offset, bytemuck::cast_slice_mut(to), slot)
+        })?;
+        self.check_fault_flag()
+    }
+
+    pub(super) fn read_value<T: Element>(&self, from: &Region) -> Result<T> {
+        let mut value = [T::zeroed()];
+        self.read_region(from, &mut value)?;
+        Ok(value[0])
+    }
+
+    /// Copies as many bytes as `to` has.
+    pub(crate) fn copy_region(&self, from: &Region, to: &Region) -> Result<()> {
+        self.transfer(CommandKind::Copy, to, |slot| {
+            self.0.commands.copy(from.address(), to.address(), to.bytes(), slot)
+        })
+    }
+
+    /// Sets every element to `value`, given as one element's bytes.
+    pub(crate) fn fill_region(&self, region: &Region, value: &[u8]) -> Result<()> {
+        let repeats_every = |period: usize| {
+            value.len().is_multiple_of(period)
+                && value.chunks(period).all(|c| c == &value[..period])
+        };
+        let mut periods = (0..=MAX_PATTERN_BYTES.ilog2()).map(|bits| 1 << bits);
+        if let Some(period) = periods.find(|&period| repeats_every(period)) {
+            return self.transfer(CommandKind::Fill, region, |slot| {
+                self.0.commands.fill(region.address(), region.bytes(), &value[..period], slot)
+            });
+        }
+        // Any other value is written once, then doubled until it covers the region.
+        let mut filled = region.len.min(1);
+        self.write_region(&region.part(0, filled), value)?;
+        while filled < region.len {
+            let more = filled.min(region.len - filled);
+            self.copy_region(region, &region.part(filled, more))?;
+            filled += more;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn host_vec<T: Element>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        details: format!("the host has no room for {len} elements of {} bytes", size_of::<T>()),
+    })
+}

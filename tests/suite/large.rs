@@ -1,0 +1,39 @@
+//! Inputs whose counts and indices pass 32 bits, where the device's largest buffer allows.
+
+use clprims::*;
+
+use crate::support::*;
+
+#[test]
+fn two_to_the_28_ones_sum_exactly() -> Result<()> {
+    let mut ones = Queue::best()?.zeros(1 << 28)?;
+    for queue in queues() {
+        queue.fill(&mut ones, 1f32)?;
+        assert_eq!(Reduce::sum(&queue)?.run(&ones)?, 268_435_456.0, "{queue:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn counts_and_indices_pass_31_and_32_bits() -> Result<()> {
+    let first = Queue::best()?;
+    for len in [(1 << 31) + 5, (1 << 32) + 5] {
+        let limit = first.device().info().max_buffer;
+        if len as u64 > limit {
+            assert_error(first.zeros::<u8>(len), &[&len.to_string(), &limit.to_string()]);
+            continue;
+        }
+        let mut bytes = first.zeros::<u8>(len)?;
+        for queue in queues() {
+            queue.fill(&mut bytes, 0)?;
+            queue.fill(bytes.slice_mut(len - 1..)?, 7)?;
+            let found = MinMax::new(&queue)?.run(&bytes)?.unwrap();
+            assert_eq!((found.max, found.argmax, found.argmin), (7, len - 1, 0), "{queue:?}");
+        }
+        let summary = Stats::new(&first)?.run(&bytes)?.unwrap();
+        assert_eq!((summary.count, summary.sum), (len as u64, 7.0));
+        Scan::sum(&first)?.starting_from(1).inclusive_in_place(&mut bytes)?;
+        assert_eq!(Reduce::sum(&first)?.run(&bytes)?, len as u64 + 7);
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+use clprims::*;
+
+use crate::support::*;
+
+#[test]
+fn devices_are_found_by_index_kind_and_name() -> Result<()> {
+    for device in Device::all()? {
+        let info = device.info();
+        assert!(info.max_buffer > 0 && info.local_memory > 0 && !info.driver.is_empty());
+        assert_eq!(Device::by_index(info.platform_index, info.device_index)?, device);
+        assert_eq!(Device::by_kind(device.kind())?.kind(), device.kind());
+        assert_eq!(Device::by_name(&device.name().to_uppercase())?.name(), device.name());
+    }
+    let best = Device::best()?;
+    assert_error(Device::by_index(0, 99), &["device 99", best.name()]);
+    assert_error(Device::by_name("no such card"), &["no such card", best.name()]);
+    Ok(())
+}
+
+#[test]
+fn views_nest_and_refuse_what_is_out_of_range() -> Result<()> {
+    let queue = Queue::best()?;
+    let mut buffer = queue.upload(Vec::from_iter(0..10i16))?;
+    assert_eq!(buffer.slice(2..8)?.slice(1..=2)?.to_vec()?, [3, 4]);
+    assert_eq!(buffer.slice(5..)?.get(4)?, 9);
+    assert!(buffer.slice(10..)?.to_vec()?.is_empty());
+    assert_error(buffer.get(10), &["index 10", "length 10"]);
+    assert_error(buffer.slice(3..5)?.get(2), &["index 2", "length 2"]);
+    assert_error(buffer.slice(4..11), &["4..11"]);
+    assert_error(buffer.slice(..=usize::MAX), &["out of range"]);
+    let (start, end) = (5, 4);
+    assert_error(buffer.slice_mut(start..end), &["5..4"]);
+    Ok(())
+}
+
+#[test]
+fn copies_go_every_way() -> Result<()> {
+    let queue = Queue::best()?;
+    let (mut a, mut b, mut host) = (queue.zeros::<u8>(5)?, queue.zeros(5)?, [9; 4]);
+    queue.copy(&[1, 2, 3], a.slice_mut(1..4)?)?;
+    queue.copy(a.slice(..3)?, b.slice_mut(2..)?)?;
+    queue.copy(b.slice(1..)?, &mut host)?;
+    assert_eq!(host, [0, 0, 1, 2]);
+    assert_eq!(queue.upload(&a)?.to_vec()?, [0, 1, 2, 3, 0]);
+    assert_error(queue.copy(&a, &mut host), &["is 4", "be 5"]);
+    queue.copy(queue.zeros(0)?, b.slice_mut(5..)?)
+}
+
+#[test]
+fn fills_take_elements_of_any_size() -> Result<()> {
+    #[repr(C)]
+    #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Rgb([u8; 3]);
+    impl Element for Rgb {
+        const CL_NAME: &str = "Rgb";
+    }
+    fn check<T: Element + std::fmt::Debug>(queue: &Queue) {
+        for (len, mut rng) in cases(10, 10) {
+            let mut data = Guarded::junk(queue, &mut rng, len);
+            let value = if rng.bool() { any_bits::<T>(&mut rng, 1)[0] } else { T::zeroed() };
+            queue.fill(data.view_mut(), value).unwrap();
+            assert_same(&data.read(), &vec![value; len], T::CL_NAME);
+        }
+    }
+    let queue = Queue::best()?;
+    for_each_number!(check(&queue));
+    check::<Rgb>(&queue);
+    check::<[f64; 16]>(&queue);
+    Ok(())
+}
+
+#[test]
+fn too_large_a_buffer_names_both_sizes_and_the_queue_goes_on() -> Result<()> {
+    let queue = Queue::best()?;
+    let limit = queue.device().info().max_buffer;
+    assert_error(
+        queue.zeros::<u8>(limit as usize + 1),
+        &[&(limit + 1).to_string(), &limit.to_string()],
+    );
+    assert!(matches!(queue.zeros::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
+    assert_eq!(queue.upload(&[1u8])?.get(0)?, 1);
+    Ok(())
+}
+
+#[test]
+fn a_buffer_waits_for_its_uses_on_other_queues() -> Result<()> {
+    let (writer, reader, len) = (Queue::best()?, Queue::best()?, 1 << 22);
+    let (scan, sum) = (Scan::sum(&writer)?, Reduce::sum(&reader)?);
+    let (mut data, mut sums) = (writer.zeros::<u32>(len)?, reader.zeros::<u64>(10)?);
+    for round in 0..10 {
+        writer.fill(&mut data, round as u32)?;
+        scan.inclusive_in_place(&mut data)?;
+        sum.run_into(&data, sums.slice_mut(round..=round)?)?;
+    }
+    let triangle = (len * (len + 1) / 2) as u64;
+    assert_eq!(sums.to_vec()?, Vec::from_iter((0..10).map(|round| round * triangle)));
+    Ok(())
+}
+
+#[test]
+fn threads_share_a_queue_and_its_plans() -> Result<()> {
+    for queue in queues() {
+        let (sum, scan) = (Reduce::sum(&queue)?, Scan::sum(&queue)?);
+        let work = |thread: u32| {
+            for len in (1..60_000).step_by(2999) {
+                let mut data = vec![thread; len];
+                assert_eq!(sum.run(&data).unwrap(), u64::from(thread) * len as u64);
+                let total = scan.exclusive_in_place_with_total(&mut data).unwrap();
+                assert_eq!((total, data[len - 1] + thread), (thread * len as u32, total));
+            }
+        };
+        std::thread::scope(|scope| {
+            (0..8).for_each(|thread| drop(scope.spawn(move || work(thread))))
+        });
+    }
+    Ok(())
+}
+
+#[test]
+fn mailbox_tags_wrap_around() -> Result<()> {
+    let queue = tiny(Family::Cpu).build()?;
+    let scan = Scan::sum(&queue)?;
+    // The long scan's mail lies untouched until its epoch comes round again.
+    for round in 1..=2u32 {
+        let mut long = vec![round; 600];
+        assert_eq!(scan.exclusive_in_place_with_total(&mut long)?, 600 * round);
+        let mut short = queue.zeros(1)?;
+        (1..(1 << 15) - 1).try_for_each(|_| scan.inclusive_in_place(&mut short))?;
+    }
+    assert_eq!(scan.exclusive_in_place_with_total(&mut vec![3; 600])?, 1800);
+    Ok(())
+}
+
+#[test]
+fn scratch_is_reused_and_small() -> Result<()> {
+    for queue in queues() {
+        let mut data = queue.zeros::<f32>(1 << 24)?;
+        let mut everything = || -> Result<usize> {
+            for strategy in scan_strategies(&queue) {
+                Scan::sum(&queue)?.strategy(strategy).inclusive_in_place(&mut data)?;
+            }
+            Reduce::sum(&queue)?.run(&data)?;
+            MinMax::new(&queue)?.run(&data)?;
+            Stats::new(&queue)?.run(&data)?;
+            Ok(queue.scratch_bytes())
+        };
+        let held = everything()?;
+        assert!(held > 0 && held < (4 << 24) / 100, "{held} bytes on {queue:?}");
+        assert_eq!(everything()?, held);
+    }
+    Ok(())
+}
+
+#[test]
+fn timings_describe_each_command() -> Result<()> {
+    let queue = builder(Family::Gpu).timing().build()?;
+    Reduce::sum(&queue)?.work_group_size(64).run(&[1.0f32; 1000])?;
+    let timings = queue.take_timings()?;
+    let described: Vec<_> = timings.iter().map(|t| (t.kind, t.bytes, t.work_group_size)).collect();
+    use CommandKind::*;
+    assert_eq!(
+        described,
+        [(Upload, 4000, 0), (Kernel, 4000, 64), (Kernel, 4, 64), (Download, 4, 0)]
+    );
+    assert!(timings[1].name == "reduce_to_partials" && timings[1].local_memory >= 64 * 4);
+    for t in &timings {
+        assert!([t.queued, t.submitted, t.start, t.end].is_sorted() && !t.end.is_zero(), "{t:?}");
+    }
+    assert!(queue.take_timings()?.is_empty());
+    assert_error(Queue::best()?.take_timings(), &["timing()"]);
+    Ok(())
+}
+
+#[test]
+fn compiler_options_reach_the_compiler_and_tell_programs_apart() -> Result<()> {
+    let device = Device::best()?;
+    let run = |options| {
+        let queue = Queue::builder(&device).compiler_options(options).build()?;
+        Reduce::new(&queue, Op::<u32>::sum().map("x * SCALE"))?.run(&[1u32, 2])
+    };
+    assert_eq!((run("-D SCALE=2")?, run("-cl-mad-enable\r\n-D SCALE=5\n")?), (6, 15));
+    assert!(matches!(run("-D SCALE=1 -cl-no-such-option"), Err(Error::Build { .. })));
+    Ok(())
+}
+
+#[test]
+fn order_holds_under_relaxed_maths() -> Result<()> {
+    let queue =
+        Queue::builder(&Device::best()?).compiler_options("-cl-fast-relaxed-math").build()?;
+    let mut data = [0.0, f32::NAN, -0.0, f32::INFINITY, 1e-45];
+    assert_eq!(MinMax::new(&queue)?.run(&data)?.unwrap().argmin, 1);
+    OddEvenSort::new(&queue)?.sort(&mut data)?;
+    assert_same(&data, &[-0.0, 0.0, 1e-45, f32::INFINITY, f32::NAN], "relaxed");
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Small work-groups, tiny tiles and missing extensions. Short enough for Oclgrind.
+
+use clprims::*;
+
+use crate::odd_even_sort::check_sorts;
+use crate::operators::check_affine;
+use crate::scan::check_sums;
+use crate::support::*;
+
+#[test]
+fn work_groups_of_1_12_and_64_without_fp64() -> Result<()> {
+    let data: Vec<f32> = (1..=1000).map(|i| i as f32).collect();
+    for queue in plain_queues() {
+        for size in [1, 12, 64] {
+            assert_eq!(Reduce::sum(&queue)?.work_group_size(size).run(&data)?, 500_500.0);
+            let mut out = vec![0f32; 1000];
+            Scan::sum(&queue)?.work_group_size(size).inclusive(&data, &mut out)?;
+            assert_same(&out, &reference::inclusive_sum(&data), (size, &queue));
+            out.reverse();
+            OddEvenSort::new(&queue)?.work_group_size(size).sort(&mut out)?;
+            assert_same(&out, &reference::inclusive_sum(&data), (size, &queue));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn what_the_device_lacks_is_named() -> Result<()> {
+    let queue = builder(Family::Gpu).without_extensions().build()?;
+    assert_error(Reduce::<f64>::sum(&queue), &["f64", "fp64"]);
+    assert_error(Stats::<f64>::new(&queue), &["f64", "fp64"]);
+    assert_error(VecAdd::<[f64; 2]>::new(&queue), &["f64", "fp64"]);
+    let limit = queue.device().info().max_work_group_size;
+    for size in [0, limit + 1] {
+        let plan = Reduce::<f32>::sum(&queue)?.work_group_size(size);
+        assert_error(plan.prepare(), &[&format!("of {size} "), &format!("1 to {limit}")]);
+    }
+    Ok(())
+}
+
+#[test]
+fn tiny_tiles_take_every_level_and_strategy() -> Result<()> {
+    for family in FAMILIES {
+        let queue = tiny(family).build()?;
+        check_affine(&queue, 4, 11);
+        check_sums(&queue, &Scan::<f32>::sum(&queue)?, 10);
+        check_sorts::<f32>(&queue, OddEvenStrategy::MergeNetwork, 3, 10);
+        check_sorts::<f32>(&queue, OddEvenStrategy::Transposition, 3, 5);
+
+        let mut rng = fastrand::Rng::with_seed(8);
+        let data = numbers::<i16>(&mut rng, 1500);
+        let mut input = Guarded::new(&queue, &mut rng, &data);
+        let atomic = Reduce::sum(&queue)?.strategy(ReduceStrategy::Atomic);
+        assert_eq!(atomic.run(input.view())?, reference::sum(&data));
+        assert_eq!(MinMax::new(&queue)?.run(input.view())?, reference::min_max(&data));
+        let summary = Stats::new(&queue)?.run(input.view())?.unwrap();
+        assert_eq!(summary.sum, reference::sum(&data) as f64);
+        VecAdd::new(&queue)?.run_in_place(input.view_mut(), &data)?;
+        assert_same(&input.read(), &reference::vec_add(&data, &data)?, &queue);
+    }
+    Ok(())
+}
+
+#[test]
+fn looking_back_a_long_way_gives_the_same_bits() -> Result<()> {
+    let data = numbers::<f32>(&mut fastrand::Rng::with_seed(9), 20_000);
+    for family in [Family::Nvidia, Family::Cpu] {
+        let scan = |options| -> Result<Vec<f32>> {
+            // Unlike the built-in sum, this has no wide carry to hide a change of grouping.
+            let queue = tiny(family).compiler_options(options).build()?;
+            let mut out = data.clone();
+            Scan::new(&queue, Op::new(0f32, "a + b"))?.inclusive_in_place(&mut out)?;
+            Ok(out)
+        };
+        assert_same(&scan("-D POST_PREFIX_EVERY=70")?, &scan("")?, family);
+    }
+    Ok(())
+}

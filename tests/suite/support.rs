@@ -1,0 +1,197 @@
+//! Queues, seeded data and comparisons that the tests share.
+
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use clprims::*;
+use fastrand::Rng;
+
+pub const FAMILIES: [Family; 3] = [Family::Nvidia, Family::Gpu, Family::Cpu];
+pub const F32_BOUND: f64 = 1.0 / (1u64 << 18) as f64;
+pub const F64_BOUND: f64 = 1.0 / (1u64 << 47) as f64;
+
+/// Calls a generic function once for each number type.
+macro_rules! for_each_number {
+    ($function:ident $arguments:tt) => {
+        $crate::support::for_each_integer!($function $arguments);
+        $function::<f32> $arguments;
+        $function::<f64> $arguments;
+    };
+}
+
+macro_rules! for_each_integer {
+    ($function:ident $arguments:tt) => {
+        $function::<u8> $arguments;
+        $function::<u16> $arguments;
+        $function::<u32> $arguments;
+        $function::<u64> $arguments;
+        $function::<i8> $arguments;
+        $function::<i16> $arguments;
+        $function::<i32> $arguments;
+        $function::<i64> $arguments;
+    };
+}
+pub(crate) use {for_each_integer, for_each_number};
+
+pub fn builder(family: Family) -> QueueBuilder {
+    Queue::builder(&Device::best().expect("the tests need an OpenCL device")).family(family)
+}
+
+pub fn queue(family: Family) -> Queue {
+    builder(family).build().unwrap()
+}
+
+/// A queue for each family.
+pub fn queues() -> impl Iterator<Item = Queue> {
+    FAMILIES.into_iter().map(queue)
+}
+
+/// A queue for each family, on a device without fp64 or 64-bit atomics.
+pub fn plain_queues() -> impl Iterator<Item = Queue> {
+    FAMILIES.into_iter().map(|family| builder(family).without_extensions().build().unwrap())
+}
+
+/// Tiles so small that short inputs need many work-groups and several levels.
+pub fn tiny(family: Family) -> QueueBuilder {
+    let (group, block_tiles) = match family {
+        Family::Nvidia => (64, 1),
+        Family::Gpu => (3, 1),
+        _ => (1, 3),
+    };
+    builder(family).tile_shape(TileShape {
+        group,
+        rows: 2,
+        pack: 2,
+        block_tiles,
+        groups_per_unit: 3,
+    })
+}
+
+pub fn reduce_strategies() -> [ReduceStrategy; 2] {
+    [ReduceStrategy::SingleLaunch, ReduceStrategy::MultiPass]
+}
+
+pub fn scan_strategies(queue: &Queue) -> Vec<ScanStrategy> {
+    let mut strategies = vec![ScanStrategy::BlockAddition, ScanStrategy::TotalsThenScan];
+    if queue.family() != Family::Gpu {
+        strategies.push(ScanStrategy::LookBack);
+    }
+    strategies
+}
+
+/// 2^k - 1, 2^k and 2^k + 1 for each k up to `max_bits`.
+pub fn edge_lengths(max_bits: u32) -> impl Iterator<Item = usize> {
+    (0..=max_bits).flat_map(|bits| [(1 << bits) - 1, 1 << bits, (1 << bits) + 1])
+}
+
+/// Seeded cases: a length of any magnitude below 2^`max_bits`, and a generator for the rest.
+pub fn cases(count: u64, max_bits: u32) -> impl Iterator<Item = (usize, Rng)> {
+    (0..count).map(move |seed| {
+        let mut rng = Rng::with_seed(seed);
+        let bits = if seed % 3 == 0 { max_bits } else { rng.u32(0..=max_bits) };
+        (rng.usize(0..1 << bits), rng)
+    })
+}
+
+/// Random bit patterns: for floats, that includes NaNs of both signs and subnormals.
+pub fn any_bits<T: Pod>(rng: &mut Rng, len: usize) -> Vec<T> {
+    let mut values = vec![T::zeroed(); len];
+    rng.fill(bytemuck::cast_slice_mut(&mut values));
+    values
+}
+
+/// Integers of the whole range, or floats of both signs and mixed magnitudes.
+pub fn numbers<T: Number>(rng: &mut Rng, len: usize) -> Vec<T> {
+    if !is_float::<T>() {
+        return any_bits(rng, len);
+    }
+    let mut one = || (rng.f64() - 0.3) * 10f64.powi(rng.i32(-2..4));
+    (0..len).map(|_| T::from(one()).unwrap()).collect()
+}
+
+pub fn is_float<T: Number>() -> bool {
+    T::one() / (T::one() + T::one()) != T::zero()
+}
+
+/// Data in the middle of a buffer, at a random offset, between guard values.
+pub struct Guarded<T> {
+    buffer: Buffer<T>,
+    whole: Vec<T>,
+    range: std::ops::Range<usize>,
+}
+
+impl<T: Element> Guarded<T> {
+    pub fn new(queue: &Queue, rng: &mut Rng, data: &[T]) -> Self {
+        let start = if rng.u8(0..4) == 0 { 0 } else { rng.usize(1..70) };
+        let range = start..start + data.len();
+        let mut whole = any_bits(rng, range.end + 40);
+        whole[range.clone()].copy_from_slice(data);
+        Self { buffer: queue.upload(&whole).unwrap(), whole, range }
+    }
+
+    pub fn junk(queue: &Queue, rng: &mut Rng, len: usize) -> Self {
+        let junk = any_bits(rng, len);
+        Self::new(queue, rng, &junk)
+    }
+
+    pub fn view(&self) -> View<'_, T> {
+        self.buffer.slice(self.range.clone()).unwrap()
+    }
+
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        self.buffer.slice_mut(self.range.clone()).unwrap()
+    }
+
+    /// The data, after checking that the guards are intact.
+    #[track_caller]
+    pub fn read(&self) -> Vec<T> {
+        let (now, (start, end)) =
+            (self.buffer.to_vec().unwrap(), (self.range.start, self.range.end));
+        assert!(same_bits(&now[..start], &self.whole[..start]), "wrote before the output");
+        assert!(same_bits(&now[end..], &self.whole[end..]), "wrote after the output");
+        now[start..end].to_vec()
+    }
+}
+
+pub fn same_bits<T: Pod>(a: &[T], b: &[T]) -> bool {
+    bytemuck::cast_slice::<T, u8>(a) == bytemuck::cast_slice::<T, u8>(b)
+}
+
+/// Reports the first difference rather than printing both.
+#[track_caller]
+pub fn assert_same<T: Pod + Debug>(actual: &[T], expected: &[T], context: impl Debug) {
+    assert_eq!(actual.len(), expected.len(), "{context:?}");
+    if same_bits(actual, expected) {
+        return;
+    }
+    let i = (0..actual.len()).find(|&i| !same_bits(&actual[i..=i], &expected[i..=i])).unwrap();
+    panic!("{:?} is not {:?} at {i} of {}: {context:?}", actual[i], expected[i], actual.len());
+}
+
+/// Integers must be equal; floats within the stated bound of a sum, given its sum of magnitudes.
+#[track_caller]
+pub fn assert_sum<T: Number>(actual: T, expected: T, magnitude: f64, context: impl Debug) {
+    let bound = if size_of::<T>() == 4 { F32_BOUND } else { F64_BOUND };
+    let close = is_float::<T>() && (actual.as_() - expected.as_()).abs() <= bound * magnitude;
+    assert!(close || actual == expected, "{actual:?} is not {expected:?}: {context:?}");
+}
+
+#[track_caller]
+pub fn assert_error<T: Debug>(result: Result<T>, words: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?} not all in: {message}");
+}
+
+/// The operator (a, b)∘(c, d) = (ac, bc + d), which does not commute.
+pub fn affine() -> Op<[u32; 2]> {
+    Op::new([1, 0], "(uint2)(a.x * b.x, a.y * b.x + b.y)")
+}
+
+pub fn compose([a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] {
+    [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)]
+}
+
+/// Odd multipliers, so that no step forgets those before it.
+pub fn affine_steps(rng: &mut Rng, len: usize) -> Vec<[u32; 2]> {
+    (0..len).map(|_| [rng.u32(..) | 1, rng.u32(..)]).collect()
+}

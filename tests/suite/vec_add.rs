@@ -1,0 +1,44 @@
+use clprims::*;
+
+use crate::support::*;
+
+#[test]
+fn every_type_matches_the_reference_at_any_offsets() {
+    fn check<T: Number>(queue: &Queue) {
+        let plan = VecAdd::<T>::new(queue).unwrap();
+        for (len, mut rng) in cases(12, 17) {
+            let (a, b) = (numbers::<T>(&mut rng, len), numbers::<T>(&mut rng, len));
+            let expected = reference::vec_add(&a, &b).unwrap();
+            let (mut a, b) = (Guarded::new(queue, &mut rng, &a), Guarded::new(queue, &mut rng, &b));
+            let mut out = Guarded::junk(queue, &mut rng, len);
+            plan.run(a.view(), b.view(), out.view_mut()).unwrap();
+            assert_same(&out.read(), &expected, &plan);
+            plan.run_in_place(a.view_mut(), b.view()).unwrap();
+            assert_same(&a.read(), &expected, &plan);
+        }
+    }
+    for queue in queues() {
+        for_each_number!(check(&queue));
+    }
+}
+
+#[test]
+fn vectors_add_lane_by_lane() -> Result<()> {
+    for queue in queues() {
+        let mut data = vec![[i16::MAX, -1, 0, 7]; 5001];
+        VecAdd::new(&queue)?.run_in_place(&mut data, vec![[1, 1, 2, 3]; 5001])?;
+        assert_same(&data, &[[i16::MIN, 0, 2, 10]; 5001], &queue);
+    }
+    Ok(())
+}
+
+#[test]
+fn different_lengths_are_both_named() -> Result<()> {
+    let plan = VecAdd::new(&Queue::best()?)?;
+    let mut out = [9u32; 3];
+    assert_error(plan.run(&[1; 3], &[1; 4], &mut out), &["`b` is 4", "be 3"]);
+    assert_error(plan.run(&[1; 4], &[1; 4], &mut out), &["`output` is 3", "be 4"]);
+    assert_error(plan.run_in_place(&mut out, &[1; 2]), &["`b` is 2", "be 3"]);
+    assert_eq!(out, [9; 3]);
+    Ok(())
+}
