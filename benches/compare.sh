@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the CUB baseline and this crate's benchmark on one NVIDIA GPU, and prints CUB's time over ours.
 #
-#   benches/compare.sh [NAME_PART]...
+#   benches/compare.sh [NAME_START]...
 #
 # SIZES lists the lengths as powers of two. CUB_BENCH and CLPRIMS_BENCH name programs that are
 # already built, for a machine without nvcc or cargo.

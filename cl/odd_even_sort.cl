@@ -8,12 +8,12 @@ typedef KEY(IN) key_t;
 
 // A stage joins sorted runs into runs of `merged` elements, by comparators that span `distance`.
 // Both are powers of two. This is the lower end of the stage's comparator `index`, if it has one.
-#define DEFINE_COMPARATOR(name, type)                                          \
-    INLINE bool name(type index, type merged, type distance, type *lower) {    \
-        *lower = 2 * index - (index & (distance - 1));                         \
-        if (2 * distance == merged) return true;                               \
-        *lower += distance;                                                    \
-        return (*lower ^ (*lower + distance)) < merged;                        \
+#define DEFINE_COMPARATOR(name, type)                                       \
+    INLINE bool name(type index, type merged, type distance, type *lower) { \
+        *lower = 2 * index - (index & (distance - 1));                      \
+        if (2 * distance == merged) return true;                            \
+        *lower += distance;                                                 \
+        return (*lower ^ (*lower + distance)) < merged;                     \
     }
 DEFINE_COMPARATOR(comparator_in_tile, uint)
 DEFINE_COMPARATOR(comparator, ulong)

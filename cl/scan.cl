@@ -15,7 +15,7 @@ typedef struct {
 } scan_t;
 
 // `total` may be null. `out` may be `in`: a work-item writes only what it has itself read.
-#define SCAN_ARGS                                                                          \
+#define SCAN_ARGS                                                                           \
     global const in_t *in, ulong in_offset, global acc_t *out, ulong out_offset, ulong len, \
         uint head, uint inclusive, acc_t start, global acc_t *total
 #define BIND_SCAN const scan_t scan = {in, in_offset, out, out_offset, {len, head}, inclusive}
@@ -27,9 +27,9 @@ INLINE void store_after(carry_t before, acc_t items[ROWS][PACK], scan_t scan, ti
 }
 
 // Scans a block that follows `carry`, and returns what then precedes the next.
-INLINE carry_t scan_block(carry_t carry, scan_t scan, ulong block, ulong tiles,
-                          local shared_t *shared, PARAMS) {
-    FOR_EACH_TILE(index, scan.extent, block, tiles) {
+INLINE carry_t scan_block(carry_t carry, scan_t scan, tiles_t tiles, local shared_t *shared,
+                          PARAMS) {
+    FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(scan.extent, index);
         acc_t items[ROWS][PACK];
         load_operands(items, scan.in, scan.in_offset, tile, params);
@@ -58,55 +58,43 @@ KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARA
     // The tile waits in registers.
     tile_t tile = tile_at(scan.extent, block);
     acc_t items[ROWS][PACK];
-#ifdef X_PREFETCH
-#define PREFETCH { ulong ahead = tile.first + (ulong)X_PREFETCH * TILE; \
-    if (LOCAL_ID == X_WHO && ahead + TILE <= len) __asm__ volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"((ulong)(in + in_offset + ahead) & ~15ul), "r"((uint)(TILE * sizeof(in_t)))); }
-#define PREFETCH_LINES { ulong ahead = tile.first + (ulong)X_PREFETCH * TILE; \
-    if (ahead + TILE <= len) for (uint l = LOCAL_ID * 32; l < TILE; l += GROUP * 32) __asm__ volatile("prefetch.global.L2 [%0];" :: "l"(in + in_offset + ahead + l)); }
-#endif
-#if X_WHEN == 1
-    X_HOW
-#endif
     load_operands(items, in, in_offset, tile, params);
     prefix_t prefix = scan_tile(items, inclusive, &shared, params);
-#if X_WHEN == 2
-    X_HOW
-#endif
-#ifdef X_NOLOOK
-    carry_t before = first;
-#else
+    prefetch_ahead(in, in_offset, scan.extent, tile);
     carry_t before = look_back(mailbox, epoch, block, first, prefix.total, seen, params);
-#endif
     store_after(join(before, prefix.before, params), items, scan, tile, params);
     report_total(total, join(before, prefix.total, params), block);
 #else
     // The block waits in the cache, and is read twice.
-    carry_t own = reduce_tiles(in, in_offset, scan.extent, block, BLOCK_TILES, &shared, params);
+    tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
+    carry_t own = reduce_tiles(in, in_offset, scan.extent, tiles, &shared, params);
     carry_t before = look_back(mailbox, epoch, block, first, own, seen, params);
-    report_total(total, scan_block(before, scan, block, BLOCK_TILES, &shared, params), block);
+    report_total(total, scan_block(before, scan, tiles, &shared, params), block);
 #endif
 }
 
 #elif TOTALS_THEN_SCAN
 
 KERNEL void scan_find_totals(global const in_t *in, ulong in_offset, ulong len, uint head,
-                             ulong tiles, global carry_t *totals PARAM_ARGS) {
+                             ulong share, global carry_t *totals PARAM_ARGS) {
     BIND_PARAMS;
     local shared_t shared;
-    ulong block = get_group_id(0);
-    carry_t own = reduce_tiles(in, in_offset, (extent_t){len, head}, block, tiles, &shared, params);
-    if (LOCAL_ID == 0) totals[block] = own;
+    const extent_t extent = {len, head};
+    tiles_t tiles = block_of_tiles(extent, get_group_id(0), share);
+    carry_t own = reduce_tiles(in, in_offset, extent, tiles, &shared, params);
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
 }
 
 // There are few blocks, so each folds the earlier totals for itself, which saves a launch.
-KERNEL void scan_after_totals(SCAN_ARGS, ulong tiles, global const carry_t *totals PARAM_ARGS) {
+KERNEL void scan_after_totals(SCAN_ARGS, ulong share, global const carry_t *totals PARAM_ARGS) {
     BIND_PARAMS;
     BIND_SCAN;
     local shared_t shared;
     uint block = get_group_id(0);
     carry_t before = block_reduce_array(totals, block, shared.slots, params);
     before = join(widen(settle_nan(start)), block_broadcast(before, shared.slots), params);
-    report_total(total, scan_block(before, scan, block, tiles, &shared, params), block);
+    tiles_t tiles = block_of_tiles(scan.extent, block, share);
+    report_total(total, scan_block(before, scan, tiles, &shared, params), block);
 }
 
 #elif BLOCK_ADDITION
@@ -116,13 +104,13 @@ KERNEL void scan_blocks(SCAN_ARGS, global carry_t *totals PARAM_ARGS) {
     BIND_PARAMS;
     BIND_SCAN;
     local shared_t shared;
-    ulong block = get_group_id(0);
-    carry_t own = scan_block(empty_carry(), scan, block, BLOCK_TILES, &shared, params);
-    if (LOCAL_ID == 0) totals[block] = own;
+    tiles_t tiles = block_of_tiles(scan.extent, get_group_id(0), BLOCK_TILES);
+    carry_t own = scan_block(empty_carry(), scan, tiles, &shared, params);
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
 }
 
 // The upper levels work on totals, of which each work-item takes a run.
-#define FOR_EACH_IN_RUN(index, count, run)                                         \
+#define FOR_EACH_IN_RUN(index, count, run)                                                \
     for (ulong index = get_global_id(0) * (ulong)(run), stop = min(index + (run), count); \
          index < stop; index++)
 
@@ -156,7 +144,8 @@ KERNEL void scan_add_to_blocks(SCAN_ARGS, global const carry_t *prefixes,
     ulong block = get_group_id(0);
     carry_t first = widen(settle_nan(start));
     carry_t before = join(first, prefixes[block], params);
-    FOR_EACH_TILE(index, scan.extent, block, BLOCK_TILES) {
+    tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
+    FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(scan.extent, index);
         acc_t items[ROWS][PACK];
         load_output(items, out, out_offset, tile);

@@ -14,7 +14,8 @@ INLINE void add_tile(global const in_t *a, ulong a_offset, global const in_t *b,
 KERNEL void vec_add(global const in_t *a, ulong a_offset, global const in_t *b, ulong b_offset,
                     global in_t *out, ulong out_offset, ulong len, uint head) {
     const extent_t extent = {len, head};
-    FOR_EACH_TILE(index, extent, get_group_id(0), BLOCK_TILES) {
+    tiles_t tiles = block_of_tiles(extent, get_group_id(0), BLOCK_TILES);
+    FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(extent, index);
         SPECIALISE(tile, add_tile(a, a_offset, b, b_offset, out, out_offset, tile))
     }

@@ -42,6 +42,12 @@ pub trait Number:
 /// `u8` to `u64` or `i8` to `i64`.
 pub trait Integer: Number + PrimInt {}
 
+/// `u32` or `u64`: the types of indices and offsets.
+pub trait IndexType: Integer {}
+
+impl IndexType for u32 {}
+impl IndexType for u64 {}
+
 /// Names the type of [`Reduce::sum`](crate::Reduce::sum)'s result.
 pub trait Summable: Addable {
     /// `u64` or `i64` for integers; a float's own type; the same lane by lane for vectors.

@@ -10,7 +10,7 @@ mod runtime;
 mod summary;
 mod tuning;
 
-pub use element::{Addable, Element, Holds, Integer, Number, Summable};
+pub use element::{Addable, Element, Holds, IndexType, Integer, Number, Summable};
 pub use error::{Error, Result};
 pub use op::{Op, Operator};
 pub use plan::{Parameter, Plan};

@@ -74,8 +74,11 @@ impl TileShape {
 }
 
 /// Kernels that want the same shapes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) enum Workload {
+    /// Rows that are not in the table yet.
+    #[allow(dead_code)]
+    Own(fn(Family, usize) -> TileShape),
     Reduce,
     Scan,
     Elementwise,
@@ -87,13 +90,14 @@ pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) ->
     use {Family::*, Workload::*};
     #[rustfmt::skip]
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, element_bytes) {
+        (_, Own(table), _) => return table(family, element_bytes),
         (Nvidia | Gpu, Reduce,      ..=2)  => (256,  4,  8,   1, 4),
         (Nvidia | Gpu, Reduce,      ..=4)  => (256,  4,  4,   1, 4),
         (Nvidia | Gpu, Reduce,      ..=8)  => (256,  4,  2,   1, 4),
         (Nvidia | Gpu, Reduce,      ..=32) => (256,  4,  1,   1, 4),
         (Nvidia,       Scan,        ..=4)  => (256, 16,  4,   1, 2),
         (Nvidia,       Scan,        ..=8)  => (256, 16,  2,   1, 2),
-        (Gpu,          Scan,        ..=4)  => (256,  4,  4,   1, 4),
+        (Gpu,          Scan,        ..=4)  => (256,  8,  4,   1, 4),
         (Gpu,          Scan,        ..=8)  => (256,  4,  2,   1, 4),
         (Nvidia | Gpu, Scan,        ..=32) => (256,  4,  1,   1, 4),
         (Nvidia | Gpu, Elementwise, ..=2)  => (256,  1,  8,   1, 4),

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "harness.cuh"
+#include "merge.cuh"
 
 static bool is_close(double found, double expected) {
     return std::abs(found - expected) <= 1e-4 * expected;
@@ -75,5 +76,9 @@ int main(int count, char **arguments) {
     check(cudaGetDeviceProperties(&device, 0));
     std::printf("# CUB %d.%d.%d on %s\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION,
                 CUB_SUBMINOR_VERSION, device.name);
-    for (int i = 1; i < count; i++) run(size_t(1) << std::atoi(arguments[i]));
+    for (int i = 1; i < count; i++) {
+        size_t len = size_t(1) << std::atoi(arguments[i]);
+        run(len);
+        run_merge(len);
+    }
 }

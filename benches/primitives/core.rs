@@ -20,13 +20,15 @@ struct Data {
 }
 
 pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
+    if !["sum", "min-max", "stats", "scan", "vec-add"].iter().any(|work| bench.wants_any(work)) {
+        return Ok(());
+    }
     let mut rng = fastrand::Rng::with_seed(1);
     let integers: Vec<u32> = (0..len + 3).map(|_| rng.u32(..1 << 24)).collect();
     let floats: Vec<f32> = integers.iter().map(|&value| value as f32 / (1 << 24) as f32).collect();
     let (device_integers, device_floats) =
         (bench.queue.upload(&integers)?, bench.queue.upload(&floats)?);
     let data = Data { integers, floats, device_integers, device_floats };
-    bench.copy(len)?;
     for (variant, range) in [("", 0..len), ("/odd", 0..len + 3), ("/unaligned", 1..len + 1)] {
         reductions(bench, &data, variant, range.clone())?;
         scans(bench, &bench.queue, &data, variant, range.clone())?;

@@ -26,7 +26,12 @@ impl Bench {
     }
 
     pub fn wants(&self, name: &str) -> bool {
-        self.names.is_empty() || self.names.iter().any(|part| name.contains(part))
+        self.names.is_empty() || self.names.iter().any(|part| name.starts_with(part))
+    }
+
+    /// Whether any row that starts with `work` may be wanted, so that its input is worth making.
+    pub fn wants_any(&self, work: &str) -> bool {
+        self.wants(work) || self.names.iter().any(|part| part.starts_with(work))
     }
 
     /// Measures the copy that the following rows are held against.

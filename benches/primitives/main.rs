@@ -1,9 +1,13 @@
 //! Times each primitive on checked output, with the data on the device.
 //!
-//! `cargo bench -- [--sizes 20,24] [NAME_PART]...`
+//! `cargo bench -- [--sizes 20,24] [NAME_START]...`
 
 mod core;
+mod elementwise;
 mod harness;
+mod merge;
+mod radix_sort;
+mod selection;
 
 use anyhow::Result;
 use clap::Parser;
@@ -13,7 +17,7 @@ use harness::Bench;
 
 #[derive(Parser)]
 struct Flags {
-    /// Run only the rows whose names contain one of these
+    /// Run only the rows whose names start with one of these
     names: Vec<String>,
     /// Lengths, as powers of two [default: 20,24,28 on a GPU; 20,24 on a CPU]
     #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(4..=32))]
@@ -33,7 +37,12 @@ fn main() -> Result<()> {
     };
     let mut bench = Bench::new(queue, flags.names);
     for &bits in sizes {
+        bench.copy(1 << bits)?;
         core::run(&mut bench, 1 << bits)?;
+        elementwise::run(&mut bench, 1 << bits)?;
+        merge::run(&mut bench, 1 << bits)?;
+        radix_sort::run(&mut bench, 1 << bits)?;
+        selection::run(&mut bench, 1 << bits)?;
     }
     core::odd_even_sort(&mut bench)
 }

@@ -21,12 +21,7 @@ INLINE uint gather_mail(global mailbox_t *mailbox, uint epoch, uint block, local
         uint kind = peek(mailbox, epoch, slot, &carry);
         uint prefixes = warp_vote(kind == MAIL_PREFIX);
         uint before_prefix = (prefixes & -prefixes) - 1;
-        if (warp_vote(kind == MAIL_NONE) & before_prefix) {
-#ifdef X_SLEEP
-            __asm__ volatile("nanosleep.u32 %0;" ::"r"(X_SLEEP));
-#endif
-            continue;
-        }
+        if (warp_vote(kind == MAIL_NONE) & before_prefix) continue;
         seen[distance] = carry;
         if (prefixes) return nearest + popcount(before_prefix);
         // A whole window of totals: start again, until one of them has become a prefix.

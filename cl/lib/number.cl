@@ -22,13 +22,13 @@
     INLINE type type##_from_key(bits key) { return as_##type((bits)(key ^ sign)); } \
     INLINE bool type##_is_nan(type value) { return false; }
 
-#define DEFINE_FLOAT(type, bits, signed_bits, sign, infinity)                                    \
-    typedef bits type##_key;                                                                     \
-    INLINE bits type##_to_key(type value) {                                                      \
-        return as_##bits(value) ^ (as_##bits(as_##signed_bits(value) >> (sizeof(bits) * 8 - 1))  \
-                                   | sign);                                                      \
-    }                                                                                            \
-    INLINE type type##_from_key(bits key) { return as_##type(key & sign ? key ^ sign : ~key); }  \
+#define DEFINE_FLOAT(type, bits, signed_bits, sign, infinity)                                   \
+    typedef bits type##_key;                                                                    \
+    INLINE bits type##_to_key(type value) {                                                     \
+        return as_##bits(value) ^ (as_##bits(as_##signed_bits(value) >> (sizeof(bits) * 8 - 1)) \
+                                   | sign);                                                     \
+    }                                                                                           \
+    INLINE type type##_from_key(bits key) { return as_##type(key & sign ? key ^ sign : ~key); } \
     INLINE bool type##_is_nan(type value) { return (as_##bits(value) & ~sign) > infinity; }
 
 DEFINE_INTEGER(uchar, uchar, 0)

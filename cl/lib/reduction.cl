@@ -6,7 +6,14 @@
 
 #define REDUCTION_ARGS global const in_t *in, ulong in_offset, ulong len, uint head, ulong share
 #define REDUCE_OWN_TILES(shared) \
-    reduce_tiles(in, in_offset, (extent_t){len, head}, get_group_id(0), share, shared, params)
+    reduce_share(in, in_offset, (extent_t){len, head}, share, shared, params)
+
+INLINE carry_t reduce_share(global const in_t *in, ulong offset, extent_t extent, ulong share,
+                            local shared_t *shared, PARAMS) {
+    tiles_t tiles = COMMUTATIVE && GROUP > 1 ? interleaved_tiles(extent)
+                                             : block_of_tiles(extent, get_group_id(0), share);
+    return reduce_tiles(in, offset, extent, tiles, shared, params);
+}
 
 #if SINGLE_LAUNCH
 

@@ -1,5 +1,5 @@
-// The tile shape. The host defines GROUP, ROWS, PACK and BLOCK_TILES (see src/tuning.rs), PTX
-// where the compiler takes inline PTX, and ON_CPU.
+// The tile shape. The host defines GROUP, ROWS, PACK and BLOCK_TILES (see src/tuning.rs),
+// COMPUTE_UNITS, ON_CPU, and PTX: the major compute capability, or 0 where inline PTX is not used.
 
 #define TILE (GROUP * ROWS * PACK)
 

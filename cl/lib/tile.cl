@@ -26,10 +26,25 @@ INLINE tile_t tile_at(extent_t extent, ulong index) {
     return tile;
 }
 
-// Walks this work-group's share, when each takes `share` tiles.
-#define FOR_EACH_TILE(index, extent, group, share)                                          \
-    for (ulong index = (ulong)(group) * (share), end = min(index + (share), tile_count(extent)); \
-         index < end; index++)
+// The tiles of one work-group.
+typedef struct {
+    ulong first, end, step;
+} tiles_t;
+
+// Block `block`, when each has `count` neighbouring tiles.
+INLINE tiles_t block_of_tiles(extent_t extent, ulong block, ulong count) {
+    tiles_t tiles = {block * count, min((block + 1) * count, tile_count(extent)), 1};
+    return tiles;
+}
+
+// The work-groups take tiles in turn, which GPUs' memory serves a little faster.
+INLINE tiles_t interleaved_tiles(extent_t extent) {
+    tiles_t tiles = {get_group_id(0), tile_count(extent), get_num_groups(0)};
+    return tiles;
+}
+
+#define FOR_EACH_TILE(index, tiles) \
+    for (ulong index = (tiles).first; index < (tiles).end; index += (tiles).step)
 
 // Compiles `statement` twice, so that the copy for full tiles has no guards.
 #define SPECIALISE(tile, statement) \
@@ -44,6 +59,7 @@ INLINE tile_t tile_at(extent_t extent, ulong index) {
 #define FOR_EACH_ROW(row) UNROLL for (uint row = 0; row < ROWS; row++)
 #define FOR_EACH_IN_PACK(k) UNROLL for (uint k = 0; k < PACK; k++)
 #define FOR_EACH_ITEM(row, k) FOR_EACH_ROW(row) FOR_EACH_IN_PACK(k)
+#define FOR_EACH_WORD(w, pack) UNROLL for (uint w = 0; w < sizeof(pack) / 16; w++)
 
 // Where this work-item's pack of a row stands among the tile's packs.
 INLINE uint pack_position(uint row) { return (WARP_ID * ROWS + row) * WARP + LANE_ID; }
@@ -56,50 +72,52 @@ INLINE bool item_exists(tile_t tile, uint row, uint k) {
     return tile.full || pack_position(row) * PACK + k - tile.from < tile.to - tile.from;
 }
 
-#define PACK_ALIGNMENT(bytes) ((bytes) % 16 == 0 ? 16 : (bytes) & -(bytes))
-
 // Defines load_NAME and store_NAME. A load fills items that do not exist with zero bytes.
-#define DEFINE_TILE_IO(name, type)                                                              \
-    typedef struct __attribute__((aligned(PACK_ALIGNMENT(sizeof(type) * PACK)))) {              \
-        type items[PACK];                                                                       \
-    } name##_pack_t;                                                                            \
-                                                                                                \
-    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset,      \
-                            tile_t tile) {                                                      \
-        if (tile.full && (offset + tile.first) % PACK == 0) {                                   \
-            global const name##_pack_t *packs =                                                 \
-                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));       \
-            FOR_EACH_ROW(row) {                                                                 \
-                name##_pack_t pack = packs[row * WARP];                                         \
-                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                              \
-            }                                                                                   \
-        } else {                                                                                \
-            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                      \
-            FOR_EACH_ITEM(row, k) {                                                             \
-                items[row][k] = zero.value;                                                     \
-                if (item_exists(tile, row, k))                                                  \
-                    items[row][k] = data[offset + item_index(tile, row, k)];                    \
-            }                                                                                   \
-        }                                                                                       \
-    }                                                                                           \
-                                                                                                \
-    /* The extent's head must be the one that aligns `offset`. */                               \
-    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,           \
-                             tile_t tile) {                                                     \
-        if (tile.full) {                                                                        \
-            global name##_pack_t *packs =                                                       \
-                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));             \
-            FOR_EACH_ROW(row) {                                                                 \
-                name##_pack_t pack;                                                             \
-                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                              \
-                packs[row * WARP] = pack;                                                       \
-            }                                                                                   \
-        } else {                                                                                \
-            FOR_EACH_ITEM(row, k) {                                                             \
-                if (item_exists(tile, row, k))                                                  \
-                    data[offset + item_index(tile, row, k)] = items[row][k];                    \
-            }                                                                                   \
-        }                                                                                       \
+//
+// Packs move as uint4 where they can: compilers split a struct's move into its members'.
+#define DEFINE_TILE_IO(name, type)                                                             \
+    typedef union {                                                                            \
+        uint4 words[(sizeof(type) * PACK + 15) / 16];                                          \
+        type items[PACK];                                                                      \
+    } name##_pack_t;                                                                           \
+                                                                                               \
+    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset,     \
+                            tile_t tile) {                                                     \
+        if (sizeof(type) * PACK % 16 == 0 && tile.full && (offset + tile.first) % PACK == 0) { \
+            global const name##_pack_t *packs =                                                \
+                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));      \
+            FOR_EACH_ROW(row) {                                                                \
+                name##_pack_t pack;                                                            \
+                FOR_EACH_WORD(w, pack) pack.words[w] = packs[row * WARP].words[w];             \
+                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                             \
+            }                                                                                  \
+        } else {                                                                               \
+            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                     \
+            FOR_EACH_ITEM(row, k) {                                                            \
+                items[row][k] = zero.value;                                                    \
+                if (item_exists(tile, row, k))                                                 \
+                    items[row][k] = data[offset + item_index(tile, row, k)];                   \
+            }                                                                                  \
+        }                                                                                      \
+    }                                                                                          \
+                                                                                               \
+    /* The extent's head must be the one that aligns `offset`. */                              \
+    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,          \
+                             tile_t tile) {                                                    \
+        if (sizeof(type) * PACK % 16 == 0 && tile.full) {                                      \
+            global name##_pack_t *packs =                                                      \
+                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));            \
+            FOR_EACH_ROW(row) {                                                                \
+                name##_pack_t pack;                                                            \
+                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                             \
+                FOR_EACH_WORD(w, pack) packs[row * WARP].words[w] = pack.words[w];             \
+            }                                                                                  \
+        } else {                                                                               \
+            FOR_EACH_ITEM(row, k) {                                                            \
+                if (item_exists(tile, row, k))                                                 \
+                    data[offset + item_index(tile, row, k)] = items[row][k];                   \
+            }                                                                                  \
+        }                                                                                      \
     }
 
 DEFINE_TILE_IO(input, in_t)
@@ -109,4 +127,21 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k) {
     if (IS_NAN(IN, item)) return false;
 #endif
     return item_exists(tile, row, k);
+}
+
+// Asks the L2 cache for a tile that a later work-group will load. Memory then stays busy while
+// this one waits in a look-back. Before compute capability 9, L2 may be too small for that.
+#ifndef PREFETCH_BYTES_PER_UNIT
+#define PREFETCH_BYTES_PER_UNIT 65536
+#endif
+
+INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
+#if PTX >= 9
+    const uint line = 128, tile_bytes = TILE * sizeof(in_t);
+    ulong ahead = tile.first + (COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1) * TILE;
+    if (ahead + TILE > extent.len) return;
+    global const uchar *bytes = (global const uchar *)(data + offset + ahead);
+    for (uint byte = LOCAL_ID * line; byte < tile_bytes; byte += GROUP * line)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(bytes + byte));
+#endif
 }

@@ -11,15 +11,11 @@ typedef struct {
 #endif
 
 // The result is in work-item 0.
-INLINE carry_t reduce_tiles(global const in_t *in, ulong offset, extent_t extent, ulong group,
-                            ulong share, local shared_t *shared, PARAMS) {
+INLINE carry_t reduce_tiles(global const in_t *in, ulong offset, extent_t extent, tiles_t tiles,
+                            local shared_t *shared, PARAMS) {
     carry_t carry = empty_carry();
 #if COMMUTATIVE
-#ifdef X_STRIDE
-    for (ulong index = group, end = tile_count(extent); index < end; index += get_num_groups(0)) {
-#else
-    FOR_EACH_TILE(index, extent, group, share) {
-#endif
+    FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(extent, index);
         in_t items[ROWS][PACK];
         SPECIALISE(tile, {
@@ -29,7 +25,7 @@ INLINE carry_t reduce_tiles(global const in_t *in, ulong offset, extent_t extent
     }
     return block_reduce(carry, shared->slots, params);
 #else
-    FOR_EACH_TILE(index, extent, group, share) {
+    FOR_EACH_TILE(index, tiles) {
         acc_t items[ROWS][PACK];
         load_operands(items, in, offset, tile_at(extent, index), params);
         carry = join(carry, scan_tile(items, false, shared, params).total, params);

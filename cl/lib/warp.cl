@@ -19,18 +19,18 @@ INLINE uint warp_vote(bool yes) {
 INLINE void warp_sync(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 
 // `mode` is "up" or "down", by `lane` lanes, or "idx"; `clamp` is PTX's bound for that mode.
-#define DEFINE_SHUFFLE(name, type, mode, clamp)                                       \
-    INLINE type name(type value, uint lane) {                                         \
-        union { uint words[(sizeof(type) + 3) / 4]; type value; } parts = {{0}};      \
-        parts.value = value;                                                          \
-        UNROLL for (uint w = 0; w < (sizeof(type) + 3) / 4; w++) {                    \
-            uint word = parts.words[w];                                               \
-            __asm__ volatile("shfl.sync." mode ".b32 %0, %0, %1, " clamp ", 0xffffffff;"  \
-                         : "+r"(word)                                                 \
-                         : "r"(lane));                                                \
-            parts.words[w] = word;                                                    \
-        }                                                                             \
-        return parts.value;                                                           \
+#define DEFINE_SHUFFLE(name, type, mode, clamp)                                          \
+    INLINE type name(type value, uint lane) {                                            \
+        union { uint words[(sizeof(type) + 3) / 4]; type value; } parts = {{0}};         \
+        parts.value = value;                                                             \
+        UNROLL for (uint w = 0; w < (sizeof(type) + 3) / 4; w++) {                       \
+            uint word = parts.words[w];                                                  \
+            __asm__ volatile("shfl.sync." mode ".b32 %0, %0, %1, " clamp ", 0xffffffff;" \
+                         : "+r"(word)                                                    \
+                         : "r"(lane));                                                   \
+            parts.words[w] = word;                                                       \
+        }                                                                                \
+        return parts.value;                                                              \
     }
 
 #define DEFINE_SHUFFLES(name, type)                       \

@@ -7,6 +7,7 @@ mod recipe;
 mod source;
 mod tiling;
 
+pub(crate) use expression::Expression;
 pub use parameter::Parameter;
 pub(crate) use programs::{Kernels, Programs};
 pub(crate) use recipe::{Recipe, Wide};

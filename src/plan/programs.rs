@@ -30,6 +30,8 @@ pub(super) struct Variant {
     /// For each option, the macro that is defined as 1, or why the choice is impossible.
     pub switches: BTreeMap<&'static str, Result<&'static str, &'static str>>,
     pub parameters: Declarations,
+    /// The size of `value_t`, which sorts move along with their keys; 0 for none.
+    pub value_bytes: usize,
     work_group_size: Option<usize>,
 }
 
@@ -57,6 +59,14 @@ impl Programs {
 
     pub(crate) fn skip_nan(self) -> Self {
         self.switch("NaN", "SKIP_NAN")
+    }
+
+    /// A copy whose kernels move a value of `bytes` with each key.
+    #[allow(dead_code)]
+    pub(crate) fn moving_values(&self, bytes: usize) -> Self {
+        let mut programs = self.clone();
+        programs.variant.value_bytes = bytes;
+        programs
     }
 
     pub(super) fn set_work_group_size(&mut self, size: usize) {
@@ -102,7 +112,8 @@ impl Programs {
         let Shared { queue, recipe, .. } = &*self.shared;
         source::check(queue, recipe, &self.variant)?;
         let info = queue.device().info();
-        let element_bytes = recipe.input.bytes.max(recipe.accumulator.bytes);
+        let value_bytes = self.variant.value_bytes;
+        let element_bytes = recipe.input.bytes.max(recipe.accumulator.bytes) + value_bytes;
         let tuned = (queue.settings().tile_shape)
             .unwrap_or_else(|| tuning::shape(queue.family(), recipe.workload, element_bytes));
         let chosen = self.variant.work_group_size;
@@ -115,7 +126,7 @@ impl Programs {
         }
         let first = Some(TileShape { group, ..tuned });
         for shape in std::iter::successors(first, |shape| shape.smaller(chosen.is_some())) {
-            if (recipe.local_bytes)(recipe, shape) as u64 > info.local_memory {
+            if (recipe.local_bytes)(recipe, shape, value_bytes) as u64 > info.local_memory {
                 continue;
             }
             let code = source::assemble(queue, recipe, &self.variant, shape);

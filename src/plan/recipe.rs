@@ -1,6 +1,6 @@
 //! A primitive's description of its program.
 
-use super::expression::Expression;
+use super::Expression;
 use crate::element::ClType;
 use crate::op::{Definition, Kind};
 use crate::tuning::{TileShape, Workload};
@@ -17,8 +17,8 @@ pub struct Recipe {
     pub accumulator: ClType,
     /// At least the size of `carry_t`, whose layout only the device knows.
     pub carry_bytes: usize,
-    /// At least the local memory that the kernels declare.
-    pub local_bytes: fn(&Recipe, TileShape) -> usize,
+    /// At least the local memory that the kernels declare, given the size of `value_t`.
+    pub local_bytes: fn(&Recipe, TileShape, usize) -> usize,
     pub defines: Vec<(&'static str, String)>,
     pub expressions: Vec<Expression>,
     /// The bytes of `op_identity()`, if there is an operator.
@@ -38,7 +38,7 @@ impl Recipe {
             input: ClType::of::<T>(),
             accumulator: ClType::of::<T>(),
             carry_bytes: 0,
-            local_bytes: |recipe, shape| (shape.group + 2) * recipe.carry_bytes,
+            local_bytes: |recipe, shape, _| (shape.group + 2) * recipe.carry_bytes,
             defines: Vec::new(),
             expressions: Vec::new(),
             identity: None,
@@ -61,7 +61,7 @@ impl Recipe {
         const LOOK_BACK_WINDOW: usize = 128;
         self.accumulator = ClType::of::<A>();
         self.carry_bytes = size_of::<A>();
-        self.local_bytes = |recipe, shape| {
+        self.local_bytes = |recipe, shape, _| {
             (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
                 + shape.group * (shape.rows + 1) * recipe.accumulator.bytes
         };

@@ -7,31 +7,8 @@ use crate::element::ClType;
 use crate::tuning::TileShape;
 use crate::{DeviceKind, Error, Family, Queue, Result};
 
-macro_rules! files {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../cl/", $name)))),*] };
-}
-
-const FILES: &[(&str, &str)] = files![
-    "lib/block.cl",
-    "lib/key_range.cl",
-    "lib/look_back.cl",
-    "lib/mailbox.cl",
-    "lib/number.cl",
-    "lib/op.cl",
-    "lib/reduction.cl",
-    "lib/shape.cl",
-    "lib/tile.cl",
-    "lib/tile_reduce.cl",
-    "lib/tile_scan.cl",
-    "lib/warp.cl",
-    "lib/wide.cl",
-    "min_max.cl",
-    "odd_even_sort.cl",
-    "reduce.cl",
-    "scan.cl",
-    "stats.cl",
-    "vec_add.cl",
-];
+/// The name and text of every file under `cl/`, listed by the build script.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kernel_files.rs"));
 
 /// Appends a file, with each `#include` of ours replaced by that file the first time it is named.
 fn include(code: &mut String, seen: &mut Vec<&'static str>, name: &str) {
@@ -137,6 +114,13 @@ pub(super) fn assemble(
     }
     code += &format!("typedef {} in_t;\n", recipe.input.name);
     code += &format!("typedef {} acc_t;\n", recipe.accumulator.name);
+    if variant.value_bytes > 0 {
+        // Values are only moved, so any type of their size shares one program.
+        let (bytes, words) = (variant.value_bytes, ["uchar", "ushort", "uint", "uint2", "uint4"]);
+        let shift = bytes.trailing_zeros().min(4) as usize;
+        code +=
+            &format!("typedef struct {{ {} words[{}]; }} value_t;\n", words[shift], bytes >> shift);
+    }
     if let Some(bytes) = &recipe.identity {
         let bytes = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
         code += &format!(
@@ -150,8 +134,13 @@ pub(super) fn assemble(
     code += &expression::functions(&recipe.expressions, &variant.parameters);
 
     let numbers = [
-        ("PTX", usize::from(queue.family() == Family::Nvidia && device.takes_ptx())),
+        (
+            "PTX",
+            if queue.family() == Family::Nvidia { device.compute_capability() as usize } else { 0 },
+        ),
+        ("COMPUTE_UNITS", device.info().compute_units),
         ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
+        ("VALUE_BYTES", variant.value_bytes),
         ("GROUP", shape.group),
         ("ROWS", shape.rows),
         ("PACK", shape.pack),

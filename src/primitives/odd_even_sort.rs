@@ -44,7 +44,7 @@ impl<T: Number> OddEvenSort<T> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
         let recipe = Recipe {
-            local_bytes: |recipe, shape| shape.tile() * recipe.input.bytes,
+            local_bytes: |recipe, shape, _| shape.tile() * recipe.input.bytes,
             ..Recipe::new::<T>("OddEvenSort", "odd_even_sort.cl", Workload::Network)
         };
         let programs = Programs::new(queue, recipe);
@@ -112,9 +112,10 @@ fn stage(kernels: &Kernels, data: &Region, merged: usize, distance: usize) -> Re
 
 fn is_sorted(kernels: &Kernels, data: &Region) -> Result<bool> {
     let groups = data.len.saturating_sub(1).div_ceil(kernels.shape.tile());
-    let disorder: u32 = kernels.queue.compute_value(|found| {
+    let mut disorder = [0u32];
+    kernels.queue.overwrite(&mut &mut disorder, |found| {
         kernels.queue.fill_region(found, &[0; 4])?;
         kernels.launch("find_disorder", groups, |l| l.region(data).count(data.len).pointer(found))
     })?;
-    Ok(disorder == 0)
+    Ok(disorder == [0])
 }

@@ -97,9 +97,7 @@ impl<T: Element, A: Element> Reduce<T, A> {
 
     /// Waits, and returns the result.
     pub fn run(&self, input: impl Input<T>) -> Result<A> {
-        let mut result = [A::zeroed()];
-        self.run_into(input, &mut result)?;
-        Ok(result[0])
+        self.strategy.run(&self.programs, input)
     }
 
     /// Writes the result to `output`, which has one element and may be on the device.

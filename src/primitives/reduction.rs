@@ -31,6 +31,17 @@ impl ReduceStrategy {
         programs.switch("strategy", choice)
     }
 
+    /// Waits, and returns the kernels' `result_t`.
+    pub(super) fn run<T: Element, R: Element>(
+        self,
+        programs: &Programs,
+        input: impl Input<T>,
+    ) -> Result<R> {
+        let (queue, kernels) = (programs.queue(), programs.kernels()?);
+        let input = queue.stage(&input)?;
+        queue.compute_value(|result| self.enqueue(&kernels, &input, result))
+    }
+
     /// Reduces `input` into the one element of `output`.
     pub(super) fn enqueue(self, kernels: &Kernels, input: &Region, output: &Region) -> Result<()> {
         let Kernels { queue, recipe, .. } = kernels;
@@ -69,11 +80,7 @@ pub(super) fn build(queue: &Queue, recipe: Recipe) -> Result<Programs> {
     Ok(programs)
 }
 
-/// Runs what [`build`] made, and reads its `result_t`.
+/// Runs what [`build`] made.
 pub(super) fn run<T: Element, R: Element>(programs: &Programs, input: impl Input<T>) -> Result<R> {
-    let (queue, kernels) = (programs.queue(), programs.kernels()?);
-    let input = queue.stage(&input)?;
-    queue.compute_value(|result| {
-        ReduceStrategy::default_for(queue).enqueue(&kernels, &input, result)
-    })
+    ReduceStrategy::default_for(programs.queue()).run(programs, input)
 }

@@ -16,6 +16,16 @@ pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
 pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort};
 
+mod elementwise;
+#[allow(unused_imports)]
+pub use elementwise::*;
+mod merge;
+#[allow(unused_imports)]
+pub use merge::*;
+mod order_statistics;
+#[allow(unused_imports)]
+pub use order_statistics::*;
+
 use crate::error::check_len;
 use crate::{Addable, Result};
 

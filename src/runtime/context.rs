@@ -1,19 +1,25 @@
 //! What all queues of one device share.
 
-use super::api::ContextHandle;
+use super::api::{ContextHandle, HostMemoryExtension};
 use super::program::SharedPrograms;
 use crate::{Device, Result};
 
 pub struct Context {
     pub device: Device,
     pub programs: SharedPrograms,
+    pub host_memory: Option<HostMemoryExtension>,
     pub handle: ContextHandle,
 }
 
 impl Context {
     pub fn new(device: &Device) -> Result<Self> {
         let handle = device.id().create_context()?;
-        Ok(Self { device: device.clone(), programs: SharedPrograms::default(), handle })
+        Ok(Self {
+            device: device.clone(),
+            programs: SharedPrograms::default(),
+            host_memory: HostMemoryExtension::of(device.id()),
+            handle,
+        })
     }
 
     /// Everything that a program binary is tied to, apart from its source and options.

@@ -25,7 +25,8 @@ struct Discovered {
     id: DeviceId,
     info: DeviceInfo,
     usable: bool,
-    takes_ptx: bool,
+    /// NVIDIA's major compute capability; 0 for other vendors.
+    compute_capability: u32,
     context: Mutex<Option<Arc<Context>>>,
 }
 
@@ -167,8 +168,12 @@ impl Device {
     }
 
     /// Whether the compiler takes the inline PTX of the `nvidia` family.
-    pub(crate) fn takes_ptx(&self) -> bool {
-        self.0.takes_ptx
+    pub(super) fn takes_ptx(&self) -> bool {
+        self.compute_capability() >= 7
+    }
+
+    pub(crate) fn compute_capability(&self) -> u32 {
+        self.0.compute_capability
     }
 
     /// Whether a work-group that has started is known to go on while others spin.
@@ -252,8 +257,10 @@ fn inspect(
     Discovered {
         id,
         usable: flag(ffi::CL_DEVICE_AVAILABLE) && flag(ffi::CL_DEVICE_COMPILER_AVAILABLE),
-        takes_ptx: info.platform.contains("NVIDIA")
-            && id.value::<u32>(COMPUTE_CAPABILITY_MAJOR_NV) >= 7,
+        compute_capability: match info.platform.contains("NVIDIA") {
+            true => id.value(COMPUTE_CAPABILITY_MAJOR_NV),
+            false => 0,
+        },
         info,
         context: Mutex::new(None),
     }

@@ -10,6 +10,7 @@ use crate::{Error, Queue, Result};
 pub struct Memory {
     pub mem: Mem,
     pub bytes: usize,
+    pub on_host: bool,
     context: Arc<Context>,
     /// The queue that wrote last, then those that have read since.
     users: Mutex<Vec<Arc<CommandQueue>>>,
@@ -82,8 +83,12 @@ impl Queue {
         let mem = Mem::new(&self.0.context.handle, bytes.max(1))?;
         // Drivers allocate lazily. A first use makes a shortage show now, before any data changes.
         self.0.commands.fill((&mem, 0), 1, &[0], None)?;
+        Ok(self.adopt(mem, bytes, false))
+    }
+
+    pub(super) fn adopt(&self, mem: Mem, bytes: usize, on_host: bool) -> Memory {
         let users = Mutex::new(vec![self.0.commands.clone()]);
-        Ok(Memory { mem, bytes, context: self.0.context.clone(), users })
+        Memory { mem, bytes, on_host, context: self.0.context.clone(), users }
     }
 
     /// Orders this queue after the last write to `region`.

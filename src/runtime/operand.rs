@@ -173,13 +173,13 @@ impl Queue {
         }
     }
 
-    /// Lets `kernels` write one value, then waits and returns it.
+    /// Lets `kernels` store one value, without atomics, then waits and returns it.
     pub(crate) fn compute_value<T: Element>(
         &self,
         kernels: impl FnOnce(&Region) -> Result<()>,
     ) -> Result<T> {
-        let mut value = [T::zeroed()];
-        self.overwrite(&mut &mut value, kernels)?;
-        Ok(value[0])
+        let cell = self.result_cell(size_of::<T>())?;
+        kernels(&cell)?;
+        self.read_value(&cell)
     }
 }

@@ -25,8 +25,9 @@ impl ScratchPool {
         self.idle.iter().map(|block| block.bytes).sum()
     }
 
-    fn take(&mut self, bytes: usize) -> Option<Arc<Memory>> {
-        let sizes = || self.idle.iter().map(|block| block.bytes).zip(0..);
+    fn take(&mut self, bytes: usize, on_host: bool) -> Option<Arc<Memory>> {
+        let blocks = || self.idle.iter().zip(0..).filter(|(block, _)| block.on_host == on_host);
+        let sizes = || blocks().map(|(block, index)| (block.bytes, index));
         let fitting = sizes().filter(|&(size, _)| size >= bytes && size / 4 <= bytes).min();
         if let Some((_, index)) = fitting {
             return Some(self.idle.remove(index));
@@ -71,12 +72,29 @@ impl Drop for Scratch<'_> {
 impl Queue {
     pub(crate) fn scratch(&self, len: usize, element_bytes: usize) -> Result<Scratch<'_>> {
         let bytes = len.saturating_mul(element_bytes).max(MIN_BLOCK_BYTES);
-        let pooled = lock(&self.0.scratch).take(bytes);
+        let pooled = lock(&self.0.scratch).take(bytes, false);
         let memory = match pooled {
             Some(memory) => memory,
             None => self.allocate(bytes, 1)?.memory,
         };
         Ok(Scratch { queue: self, region: Region::at_start(memory, len, element_bytes) })
+    }
+
+    /// Scratch for one value that a kernel stores, without atomics, and the host then reads.
+    pub(super) fn result_cell(&self, element_bytes: usize) -> Result<Scratch<'_>> {
+        let Some(extension) = self.0.context.host_memory else {
+            return self.scratch(1, element_bytes);
+        };
+        let bytes = element_bytes.max(MIN_BLOCK_BYTES);
+        let pooled = lock(&self.0.scratch).take(bytes, true);
+        let memory = match pooled {
+            Some(memory) => memory,
+            None => {
+                let mem = extension.allocate(&self.0.context.handle, bytes)?;
+                Arc::new(self.adopt(mem, bytes, true))
+            }
+        };
+        Ok(Scratch { queue: self, region: Region::at_start(memory, 1, element_bytes) })
     }
 
     /// Bytes of device memory that the queue keeps between calls, to reuse as scratch.

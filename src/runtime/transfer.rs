@@ -70,7 +70,11 @@ impl Queue {
     pub(super) fn read_region<T: Element>(&self, from: &Region, to: &mut [T]) -> Result<()> {
         let (mem, offset) = from.address();
         self.transfer(CommandKind::Download, from, |slot| {
-            self.0.commands.read(mem, offset, bytemuck::cast_slice_mut(to), slot)
+            let to = bytemuck::cast_slice_mut(to);
+            match from.memory.on_host {
+                true => self.0.commands.read_mapped(mem, offset, to, slot),
+                false => self.0.commands.read(mem, offset, to, slot),
+            }
         })?;
         self.check_fault_flag()
     }

@@ -1,15 +1,25 @@
 //! Every primitive against its reference, on the device that `Device::best` picks.
 
 mod api;
+mod gather;
+mod interop;
+mod kernel;
 mod large;
+mod map;
+mod merge;
+mod merge_sort;
 mod min_max;
 mod odd_even_sort;
 mod operators;
 mod processes;
+mod quantiles;
+mod radix_sort;
 mod reduce;
 mod runtime;
 mod scan;
+mod search;
 mod small_devices;
 mod stats;
 mod support;
+mod top_k;
 mod vec_add;

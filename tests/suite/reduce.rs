@@ -43,7 +43,7 @@ fn min_and_max_match_the_reference() {
 #[test]
 fn every_strategy_sums_every_edge_length() {
     for queue in queues() {
-        let data: Vec<i32> = (0..(1 << 20) + 1).map(|i| i32::MAX - i * 4001 % 77).collect();
+        let data: Vec<i32> = (0..(1 << 20) + 1).map(|i| i32::MAX - i % 77).collect();
         let buffer = queue.upload(&data).unwrap();
         for strategy in reduce_strategies().into_iter().chain([ReduceStrategy::Atomic]) {
             let plan = Reduce::sum(&queue).unwrap().strategy(strategy);

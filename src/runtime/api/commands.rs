@@ -9,7 +9,7 @@ use crate::Result;
 
 pub struct Mem(pub(super) Handle);
 
-pub struct CommandQueue(Handle);
+pub struct CommandQueue(pub(super) Handle);
 
 pub struct Event(Handle);
 
@@ -26,7 +26,7 @@ impl Mem {
     }
 }
 
-fn enqueue(
+pub(super) fn enqueue(
     call: &'static str,
     slot: EventSlot,
     command: impl FnOnce(*mut Raw) -> i32,

@@ -4,6 +4,7 @@
 //! do not know (NVIDIA reports a kernel's fault as -9999) and when a release fails.
 
 mod commands;
+mod host_cell;
 mod platform;
 mod program;
 
@@ -16,6 +17,7 @@ use ocl::ffi;
 use crate::{Error, Result};
 
 pub use commands::{CommandQueue, Event, EventSlot, Mem};
+pub use host_cell::HostMemoryExtension;
 pub use platform::{ContextHandle, DeviceId, PlatformId};
 pub use program::{KernelHandle, ProgramHandle};
 

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "harness.cuh"
+
+inline void run_merge(size_t) {}

@@ -1,0 +1,3 @@
+pub fn run(_: &mut crate::harness::Bench, _: usize) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! NVIDIA's buffers in host memory. A kernel that writes its result to one saves the transfer,
+//! which is a fifth of the time of a short reduction.
+
+use std::ptr::{null, null_mut};
+
+use ocl::ffi;
+
+use super::commands::enqueue;
+use super::{CommandQueue, ContextHandle, DeviceId, EventSlot, Handle, Mem, Raw, check};
+use crate::Result;
+
+const MEM_LOCATION_HOST_NV: u64 = 1;
+
+type CreateBufferNv = unsafe extern "system" fn(Raw, u64, u64, usize, Raw, *mut i32) -> Raw;
+
+#[derive(Clone, Copy)]
+pub struct HostMemoryExtension(CreateBufferNv);
+
+impl HostMemoryExtension {
+    pub fn of(device: DeviceId) -> Option<Self> {
+        if !device.text(ffi::CL_DEVICE_EXTENSIONS).contains("cl_nv_create_buffer") {
+            return None;
+        }
+        let platform = device.value::<usize>(ffi::CL_DEVICE_PLATFORM) as Raw;
+        // SAFETY: the platform is valid, and the extension gives this function this signature.
+        let function = unsafe {
+            let name = c"clCreateBufferNV".as_ptr();
+            let address = ffi::clGetExtensionFunctionAddressForPlatform(platform, name);
+            std::mem::transmute::<Raw, Option<CreateBufferNv>>(address)
+        };
+        function.map(Self)
+    }
+
+    pub fn allocate(self, context: &ContextHandle, bytes: usize) -> Result<Mem> {
+        let (context, flags) = (context.0.raw, ffi::CL_MEM_READ_WRITE);
+        // SAFETY: the context is valid, and the driver owns the host memory.
+        Handle::create("clCreateBufferNV", ffi::clReleaseMemObject, |status| unsafe {
+            (self.0)(context, flags, MEM_LOCATION_HOST_NV, bytes, null_mut(), status)
+        })
+        .map(Mem)
+    }
+}
+
+impl CommandQueue {
+    /// As `read`, by mapping, which moves nothing when the buffer is in host memory.
+    pub fn read_mapped(
+        &self,
+        from: &Mem,
+        offset: usize,
+        data: &mut [u8],
+        slot: EventSlot,
+    ) -> Result<()> {
+        let (queue, mem, len, flags) = (self.0.raw, from.0.raw, data.len(), ffi::CL_MAP_READ);
+        let (mut mapped, mut status) = (null_mut(), ffi::CL_SUCCESS);
+        enqueue("clEnqueueMapBuffer", slot, |event| {
+            // SAFETY: the handles are valid, and the driver checks the range.
+            mapped = unsafe {
+                ffi::clEnqueueMapBuffer(
+                    queue,
+                    mem,
+                    1,
+                    flags,
+                    offset,
+                    len,
+                    0,
+                    null(),
+                    event,
+                    &mut status,
+                )
+            };
+            status
+        })?;
+        // SAFETY: the blocking map succeeded, so `len` bytes are readable until the unmap.
+        check("clEnqueueUnmapMemObject", unsafe {
+            data.as_mut_ptr().copy_from_nonoverlapping(mapped.cast(), len);
+            ffi::clEnqueueUnmapMemObject(queue, mem, mapped, 0, null(), null_mut())
+        })
+    }
+}
