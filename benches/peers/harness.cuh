@@ -45,8 +45,9 @@ template <typename T> T read_back(const T *device) {
 
 inline void wait() { check(cudaStreamSynchronize(0)); }
 
-// Prints the median time of `work`, which must wait for the device.
-template <typename Work> void time_row(const char *name, size_t len, Work work) {
+// Prints the median time of `work`, which must wait for the device. `set_up` is not timed.
+template <typename Work, typename SetUp>
+void time_row(const char *name, size_t len, Work work, SetUp set_up) {
     using Clock = std::chrono::steady_clock;
     auto micros_since = [](Clock::time_point start) {
         return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
@@ -54,6 +55,8 @@ template <typename Work> void time_row(const char *name, size_t len, Work work) 
     auto run_for = [&](double budget, size_t min_runs) {
         std::vector<double> times;
         for (auto begun = Clock::now(); times.size() < min_runs || micros_since(begun) < budget;) {
+            set_up();
+            wait();
             auto start = Clock::now();
             work();
             times.push_back(micros_since(start));
@@ -67,13 +70,14 @@ template <typename Work> void time_row(const char *name, size_t len, Work work) 
 }
 
 // Times a CUB call, given as a function of its scratch, which is allocated beforehand.
-template <typename Call, typename Finish>
-void time_cub(const char *name, size_t len, Call call, Finish finish) {
+template <typename Call, typename Finish, typename SetUp = void (*)()>
+void time_cub(const char *name, size_t len, Call call, Finish finish, SetUp set_up = [] {}) {
     size_t bytes = 0;
     check(call(nullptr, bytes));
     DeviceArray<char> scratch(bytes);
-    time_row(name, len, [&] {
+    auto work = [&] {
         check(call(scratch.data, bytes));
         finish();
-    });
+    };
+    time_row(name, len, work, set_up);
 }

@@ -38,8 +38,11 @@ impl Bench {
     pub fn copy(&mut self, len: usize) -> Result<()> {
         let (from, mut to) =
             (self.queue.upload(vec![0x0123_4567u32; len])?, self.queue.zeros(len)?);
-        let seconds =
-            median_seconds(|| self.queue.copy(&from, &mut to).and_then(|()| self.queue.finish()))?;
+        let seconds = median_seconds(
+            &mut to,
+            |_| Ok(()),
+            |to| self.queue.copy(&from, to).and_then(|()| self.queue.finish()),
+        )?;
         self.copy_speed = (8 * len) as f64 / seconds;
         self.print(&self.queue, "copy", len, 8 * len, seconds);
         Ok(())
@@ -51,10 +54,24 @@ impl Bench {
         queue: &Queue,
         name: &str,
         (len, bytes): (usize, usize),
-        work: impl FnMut() -> clprims::Result<R>,
+        mut work: impl FnMut() -> clprims::Result<R>,
+    ) -> Result<()> {
+        self.time_after(queue, name, (len, bytes), &mut (), |()| Ok(()), |()| work())
+    }
+
+    /// As [`Self::time`], with an untimed `set_up` before each run.
+    pub fn time_after<S, R>(
+        &self,
+        queue: &Queue,
+        name: &str,
+        (len, bytes): (usize, usize),
+        state: &mut S,
+        mut set_up: impl FnMut(&mut S) -> clprims::Result<()>,
+        work: impl FnMut(&mut S) -> clprims::Result<R>,
     ) -> Result<()> {
         queue.release_scratch();
-        self.print(queue, name, len, bytes, median_seconds(work)?);
+        let set_up = |state: &mut S| set_up(state).and_then(|()| queue.finish());
+        self.print(queue, name, len, bytes, median_seconds(state, set_up, work)?);
         Ok(())
     }
 
@@ -70,12 +87,17 @@ impl Bench {
     }
 }
 
-fn median_seconds<R>(mut work: impl FnMut() -> clprims::Result<R>) -> Result<f64> {
+fn median_seconds<S, R>(
+    state: &mut S,
+    mut set_up: impl FnMut(&mut S) -> clprims::Result<()>,
+    mut work: impl FnMut(&mut S) -> clprims::Result<R>,
+) -> Result<f64> {
     let mut run_for = |budget, min_runs| -> Result<Vec<Duration>> {
         let (begun, mut times) = (Instant::now(), Vec::new());
         while times.len() < min_runs || begun.elapsed() < budget {
+            set_up(state)?;
             let start = Instant::now();
-            std::hint::black_box(work()?);
+            std::hint::black_box(work(state)?);
             times.push(start.elapsed());
         }
         Ok(times)
@@ -84,4 +106,29 @@ fn median_seconds<R>(mut work: impl FnMut() -> clprims::Result<R>) -> Result<f64
     let mut times = run_for(BUDGET, MIN_RUNS)?;
     times.sort();
     Ok(times[times.len() / 2].as_secs_f64())
+}
+
+/// Keys of each shape that sorts and selections are timed on, with its row's suffix.
+pub fn distributions(len: usize) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
+    let step = u32::MAX / len.min(u32::MAX as usize) as u32;
+    let variants = ["", "/sorted", "/reversed", "/all-equal", "/few-valued", "/skewed"];
+    variants.into_iter().map(move |variant| {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut key = |index: u32| match variant {
+            "/sorted" => index * step + rng.u32(..step),
+            "/reversed" => !(index * step + rng.u32(..step)),
+            "/all-equal" => 347,
+            // Through `as_floats`, temperatures around 10 °C in tenths of a degree.
+            "/few-valued" => 170 + (0..3).map(|_| rng.u32(..120)).sum::<u32>(),
+            // Each bit is set in one key of 16.
+            "/skewed" => (0..4).fold(!0, |bits, _| bits & rng.u32(..)),
+            _ => rng.u32(..),
+        };
+        (variant, (0..len).map(|index| key(index as u32)).collect())
+    })
+}
+
+/// Floats in the same order.
+pub fn as_floats(keys: &[u32]) -> Vec<f32> {
+    keys.iter().map(|&key| ((f64::from(key) - 250.0) / 10.0) as f32).collect()
 }

@@ -4,6 +4,7 @@
 
 mod core;
 mod elementwise;
+#[allow(dead_code)]
 mod harness;
 mod merge;
 mod radix_sort;
