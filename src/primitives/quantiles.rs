@@ -1,1 +1,215 @@
+pub(super) mod selection;
 
+use num_traits::Float;
+
+use self::selection::{Answer, Selection, Wanted};
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, impl_plan};
+pub use crate::reference::QuantileMethod;
+use crate::reference::{check_fractions, check_not_empty, check_ranks};
+use crate::runtime::{Launch, Region};
+use crate::{Error, Input, Number, Output, Plan, Queue, Result};
+
+const NAME: &str = "Quantiles";
+
+/// Finds exact quantiles and k-th elements without sorting, and leaves the input as it is.
+///
+/// The order is that of `total_cmp`. A NaN of either sign makes every result NaN, unless it is
+/// skipped. An input with no elements is an error.
+///
+/// A long input is read once for every four quantiles, whatever its order and however many of
+/// its values are equal: a sample brackets each rank, and the read keeps what lies within the
+/// brackets. In the rare case that one misses, the device finds that rank in a few more reads.
+/// From 2^24 elements on, scratch is under 5% of the input.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let quantiles = Quantiles::new(&queue)?;
+/// assert_eq!(quantiles.run(&[40u16, 10, 30, 20], &[0.0, 0.5, 0.75])?, [10.0, 25.0, 32.5]);
+///
+/// // The limits of a contrast stretch, left on the device for the next step.
+/// let band = queue.upload(&[0u16, 700, 0, 900, 800])?;
+/// let mut limits = queue.zeros::<f32>(2)?;
+/// quantiles.skip_value(0).run_into(&band, &[0.02, 0.98], &mut limits)?;
+/// assert_eq!(limits.to_vec()?, [704.0, 896.0]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Quantiles<T> {
+    programs: Programs,
+    method: QuantileMethod,
+    no_data: T,
+}
+
+impl_plan!(Quantiles<T>);
+
+impl<T: Number> Quantiles<T> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let programs = Programs::new(queue, selection::recipe::<T>(NAME, "quantiles.cl"));
+        let plan = Self { programs, method: QuantileMethod::Linear, no_data: T::zero() };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// Uses this method, instead of the linear one, for a rank between two elements.
+    #[must_use]
+    pub fn method(self, method: QuantileMethod) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Leaves out the elements that are NaN.
+    #[must_use]
+    pub fn skip_nan(self) -> Self {
+        Self { programs: self.programs.skip_nan(), ..self }
+    }
+
+    /// Leaves out the elements that have the bits of `no_data`, so -0 and +0 differ. It replaces
+    /// an earlier such value, and a new one never recompiles.
+    #[must_use]
+    pub fn skip_value(self, no_data: T) -> Self {
+        Self { programs: self.programs.switch("no data", "SKIP_VALUE"), no_data, ..self }
+    }
+
+    /// Waits, and returns the quantile at each of `fractions`, which lie from 0 to 1 in any order.
+    ///
+    /// It is an error if every element is skipped.
+    pub fn run(&self, input: impl Input<T>, fractions: &[f64]) -> Result<Vec<f64>> {
+        let wanted = self.wanted();
+        let answers = self.answers(&input, wanted, &fraction_queries(fractions)?)?;
+        let quantile = |(sides, &fraction): (&[Answer], _)| {
+            let total = selection::total(&sides[0]);
+            check_not_empty(NAME, total)?;
+            let [low, high] = [0, sides.len() - 1].map(|side| selection::value::<T>(&sides[side]));
+            Ok(self.method.between(low.as_(), high.as_(), fraction * (total - 1) as f64))
+        };
+        answers.chunks(wanted.sides()).zip(fractions).map(quantile).collect()
+    }
+
+    /// As [`run`](Self::run), into an `f32` or `f64` for each fraction, without waiting.
+    ///
+    /// If every element is skipped, the results are NaN. An `f32` is the `f64` result rounded. A
+    /// device without fp64 picks the same two elements, but interpolates between them in `f32`.
+    pub fn run_into<F: Number + Float>(
+        &self,
+        input: impl Input<T>,
+        fractions: &[f64],
+        output: impl Output<F>,
+    ) -> Result<()> {
+        let (queue, wanted) = (self.programs.queue(), self.wanted());
+        if size_of::<F>() == size_of::<f64>() && !queue.settings().fp64 {
+            return Err(Error::Unsupported(format!(
+                "{NAME}: an f64 output needs fp64, which {} does not have; use f32, or `run`",
+                queue.device()
+            )));
+        }
+        let midpoint = u32::from(self.method == QuantileMethod::Midpoint);
+        let queries = fraction_queries(fractions)?;
+        self.write(&input, wanted, &queries, output, "quantiles_write", |launch| {
+            launch.value(wanted.sides() as u32).value(midpoint).value(size_of::<F>() as u32)
+        })
+    }
+
+    /// Waits, and returns the elements that a sort would put at the indices `ranks`.
+    ///
+    /// Ranks count only the elements that are not skipped. One out of range is an error.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let found = Quantiles::new(&queue)?.nth(&[u64::MAX, 5, u64::MAX - 1], &[1, 0])?;
+    /// assert_eq!(found, [u64::MAX - 1, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn nth(&self, input: impl Input<T>, ranks: &[usize]) -> Result<Vec<T>> {
+        let answers = self.answers(&input, Wanted::Rank, &rank_queries(&input, ranks)?)?;
+        check_ranks(NAME, ranks, answers.first().map_or(0, selection::total))?;
+        Ok(answers.iter().map(selection::value).collect())
+    }
+
+    /// As [`nth`](Self::nth), into an element for each rank, without waiting.
+    ///
+    /// If skipping leaves a rank out of range, the next call that waits returns
+    /// [`Error::BadIndex`].
+    pub fn nth_into(
+        &self,
+        input: impl Input<T>,
+        ranks: &[usize],
+        output: impl Output<T>,
+    ) -> Result<()> {
+        let queries = rank_queries(&input, ranks)?;
+        self.write(&input, Wanted::Rank, &queries, output, "quantiles_write_nth", |launch| {
+            launch.fault_flag(NAME)
+        })
+    }
+
+    fn wanted(&self) -> Wanted {
+        match self.method {
+            QuantileMethod::Linear | QuantileMethod::Midpoint => Wanted::Both,
+            QuantileMethod::Lower => Wanted::Lower,
+            QuantileMethod::Higher => Wanted::Higher,
+            QuantileMethod::Nearest => Wanted::Nearest,
+        }
+    }
+
+    fn select(
+        &self,
+        kernels: &Kernels,
+        input: &impl Input<T>,
+        wanted: Wanted,
+        queries: &[u64],
+        answers: &Region,
+    ) -> Result<()> {
+        check_not_empty(NAME, input.element_count())?;
+        let input = &*kernels.queue.stage(input)?;
+        let selection = Selection { kernels, input, order: self.no_data.to_order_key() };
+        selection.enqueue(wanted, queries, answers, None)
+    }
+
+    fn answers(
+        &self,
+        input: &impl Input<T>,
+        wanted: Wanted,
+        queries: &[u64],
+    ) -> Result<Vec<Answer>> {
+        let kernels = self.programs.kernels()?;
+        let mut answers = vec![Answer::default(); queries.len() * wanted.sides()];
+        kernels.queue.overwrite(&mut &mut answers, |answers| {
+            self.select(&kernels, input, wanted, queries, answers)
+        })?;
+        Ok(answers)
+    }
+
+    /// Selects, then launches `kernel` on the answers, their count, `output` and `more`.
+    fn write<O: Number>(
+        &self,
+        input: &impl Input<T>,
+        wanted: Wanted,
+        queries: &[u64],
+        mut output: impl Output<O>,
+        kernel: &str,
+        more: impl FnOnce(Launch) -> Launch,
+    ) -> Result<()> {
+        check_len(NAME, "output", queries.len(), output.element_count())?;
+        let kernels = self.programs.kernels()?;
+        let answers = kernels.queue.scratch(queries.len() * wanted.sides(), size_of::<Answer>())?;
+        kernels.queue.overwrite(&mut output, |output| {
+            self.select(&kernels, input, wanted, queries, &answers)?;
+            kernels.launch(kernel, output.len.div_ceil(kernels.shape.group), |launch| {
+                more(launch.pointer(&*answers).count(output.len).region(output))
+            })
+        })
+    }
+}
+
+fn fraction_queries(fractions: &[f64]) -> Result<Vec<u64>> {
+    check_fractions(NAME, fractions)?;
+    // The kernels expect no sign on a zero.
+    Ok(fractions.iter().map(|fraction| fraction.abs().to_bits()).collect())
+}
+
+fn rank_queries<T>(input: &impl Input<T>, ranks: &[usize]) -> Result<Vec<u64>> {
+    check_ranks(NAME, ranks, input.element_count())?;
+    Ok(ranks.iter().map(|&rank| rank as u64).collect())
+}

@@ -1,0 +1,168 @@
+// Selection in one read of a long input: part of lib/selection.cl.
+//
+// Two ranks of a sample give a bracket of keys that almost surely holds a query's answer. The
+// read counts the keys below each bracket and copies out those within it, the candidates, on which
+// the rounds then run. If a bracket missed or held too many, they run on the input instead.
+
+// Where a key stands to a bracket. Ends that many keys share are counted instead of copied, so
+// that data of few values does not overflow. The last two are kept in the first tally alone.
+enum { BELOW, AT_LOW, AT_HIGH, COPIED, COUNTED, SPOILERS, TALLY_COUNTS };
+
+typedef struct {
+    counter_t counts[TALLY_COUNTS];
+    uint cursor, padding[3];
+} tally_t;
+
+// Takes one element, at a scrambled place, from each of 2^sample_bits equal stretches, and
+// clears the tallies.
+KERNEL void select_sample(global const in_t *in, ulong in_offset, ulong len, uint sample_bits,
+                          global in_t *sample, uint bracket_count, global tally_t *tallies
+                          PARAM_ARGS) {
+    const uint index = get_global_id(0);
+    for (uint b = 0; index == 0 && b < bracket_count; b++) tallies[b] = (tally_t){{{0}}};
+    if (index >> sample_bits) return;
+    ulong noise = index + 1;
+    UNROLL for (uint i = 0; i < 3; i++) noise = (noise ^ noise >> 29) * 0x9e3779b97f4a7c15ul;
+    sample[index] = in[in_offset + ((index * len + mul_hi(noise, len)) >> sample_bits)];
+}
+
+typedef struct {
+    key_t low, high;
+    bool has_ties;
+} bracket_t;
+
+INLINE bracket_t bracket_of(global const job_t *ends, uint query) {
+    global const job_t *low = ends + 2 * query, *high = low + 1;
+    bracket_t bracket = {low->low, high->low, max(low->inside, high->inside) > MAX_COPIED_TIES};
+    return bracket;
+}
+
+// The candidates that a work-group holds for each bracket before it writes them together.
+#define STAGE (FILTER_BLOCKS * BLOCK_TILES * TILE / 64 + 1)
+
+typedef struct {
+    in_t stage[BRACKETS][STAGE];
+    uint counts[BRACKETS][TALLY_COUNTS];
+    uint first_slot[BRACKETS];
+    uint floors[FILTER_BLOCKS];
+} filter_memory_t;
+
+// The leading 32 bits.
+INLINE uint rough_key(key_t key) { return (ulong)key >> (sizeof(key_t) > 4 ? 32 : 0); }
+
+#define FOR_EACH_BRACKET(b) UNROLL for (uint b = 0; b < BRACKETS; b++) if (b < bracket_count)
+
+// Counts a work-item's keys of the set `counted`, and returns the set of those to copy.
+INLINE uint sift(key_t keys[ROWS][PACK], uint counted, bracket_t bracket, uint counts[COPIED]) {
+    COLLECT(below, keys[row][k] < bracket.low);
+    COLLECT(above, keys[row][k] > bracket.high);
+    counts[BELOW] += popcount(counted & below);
+    uint inside = counted & ~below & ~above;
+    if (!bracket.has_ties) return inside;
+    COLLECT(at_low, keys[row][k] == bracket.low);
+    COLLECT(at_high, keys[row][k] == bracket.high);
+    counts[AT_LOW] += popcount(inside & at_low);
+    counts[AT_HIGH] += popcount(inside & at_high & ~at_low);
+    return inside & ~at_low & ~at_high;
+}
+
+// The work-groups take blocks in turn, at most FILTER_BLOCKS each. With NOTE_FLOORS, `floors`
+// gets each block's lowest rough key.
+KERNEL void select_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends,
+                          global tally_t *tallies, global in_t *candidates, uint capacity,
+                          global uint *floors PARAM_ARGS) {
+    BIND_INPUT;
+    local filter_memory_t memory;
+    for (uint i = LOCAL_ID; i < BRACKETS * TALLY_COUNTS; i += GROUP)
+        memory.counts[i / TALLY_COUNTS][i % TALLY_COUNTS] = 0;
+    for (uint i = LOCAL_ID; i < FILTER_BLOCKS; i += GROUP) memory.floors[i] = UINT_MAX;
+    SYNC_GROUP();
+
+    bracket_t brackets[BRACKETS];
+    FOR_EACH_BRACKET(b) brackets[b] = bracket_of(ends, b);
+    uint counts[BRACKETS][COPIED] = {{0}}, total = 0, spoilers = 0;
+    const ulong blocks = (tile_count(extent) + BLOCK_TILES - 1) / BLOCK_TILES;
+    uint turn = 0;
+    for (ulong block = get_group_id(0); block < blocks; block += get_num_groups(0), turn++) {
+        key_t lowest = MAX_KEY(IN);
+        const tiles_t tiles = block_of_tiles(extent, block, BLOCK_TILES);
+        FOR_EACH_TILE(index, tiles) {
+            tile_t tile = tile_at(extent, index);
+            in_t items[ROWS][PACK];
+            load_input(items, in, in_offset, tile);
+            key_t keys[ROWS][PACK];
+            FOR_EACH_ITEM(row, k) keys[row][k] = order_key(items[row][k], order);
+            FOR_EACH_ITEM(row, k) lowest = min(lowest, keys[row][k]);
+            COLLECT(skipped, is_skipped(items[row][k], order));
+            COLLECT(spoiling, spoils(items[row][k]));
+            const uint kept = existing_items(tile) & ~skipped, counted = kept & ~spoiling;
+            total += popcount(counted);
+            spoilers += popcount(kept & spoiling);
+
+            FOR_EACH_BRACKET(b) {
+                uint rest = sift(keys, counted, brackets[b], counts[b]);
+                while (rest) {
+                    uint bit = 31 - clz(rest);
+                    rest ^= 1u << bit;
+                    // From the cache again, since registers cannot be indexed.
+                    in_t item = in[in_offset + item_index(tile, bit / PACK, bit % PACK)];
+                    uint slot = add_local(&memory.counts[b][COPIED], 1);
+                    if (slot < STAGE) memory.stage[b][slot] = item;
+                    else if ((slot = atomic_inc(&tallies[b].cursor)) < capacity)
+                        candidates[(ulong)b * capacity + slot] = item;
+                }
+            }
+        }
+        if (NOTE_FLOORS) atomic_min(&memory.floors[turn], rough_key(lowest));
+    }
+
+    FOR_EACH_BRACKET(b) {
+        UNROLL for (uint c = 0; c < COPIED; c++)
+            if (counts[b][c]) add_local(&memory.counts[b][c], counts[b][c]);
+    }
+    add_local(&memory.counts[0][COUNTED], total);
+    if (spoilers) add_local(&memory.counts[0][SPOILERS], spoilers);
+    SYNC_GROUP();
+    for (uint i = LOCAL_ID; i < bracket_count * TALLY_COUNTS; i += GROUP) {
+        uint b = i / TALLY_COUNTS, c = i % TALLY_COUNTS, count = memory.counts[b][c];
+        add_global(&tallies[b].counts[c], count, len);
+        if (c == COPIED)
+            memory.first_slot[b] = atomic_add(&tallies[b].cursor, min(count, (uint)STAGE));
+    }
+    SYNC_GROUP();
+    for (uint b = 0; b < bracket_count; b++) {
+        for (uint i = LOCAL_ID; i < min(memory.counts[b][COPIED], (uint)STAGE); i += GROUP) {
+            uint slot = memory.first_slot[b] + i;
+            if (slot < capacity) candidates[(ulong)b * capacity + slot] = memory.stage[b][i];
+        }
+    }
+    for (uint i = LOCAL_ID; NOTE_FLOORS && i < turn; i += GROUP)
+        floors[get_group_id(0) + i * get_num_groups(0)] = memory.floors[i];
+}
+
+// Starts a new job from what the filter found.
+INLINE job_t enter_bracket(job_t job, const batch_t *batch, uint index, global const job_t *ends,
+                           global const tally_t *tallies, uint capacity) {
+    job = aim(job, batch, index, read_counter(tallies->counts[COUNTED]),
+              read_counter(tallies->counts[SPOILERS]), 0);
+    if (is_done(job)) return job;
+    const bracket_t bracket = bracket_of(ends, query_of(batch, index));
+    global const counter_t *counts = tallies[query_of(batch, index)].counts;
+    const ulong at_low = read_counter(counts[AT_LOW]), copied = read_counter(counts[COPIED]);
+    // A rank below the bracket wraps round, and so lies past it.
+    const ulong rank = job.rank - read_counter(counts[BELOW]);
+    if (rank < at_low) {
+        job.rank = rank;
+        return done_at(job, bracket.low);
+    }
+    if (rank - at_low < copied && copied <= capacity) {
+        job.rank = rank - at_low;
+        job.low = bracket.low;
+        job.high = bracket.high;
+        job.copied = copied;
+    } else if (rank - at_low - copied < read_counter(counts[AT_HIGH])) {
+        job.rank = rank - at_low - copied;
+        return done_at(job, bracket.high);
+    }
+    return job;
+}

@@ -1,0 +1,269 @@
+//! Finding the keys of given ranks: the host's side of `cl/lib/selection.cl`.
+
+use crate::plan::{Kernels, Recipe, Tiling};
+use crate::runtime::{Launch, Region};
+use crate::tuning::{TileShape, Workload};
+use crate::{Family, Number, Result};
+
+/// Queries that fit a kernel's arguments. An upload would make the call wait.
+const MAX_QUERIES: usize = 32;
+/// Queries that share one read of a long input.
+const BRACKETS: usize = 4;
+/// The most blocks that a work-group of the filter takes.
+const FILTER_BLOCKS: usize = 16;
+/// Up to this many blocks, one work-group is quicker than more launches.
+const MAX_BLOCKS_ALONE: usize = 4;
+/// From this many blocks on, a sample repays its launches.
+const MIN_BLOCKS_TO_SAMPLE: usize = 256;
+/// A bracket from a sample of 2^18 holds 0.8% of the input.
+const MAX_SAMPLE_BITS: u32 = 18;
+/// In standard deviations: about one bracket in 16,000 misses.
+const BRACKET_REACH: usize = 4;
+/// A bracket's end is counted instead of copied if the sample has it more often than this.
+const MAX_COPIED_TIES: usize = 8;
+const COUNTER_BYTES: usize = 8;
+const TALLY_BYTES: usize = 64;
+
+/// What a query holds, and which ranks it wants: see `cl/lib/rank.cl`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Rank,
+    Lower,
+    Higher,
+    Nearest,
+    Both,
+}
+
+impl Wanted {
+    /// Answers for each query.
+    pub fn sides(self) -> usize {
+        if self == Self::Both { 2 } else { 1 }
+    }
+}
+
+/// A finished `job_t`, padded to the size of an element type.
+pub type Answer = [u64; 8];
+
+/// How many elements counted.
+pub fn total(answer: &Answer) -> usize {
+    answer[1] as usize
+}
+
+pub fn value<T: Number>(answer: &Answer) -> T {
+    T::from_order_key(answer[2])
+}
+
+fn digit_bits(key_bytes: usize) -> usize {
+    if key_bytes <= 2 { 8 } else { 11 }
+}
+
+fn rounds(key_bytes: usize) -> usize {
+    (8 * key_bytes).div_ceil(digit_bits(key_bytes))
+}
+
+fn histogram_len(key_bytes: usize) -> usize {
+    (1 << digit_bits(key_bytes)) + 1
+}
+
+fn block_len(shape: TileShape) -> usize {
+    shape.tile() * shape.block_tiles
+}
+
+/// A work-item holds at most 32 items.
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
+        (Family::Cpu, _) => (1, 2, 16, 128, 4),
+        (_, 1) => (256, 1, 16, 1, 4),
+        (_, 2) => (256, 2, 8, 1, 4),
+        (_, 4) => (256, 4, 4, 1, 4),
+        _ => (256, 4, 2, 1, 4),
+    };
+    TileShape { group, rows, pack, block_tiles, groups_per_unit }
+}
+
+/// The recipe of a kernel file that includes `lib/selection.cl`.
+pub fn recipe<T: Number>(primitive: &'static str, file: &'static str) -> Recipe {
+    let recipe = Recipe {
+        local_bytes: |recipe, shape, _| {
+            let round = 4 * histogram_len(recipe.input.bytes) + 8 * shape.group;
+            let stage = FILTER_BLOCKS * block_len(shape) / 64 + 1;
+            round.max(BRACKETS * stage * recipe.input.bytes) + 256
+        },
+        ..Recipe::new::<T>(primitive, file, Workload::Own(shape))
+    };
+    (recipe.define("DIGIT_BITS", digit_bits(size_of::<T>())))
+        .define("ROUNDS", rounds(size_of::<T>()))
+        .define("MAX_QUERIES", MAX_QUERIES)
+        .define("BRACKETS", BRACKETS)
+        .define("FILTER_BLOCKS", FILTER_BLOCKS)
+        .define("DEFAULT_REACH", BRACKET_REACH)
+        .define("MAX_COPIED_TIES", MAX_COPIED_TIES)
+}
+
+/// A `batch_t`.
+#[derive(Clone, Copy)]
+struct Batch<'a> {
+    queries: &'a [u64],
+    wanted: Wanted,
+    sampled_len: usize,
+}
+
+impl Batch<'_> {
+    fn sides(self) -> usize {
+        if self.sampled_len > 0 { 2 } else { self.wanted.sides() }
+    }
+
+    fn jobs(self) -> usize {
+        self.queries.len() * self.sides()
+    }
+
+    fn bind(self, launch: Launch<'_>) -> Launch<'_> {
+        let mut words = [0; MAX_QUERIES + 3];
+        words[..self.queries.len()].copy_from_slice(self.queries);
+        words[MAX_QUERIES..].copy_from_slice(
+            &[self.sampled_len, self.wanted as usize, self.sides()].map(|n| n as u64),
+        );
+        launch.bytes(bytemuck::cast_slice(&words))
+    }
+}
+
+/// What the filter leaves for the rounds.
+struct Brackets<'a> {
+    ends: &'a Region,
+    tallies: &'a Region,
+    candidates: &'a Region,
+    /// Candidates for each bracket.
+    capacity: u32,
+}
+
+/// Selection from one input, which is not empty.
+pub struct Selection<'a> {
+    pub kernels: &'a Kernels<'a>,
+    pub input: &'a Region,
+    /// The kernels' `order_t`.
+    pub order: u64,
+}
+
+impl<'a> Selection<'a> {
+    /// One work-group for each block.
+    pub fn blocks(&self) -> Tiling {
+        self.kernels.tile_by_blocks(self.input)
+    }
+
+    /// Whether [`enqueue`](Self::enqueue) filters the input, and so can note its floors.
+    pub fn filters(&self) -> bool {
+        self.blocks().groups >= MIN_BLOCKS_TO_SAMPLE
+    }
+
+    /// Work-groups that fill the device.
+    pub fn device_groups(&self) -> usize {
+        self.kernels.queue.device().info().compute_units * self.kernels.shape.groups_per_unit
+    }
+
+    /// A kernel's `INPUT_ARGS`.
+    pub fn bind<'l>(&self, launch: Launch<'l>) -> Launch<'l> {
+        self.blocks().extent(launch.region(self.input)).value(self.order)
+    }
+
+    /// Fills `answers` with an [`Answer`] for each side of each query.
+    pub fn enqueue(
+        &self,
+        wanted: Wanted,
+        queries: &[u64],
+        answers: &Region,
+        floors: Option<&Region>,
+    ) -> Result<()> {
+        let batch_len = if self.filters() { BRACKETS } else { MAX_QUERIES };
+        let mut batches = queries.chunks(batch_len).enumerate().map(|(index, queries)| {
+            let batch = Batch { queries, wanted, sampled_len: 0 };
+            (batch, answers.part(index * batch_len * wanted.sides(), batch.jobs()))
+        });
+        if self.blocks().groups <= MAX_BLOCKS_ALONE {
+            return batches.try_for_each(|(batch, answers)| {
+                self.kernels.launch("select_alone", batch.jobs(), |launch| {
+                    batch.bind(self.bind(launch)).region(&answers)
+                })
+            });
+        }
+        let (queue, key_bytes) = (self.kernels.queue, self.kernels.recipe.input.bytes);
+        let entries = 2 * queries.len().min(batch_len) * rounds(key_bytes);
+        let jobs = queue.scratch(entries, size_of::<Answer>())?;
+        let histograms = queue.scratch(entries * histogram_len(key_bytes), COUNTER_BYTES)?;
+        queue.fill_region(&histograms, &[0; COUNTER_BYTES])?;
+        let memory = [&*jobs, &*histograms];
+        batches.try_for_each(|(batch, answers)| match self.filters() {
+            true => self.through_brackets(batch, memory, &answers, floors),
+            false => self.in_rounds(batch, memory, None, &answers),
+        })
+    }
+
+    fn through_brackets(
+        &self,
+        batch: Batch,
+        memory: [&Region; 2],
+        answers: &Region,
+        floors: Option<&Region>,
+    ) -> Result<()> {
+        let Kernels { queue, recipe, shape, .. } = self.kernels;
+        let (len, count) = (self.input.len, batch.queries.len());
+        let sample_bits = (len / 64).max(1).ilog2().min(MAX_SAMPLE_BITS);
+        let (sample_len, capacity) = (1 << sample_bits, capacity(len, 1 << sample_bits));
+        // The sample is done with before the first candidate is written.
+        let candidates =
+            queue.scratch((count * capacity as usize).max(sample_len), recipe.input.bytes)?;
+        let ends = queue.scratch(2 * count, size_of::<Answer>())?;
+        let tallies = queue.scratch(count, TALLY_BYTES)?;
+
+        self.kernels.launch("select_sample", sample_len.div_ceil(shape.group), |launch| {
+            let launch = launch.region(self.input).count(len).value(sample_bits);
+            launch.pointer(&*candidates).value(count as u32).pointer(&*tallies)
+        })?;
+        let sample = Selection { input: &candidates.part(0, sample_len), ..*self };
+        sample.in_rounds(Batch { sampled_len: len, ..batch }, memory, None, &ends)?;
+
+        let blocks = self.blocks().groups;
+        let groups = blocks.div_ceil(FILTER_BLOCKS).next_multiple_of(self.device_groups());
+        self.kernels.launch("select_filter", groups.min(blocks), |launch| {
+            let launch = self.bind(launch).value(count as u32).pointer(&*ends).pointer(&*tallies);
+            launch.pointer(&*candidates).value(capacity).pointer(floors)
+        })?;
+        let brackets =
+            Brackets { ends: &ends, tallies: &tallies, candidates: &candidates, capacity };
+        self.in_rounds(batch, memory, Some(&brackets), answers)
+    }
+
+    fn in_rounds(
+        &self,
+        batch: Batch,
+        [jobs, histograms]: [&Region; 2],
+        brackets: Option<&Brackets>,
+        answers: &Region,
+    ) -> Result<()> {
+        let parts = (self.device_groups() / batch.jobs()).min(self.blocks().groups.div_ceil(2));
+        // A work-group counts in 32 bits.
+        let parts = parts.max((self.input.len >> 31) + 1);
+        for round in 0..rounds(self.kernels.recipe.input.bytes) {
+            self.kernels.launch("select_round", batch.jobs() * parts, |launch| {
+                (batch.bind(self.bind(launch)).value(round as u32).value(parts as u32))
+                    .pointer(jobs)
+                    .pointer(histograms)
+                    .pointer(brackets.map(|brackets| brackets.ends))
+                    .pointer(brackets.map(|brackets| brackets.tallies))
+                    .pointer(brackets.map(|brackets| brackets.candidates))
+                    .value(brackets.map_or(0, |brackets| brackets.capacity))
+            })?;
+        }
+        self.kernels.launch("select_settle", batch.jobs(), |launch| {
+            let launch = batch.bind(launch.count(self.input.len));
+            launch.pointer(jobs).pointer(histograms).region(answers)
+        })
+    }
+}
+
+/// Room for the widest bracket's candidates, and five standard deviations more.
+fn capacity(len: usize, sample_len: usize) -> u32 {
+    let sampled = BRACKET_REACH * (sample_len.isqrt() + 4) + 2 * MAX_COPIED_TIES;
+    let room = (sampled + 5 * sampled.isqrt()) * len.div_ceil(sample_len);
+    // Whole cache lines keep each bracket's packs aligned.
+    room.min(len).min(1 << 31).next_multiple_of(128) as u32
+}
