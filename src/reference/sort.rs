@@ -23,7 +23,13 @@ pub fn odd_even_merge_sort<T: Number>(data: &mut [T]) {
 pub fn odd_even_transposition_sort<T: Number>(data: &mut [T]) {
     while !is_sorted(data) {
         for first in [0, 1] {
-            data[first..].chunks_mut(2).for_each(|pair| order_halves(pair, 1));
+            let mut upper = first + 1;
+            while upper < data.len() {
+                if data[upper - 1].to_order_key() > data[upper].to_order_key() {
+                    data.swap(upper - 1, upper);
+                }
+                upper += 2;
+            }
         }
     }
 }

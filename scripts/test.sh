@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs every test on the best OpenCL device, then the short ones under Oclgrind's checks.
+# On Debian and Ubuntu it first installs PoCL and Oclgrind where they are missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+missing=()
+grep -qs pocl /etc/OpenCL/vendors/*.icd || missing+=(pocl-opencl-icd)
+command -v oclgrind >/dev/null || missing+=(oclgrind)
+if [ ${#missing[@]} -gt 0 ]; then
+    if ! command -v apt-get >/dev/null; then
+        echo "Install these first, or their equivalents: ${missing[*]}" >&2
+        exit 1
+    fi
+    as_root=(env DEBIAN_FRONTEND=noninteractive)
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -y -qq "${missing[@]}"
+fi
+
+# Keeps the tests' programs out of the user's own cache.
+export CLPRIMS_CACHE=${CLPRIMS_CACHE:-$PWD/target/program-cache}
+cargo test --all-features
+
+# Oclgrind crashes on optimised kernels, and exits with 0 after a finding: only stderr tells.
+suite=$(cargo test --all-features --test suite --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))/\1/p')
+findings=$(mktemp)
+trap 'cat "$findings" >&2; rm "$findings"' EXIT
+CLPRIMS_CACHE=off CLPRIMS_DEVICE=Oclgrind oclgrind --data-races --uninitialized --check-api \
+    --build-options -cl-opt-disable "$suite" --test-threads 1 tiny_tiles_ 2>"$findings"
+[ ! -s "$findings" ]

@@ -1,0 +1,53 @@
+use crate::{Ran, example, run};
+
+fn stats(arguments: &[&str], input: &str) -> Ran {
+    run(&mut example("temperature_stats", arguments), input.as_bytes())
+}
+
+#[test]
+fn the_sample_gives_the_figures_that_python_s_statistics_module_does() {
+    let report = stats(&["--json"], "").json();
+    let exact = [("count", 26114.0), ("missing", 1.0), ("min", -11.7), ("max", 37.8)];
+    for (key, value) in exact.into_iter().chain([("q1", 4.4), ("median", 13.0), ("q3", 21.1)]) {
+        assert_eq!(report[key].as_f64(), Some(value), "{key}");
+    }
+    for (key, value) in [("sum", 337_456.6), ("mean", 12.922_440_07), ("std_dev", 9.881_950_9)] {
+        assert!((report[key].as_f64().unwrap() / value - 1.0).abs() < 1e-7, "{key}");
+    }
+}
+
+#[test]
+fn the_text_shows_the_rows_of_the_extremes_and_a_histogram() {
+    let rows = "A 2001 01 01 0000 0.7\n\nB 2002 02 02 0100 -0.5\nC 2003 03 03 0200 0.7\n";
+    let ran = stats(&["-"], rows);
+    ran.prints(&["line 3: B 2002 02 02 0100 -0.5", "line 1: A 2001", "agrees with the CPU"]);
+    ran.prints(&["-0.5 to <  -0.4         1  #", "0.7 to <   0.8         2  #"]);
+    stats(&["-"], "A 2001 01 01 0000 3\n").prints(&["Std dev  0.000000", "1  #"]);
+}
+
+#[test]
+fn compare_runs_every_variant_and_rounds_to_hundredths() {
+    let rows: String =
+        (0..20_100).map(|i| format!("A 2001 1 1 0 {}.1\n", i / 3000 + i % 3)).collect();
+    let report = stats(&["-", "--compare", "--json"], &rows).json();
+    let variants = report["compare"].as_array().unwrap();
+    let find = |name: &str| {
+        let named = |row: &&serde_json::Value| row["variant"].as_str().unwrap().contains(name);
+        variants.iter().find(named).unwrap_or_else(|| panic!("no {name}"))
+    };
+    assert!(
+        variants.iter().all(|row| row["agrees"] == true && row["kernel_ms"].as_f64() > Some(0.0))
+    );
+    let sum: u32 = (0..20_100).map(|i| 10 * (i / 3000 + i % 3) + 1).sum();
+    assert_eq!(find("hundredths, atomic")["result"], f64::from(sum) / 10.0);
+    for name in ["f32, single launch", "f32, multi-pass", "merge sort", "first 20000 rows"] {
+        assert!(find(name)["upload_ms"].as_f64() > Some(0.0), "{name}");
+    }
+    assert_eq!(find("CPU odd-even transposition")["upload_ms"], 0.0);
+    stats(&["-", "--compare"], "1.5\n2.5\n").prints(&["upload ms", "kernel ms", "download ms"]);
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    stats(&["no-such-file.txt"], "").fails_with(&["no-such-file.txt"]);
+}
