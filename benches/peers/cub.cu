@@ -1,12 +1,14 @@
 // The CUB baseline. A row's name is that of the clprims row which is held against it.
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <cub/cub.cuh>
 #include <numeric>
 #include <random>
 
 #include "harness.cuh"
 #include "merge.cuh"
+#include "radix_sort.cuh"
 
 static bool is_close(double found, double expected) {
     return std::abs(found - expected) <= 1e-4 * expected;
@@ -70,15 +72,18 @@ static void run(size_t len) {
     scan<uint32_t, uint32_t>("scan-u32", device_integers, integers);
 }
 
-// The arguments are the lengths, as powers of two.
+// The arguments are the lengths, as powers of two. PEER_ROWS may name groups of rows to time.
 int main(int count, char **arguments) {
     cudaDeviceProp device;
     check(cudaGetDeviceProperties(&device, 0));
     std::printf("# CUB %d.%d.%d on %s\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION,
                 CUB_SUBMINOR_VERSION, device.name);
+    const char *groups = std::getenv("PEER_ROWS");
+    auto wanted = [&](const char *group) { return !groups || std::strstr(groups, group); };
     for (int i = 1; i < count; i++) {
         size_t len = size_t(1) << std::atoi(arguments[i]);
-        run(len);
-        run_merge(len);
+        if (wanted("core")) run(len);
+        if (wanted("radix")) run_radix_sort(len);
+        if (wanted("merge")) run_merge(len);
     }
 }

@@ -59,6 +59,34 @@ typedef struct {
     carry_t total;
 } prefix_t;
 
+#if HAS_SHUFFLE
+
+// Scans one value for each warp, which its last lane holds.
+INLINE prefix_t scan_warps(carry_t value, local carry_t *slots, PARAMS) {
+    if (LANE_ID == WARP - 1) slots[WARP_ID] = value;
+    SYNC_GROUP();
+    prefix_t prefix = {empty_carry(), slots[0]};
+    UNROLL for (uint warp = 1; warp < WARPS; warp++) {
+        if (warp == WARP_ID) prefix.before = prefix.total;
+        prefix.total = join(prefix.total, slots[warp], params);
+    }
+    SYNC_GROUP();
+    return prefix;
+}
+
+INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
+    UNROLL for (uint step = 1; step < WARP; step *= 2) {
+        carry_t earlier = carry_from_below(value, step);
+        if (LANE_ID >= step) value = join(earlier, value, params);
+    }
+    prefix_t prefix = scan_warps(value, slots, params);
+    carry_t in_warp = carry_from_below(value, 1);
+    if (LANE_ID > 0) prefix.before = join(prefix.before, in_warp, params);
+    return prefix;
+}
+
+#else
+
 INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
     slots[LOCAL_ID] = value;
     SYNC_GROUP();
@@ -75,6 +103,8 @@ INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
     SYNC_GROUP();
     return prefix;
 }
+
+#endif
 
 // This work-item's contiguous part of `count` things, so that block_reduce keeps their order.
 #define FOR_EACH_IN_SHARE(index, count)                                      \

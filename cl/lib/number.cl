@@ -43,3 +43,11 @@ DEFINE_FLOAT(float, uint, int, 0x80000000u, 0x7f800000u)
 #if HAS_FP64
 DEFINE_FLOAT(double, ulong, long, 0x8000000000000000ul, 0x7ff0000000000000ul)
 #endif
+
+// Adds in 32-bit halves, which needs no extension. The sum is right once the launch has ended.
+INLINE void atomic_add_wide(global ulong *cell, ulong value) {
+    global uint *halves = (global uint *)cell;
+    uint low = (uint)value;
+    uint high = (uint)(value >> 32) + (atomic_add(halves, low) + low < low);
+    if (high) atomic_add(halves + 1, high);
+}

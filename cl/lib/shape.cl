@@ -4,7 +4,7 @@
 #define TILE (GROUP * ROWS * PACK)
 
 // A warp is the work-items that load one contiguous stretch together.
-#define WARP (GROUP % 32 == 0 ? 32 : GROUP)
+#define WARP (GROUP % 32 == 0 ? 32 : GROUP & -GROUP)
 #define WARPS (GROUP / WARP)
 #define HAS_SHUFFLE (PTX && GROUP % 32 == 0)
 

@@ -135,13 +135,18 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k) {
 #define PREFETCH_BYTES_PER_UNIT 65536
 #endif
 
-INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
+#define IN_BYTES (sizeof(in_t) + VALUE_BYTES)
+
+INLINE void prefetch_elements(global const void *data, uint size, extent_t extent, tile_t tile) {
 #if PTX >= 9
-    const uint line = 128, tile_bytes = TILE * sizeof(in_t);
-    ulong ahead = tile.first + (COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1) * TILE;
+    const uint line = 128, tiles = COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / (TILE * IN_BYTES) + 1;
+    ulong ahead = tile.first + tiles * TILE;
     if (ahead + TILE > extent.len) return;
-    global const uchar *bytes = (global const uchar *)(data + offset + ahead);
-    for (uint byte = LOCAL_ID * line; byte < tile_bytes; byte += GROUP * line)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(bytes + byte));
+    for (uint byte = LOCAL_ID * line; byte < TILE * size; byte += GROUP * line)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + ahead * size + byte));
 #endif
+}
+
+INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
+    prefetch_elements(data + offset, sizeof(in_t), extent, tile);
 }

@@ -55,15 +55,7 @@ INLINE prefix_t scan_tile(acc_t items[ROWS][PACK], bool inclusive, local shared_
         scan_pack(items[row], LANE_ID == 0 ? earlier_rows : before, inclusive, params);
         earlier_rows = acc_from_lane(through, WARP - 1);
     }
-    if (LANE_ID == 0) shared->slots[WARP_ID] = widen(earlier_rows);
-    SYNC_GROUP();
-    prefix_t prefix = {empty_carry(), shared->slots[0]};
-    UNROLL for (uint warp = 1; warp < WARPS; warp++) {
-        if (warp == WARP_ID) prefix.before = prefix.total;
-        prefix.total = join(prefix.total, shared->slots[warp], params);
-    }
-    SYNC_GROUP();
-    return prefix;
+    return scan_warps(widen(earlier_rows), shared->slots, params);
 }
 
 #else

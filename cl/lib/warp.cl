@@ -38,6 +38,22 @@ INLINE void warp_sync(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "
     DEFINE_SHUFFLE(name##_from_above, type, "down", "31") \
     DEFINE_SHUFFLE(name##_from_lane, type, "idx", "31")
 
+DEFINE_SHUFFLES(word, uint)
+
+// The lanes whose `value` agrees with this lane's in its low `bits` bits.
+INLINE uint warp_match(uint value, uint bits) {
+    uint peers = ~0u;
+    UNROLL for (uint bit = 0; bit < bits; bit++) {
+        uint agree;
+        __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                         "vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
+                         : "=r"(agree)
+                         : "r"(value), "r"(1u << bit));
+        peers &= agree;
+    }
+    return peers;
+}
+
 #else
 
 #define VOTERS 1

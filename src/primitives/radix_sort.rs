@@ -1,1 +1,162 @@
+mod passes;
 
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+
+use crate::error::check_len;
+use crate::plan::{Programs, Recipe, impl_plan};
+use crate::runtime::Region;
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Error, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+use passes::{Job, Payload};
+
+/// A stable sort of numbers, alone or with values, in the order of `total_cmp`.
+///
+/// It reads and writes the data once for each byte of the key, whatever the data. It needs one
+/// more copy of the keys and values (`argsort`, two of the keys); without that memory, the call
+/// fails before it changes anything.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let sort = RadixSort::new(&queue)?;
+/// let (mut scores, mut names) = ([0.5f32, -2.0, 0.5, 0.0], *b"abcd");
+/// sort.clone().descending().sort_pairs(&mut scores, &mut names)?;
+/// assert_eq!((scores, &names), ([0.5, 0.5, 0.0, -2.0], b"acdb"));
+///
+/// let mut order = [0u32; 4];
+/// sort.argsort(&[0.0, -0.0, 0.0, -1.0], &mut order)?;
+/// assert_eq!(order, [3, 1, 0, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct RadixSort<K> {
+    programs: Programs,
+    descending: bool,
+    bits: Range<u64>,
+    key: PhantomData<K>,
+}
+
+impl_plan!(RadixSort<K>);
+
+fn shapes(family: Family, pair_bytes: usize) -> TileShape {
+    let (group, rows, groups_per_unit) = match (family, pair_bytes) {
+        (Family::Cpu, ..=16) => (1, 4093, 4),
+        (Family::Cpu, _) => (1, 509, 4),
+        (Family::Nvidia, ..=4) => (256, 37, 4),
+        (Family::Nvidia, ..=8) => (256, 19, 4),
+        (Family::Nvidia, _) => (256, 17, 4),
+        (_, ..=4) => (256, 23, 4),
+        (_, _) => (256, 13, 4),
+    };
+    TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit }
+}
+
+impl<K: Number> RadixSort<K> {
+    const KEY_BITS: u64 = 8 * size_of::<K>() as u64;
+
+    /// Builds the plan for sorting keys alone.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let plan = Self::unbuilt(queue);
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// For primitives that may never sort keys alone.
+    pub(crate) fn unbuilt(queue: &Queue) -> Self {
+        let look_back = passes::looks_back(queue);
+        let recipe = Recipe {
+            local_bytes: if look_back {
+                passes::local_bytes::<true>
+            } else {
+                passes::local_bytes::<false>
+            },
+            ..Recipe::new::<K>("RadixSort", "radix_sort.cl", Workload::Own(shapes))
+        };
+        let programs = Programs::new(queue, recipe.define("LOOK_BACK", u8::from(look_back)));
+        Self { programs, descending: false, bits: 0..Self::KEY_BITS, key: PhantomData }
+    }
+
+    /// Puts the largest key first. Equal keys still keep their order.
+    #[must_use]
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// Compares only these bits, which saves a pass for each 8 left out.
+    ///
+    /// Bits count from the lowest of the key's order-preserving unsigned form: for a signed key,
+    /// its bits with the sign flipped; for a negative float, with all of them flipped.
+    #[must_use]
+    pub fn bits(self, bits: impl RangeBounds<u32>) -> Self {
+        let start = match bits.start_bound() {
+            Bound::Included(&start) => start.into(),
+            Bound::Excluded(&before) => u64::from(before) + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match bits.end_bound() {
+            Bound::Included(&last) => u64::from(last) + 1,
+            Bound::Excluded(&end) => end.into(),
+            Bound::Unbounded => Self::KEY_BITS,
+        };
+        Self { bits: start..end, ..self }
+    }
+
+    /// Builds now what the first `sort_pairs` or `argsort` with values of `V` would build.
+    pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
+        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+    }
+
+    /// Sorts `keys`.
+    pub fn sort(&self, mut keys: impl Output<K>) -> Result<()> {
+        self.programs.queue().update(&mut keys, |keys| self.sort_regions(keys, None))
+    }
+
+    /// Sorts `keys`, and moves each of `values` with its key.
+    pub fn sort_pairs<V: Element>(
+        &self,
+        mut keys: impl Output<K>,
+        mut values: impl Output<V>,
+    ) -> Result<()> {
+        check_len("RadixSort", "values", keys.element_count(), values.element_count())?;
+        let queue = self.programs.queue();
+        queue.update(&mut keys, |keys| {
+            queue.update(&mut values, |values| self.sort_regions(keys, Some(values)))
+        })
+    }
+
+    /// Writes the index of each key in sorted order, and leaves `keys` as they are.
+    pub fn argsort<I: IndexType>(
+        &self,
+        keys: impl Input<K>,
+        mut indices: impl Output<I>,
+    ) -> Result<()> {
+        let len = keys.element_count();
+        check_len("RadixSort", "indices", len, indices.element_count())?;
+        if I::from(len.saturating_sub(1)).is_none() {
+            let message = format!("RadixSort: u32 cannot index {len} keys; use u64 indices");
+            return Err(Error::InvalidArgument(message));
+        }
+        let queue = self.programs.queue();
+        let keys = queue.stage(&keys)?;
+        queue.overwrite(&mut indices, |indices| self.enqueue(&keys, Payload::Indices(indices)))
+    }
+
+    pub(crate) fn sort_regions(&self, keys: &Region, values: Option<&Region>) -> Result<()> {
+        let values = values.filter(|values| values.element_bytes > 0);
+        self.enqueue(keys, values.map_or(Payload::None, Payload::Values))
+    }
+
+    fn enqueue(&self, keys: &Region, payload: Payload) -> Result<()> {
+        let Range { start, end } = self.bits;
+        if start > end || end > Self::KEY_BITS {
+            return Err(Error::InvalidArgument(format!(
+                "RadixSort: bits {start}..{end} were asked for, but the keys have bits 0..{}",
+                Self::KEY_BITS
+            )));
+        }
+        let programs = self.programs.moving_values(payload.element_bytes());
+        let (kernels, bits) = (&programs.kernels()?, start as u32..end as u32);
+        Job { kernels, keys, payload, bits, descending: self.descending }.run()
+    }
+}

@@ -14,7 +14,7 @@ mod sort;
 
 pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
-pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort};
+pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort, radix_argsort};
 
 mod elementwise;
 #[allow(unused_imports)]

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::Number;
 
 /// The twin of [`OddEvenSort::is_sorted`](crate::OddEvenSort::is_sorted).
@@ -42,4 +44,14 @@ fn order_halves<T: Number>(data: &mut [T], half: usize) {
             std::mem::swap(a, b);
         }
     }
+}
+
+/// The twin of [`RadixSort::argsort`](crate::RadixSort::argsort) on a range of bits; a sort is
+/// the keys and values at these indices.
+pub fn radix_argsort<K: Number>(keys: &[K], bits: Range<u32>, descending: bool) -> Vec<usize> {
+    let mask = (bits.start..bits.end.min(u64::BITS)).fold(0, |mask, bit| mask | 1 << bit);
+    let flip = if descending { u64::MAX } else { 0 };
+    let mut indices = Vec::from_iter(0..keys.len());
+    indices.sort_by_key(|&index| (keys[index].to_order_key() ^ flip) & mask);
+    indices
 }

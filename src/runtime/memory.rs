@@ -20,7 +20,7 @@ pub struct Memory {
 #[derive(Clone)]
 pub struct Region {
     pub(super) memory: Arc<Memory>,
-    pub(super) element_bytes: usize,
+    pub(crate) element_bytes: usize,
     pub(crate) offset: usize,
     pub(crate) len: usize,
 }

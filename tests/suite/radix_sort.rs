@@ -1,1 +1,176 @@
+use std::fmt::Debug;
 
+use clprims::*;
+use fastrand::Rng;
+
+use crate::support::*;
+
+fn at<T: Copy>(data: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| data[index]).collect()
+}
+
+/// Keys that are all different, few, or in runs.
+fn some_keys<K: Number>(rng: &mut Rng, len: usize) -> Vec<K> {
+    let (keys, few) = (any_bits::<K>(rng, len), rng.usize(1..40));
+    match rng.u8(0..4) {
+        0 => (0..len).map(|_| keys[rng.usize(..few.min(len))]).collect(),
+        1 => (0..len).map(|i| keys[i / few]).collect(),
+        _ => keys,
+    }
+}
+
+/// A plan with random options, and the order that it must give.
+fn vary<K: Number>(plan: &RadixSort<K>, rng: &mut Rng, keys: &[K]) -> (RadixSort<K>, Vec<usize>) {
+    let (width, descending) = (8 * size_of::<K>() as u32, rng.bool());
+    let start = rng.u32(0..=width);
+    let bits = if rng.u8(0..3) == 0 { start..rng.u32(start..=width) } else { 0..width };
+    let plan = plan.clone().bits(bits.clone());
+    let plan = if descending { plan.descending() } else { plan };
+    (plan, reference::radix_argsort(keys, bits, descending))
+}
+
+fn check_keys<K: Number>(queue: &Queue, count: u64, bits: u32) {
+    let plan = RadixSort::<K>::new(queue).unwrap();
+    for (len, mut rng) in cases(count, bits) {
+        let keys = some_keys::<K>(&mut rng, len);
+        let (plan, order) = vary(&plan, &mut rng, &keys);
+        let mut data = Guarded::new(queue, &mut rng, &keys);
+        plan.sort(data.view_mut()).unwrap();
+        assert_same(&data.read(), &at(&keys, &order), &plan);
+    }
+}
+
+fn check_pairs<K: Number, V: Element + Debug>(queue: &Queue, count: u64, bits: u32) {
+    let plan = RadixSort::<K>::new(queue).unwrap();
+    for (len, mut rng) in cases(count, bits) {
+        let (keys, values) = (some_keys::<K>(&mut rng, len), any_bits::<V>(&mut rng, len));
+        let (plan, order) = vary(&plan, &mut rng, &keys);
+        let mut sorted_keys = Guarded::new(queue, &mut rng, &keys);
+        let mut sorted_values = Guarded::new(queue, &mut rng, &values);
+        plan.sort_pairs(sorted_keys.view_mut(), sorted_values.view_mut()).unwrap();
+        assert_same(&sorted_keys.read(), &at(&keys, &order), &plan);
+        assert_same(&sorted_values.read(), &at(&values, &order), &plan);
+    }
+}
+
+fn check_argsort<K: Number, I: IndexType>(queue: &Queue, count: u64, bits: u32) {
+    let plan = RadixSort::<K>::new(queue).unwrap();
+    for (len, mut rng) in cases(count, bits) {
+        let keys = some_keys::<K>(&mut rng, len);
+        let (plan, order) = vary(&plan, &mut rng, &keys);
+        let input = Guarded::new(queue, &mut rng, &keys);
+        let mut indices = Guarded::<I>::junk(queue, &mut rng, len);
+        plan.argsort(input.view(), indices.view_mut()).unwrap();
+        let order = Vec::from_iter(order.into_iter().map(|index| I::from(index).unwrap()));
+        assert_same(&indices.read(), &order, &plan);
+        assert_same(&input.read(), &keys, &plan);
+    }
+}
+
+#[test]
+fn keys_of_every_type_match_the_reference() {
+    for_each_number!(check_keys(&Queue::best().unwrap(), 24, 18));
+    for queue in queues() {
+        check_keys::<u8>(&queue, 18, 17);
+        check_keys::<f32>(&queue, 24, 18);
+        check_keys::<u64>(&queue, 18, 17);
+    }
+}
+
+#[test]
+fn values_of_any_size_keep_their_order_among_equal_keys() {
+    #[repr(C)]
+    #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Rgb([u8; 3]);
+    impl Element for Rgb {
+        const CL_NAME: &str = "Rgb";
+    }
+    for queue in queues() {
+        check_pairs::<f32, u32>(&queue, 24, 18);
+        check_pairs::<u64, Rgb>(&queue, 12, 16);
+        check_pairs::<u8, [f64; 16]>(&queue, 9, 14);
+    }
+}
+
+#[test]
+fn argsort_leaves_the_keys_alone() {
+    for queue in queues() {
+        check_argsort::<f32, u32>(&queue, 36, 17);
+        check_argsort::<u8, u64>(&queue, 12, 16);
+    }
+}
+
+#[test]
+fn zeros_nans_and_high_bits_take_their_places() -> Result<()> {
+    for queue in queues() {
+        let (plan, mut order) = (RadixSort::new(&queue)?, [0u32; 6]);
+        plan.argsort(&[2.0, f32::NAN, -1.0, -f32::NAN, f32::INFINITY, 0.0], &mut order)?;
+        assert_eq!(order, [3, 2, 5, 0, 4, 1]);
+        plan.argsort(&[0.0, -0.0, 0.0, -1.0], &mut order[..4])?;
+        assert_eq!(order[..4], [3, 1, 0, 2]);
+
+        let key = |(high, low): (u64, u64)| high << 32 | low;
+        let plan = RadixSort::new(&queue)?.bits(32..64);
+        let mut keys = [(2, 1), (1, 9), (2, 0), (1, 3)].map(key);
+        plan.sort(&mut keys)?;
+        assert_eq!(keys, [(1, 9), (1, 3), (2, 1), (2, 0)].map(key));
+        let mut rng = Rng::with_seed(1);
+        let mut keys =
+            Vec::from_iter((0..1_000_000).map(|_| key((rng.u64(..9000), rng.u64(..99)))));
+        let expected = at(&keys, &reference::radix_argsort(&keys, 32..64, false));
+        plan.sort(&mut keys)?;
+        assert_same(&keys, &expected, &plan);
+    }
+    Ok(())
+}
+
+#[test]
+fn small_inputs_take_one_launch_and_mistakes_none() -> Result<()> {
+    for family in FAMILIES {
+        let queue = builder(family).timing().build()?;
+        let plan = RadixSort::new(&queue)?;
+        let mut keys = queue.upload(Vec::from_iter((0..2000).rev().map(|key| key as f32)))?;
+        queue.take_timings()?;
+        assert_error(plan.clone().bits(8..=32).sort(&mut keys), &["8..33", "0..32"]);
+        assert_error(plan.sort_pairs(&mut keys, &mut [0u8; 3]), &["`values` is 3", "2000"]);
+        plan.sort(&mut keys)?;
+        assert_eq!(queue.take_timings()?.len(), 1);
+        assert!(reference::is_sorted(&keys.to_vec()?));
+    }
+    Ok(())
+}
+
+#[test]
+fn odd_work_group_sizes_sort() -> Result<()> {
+    let keys = any_bits::<u16>(&mut Rng::with_seed(2), 30_000);
+    let expected = at(&keys, &reference::radix_argsort(&keys, 0..16, false));
+    for (family, size) in [(Family::Nvidia, 1), (Family::Nvidia, 12), (Family::Gpu, 64)] {
+        let (queue, mut data) = (builder(family).without_extensions().build()?, keys.clone());
+        RadixSort::new(&queue)?.work_group_size(size).sort(&mut data)?;
+        assert_same(&data, &expected, (family, size));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sweep_of_several_launches_carries_its_counts_over() -> Result<()> {
+    let shape = TileShape { group: 4, rows: 1, pack: 1, block_tiles: 1, groups_per_unit: 2 };
+    let options = "-D POST_PREFIX_EVERY=7";
+    let queue = builder(Family::Nvidia).tile_shape(shape).compiler_options(options).build()?;
+    let mut keys = any_bits::<u16>(&mut Rng::with_seed(3), (4 << 17) + 1);
+    let expected = at(&keys, &reference::radix_argsort(&keys, 0..16, false));
+    RadixSort::new(&queue)?.sort(&mut keys)?;
+    assert_same(&keys, &expected, "three launches a pass");
+    Ok(())
+}
+
+#[test]
+fn tiny_tiles_radix_sort() -> Result<()> {
+    for (family, group) in [(Family::Nvidia, 64), (Family::Gpu, 12), (Family::Cpu, 1)] {
+        let shape = TileShape { group, rows: 3, pack: 1, block_tiles: 1, groups_per_unit: 2 };
+        let queue = builder(family).tile_shape(shape).build()?;
+        check_keys::<u16>(&queue, 4, 9);
+        check_argsort::<u16, u32>(&queue, 4, 9);
+    }
+    Ok(())
+}

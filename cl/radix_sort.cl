@@ -1,0 +1,153 @@
+// RadixSort: one pass for each 8-bit digit, from the lowest.
+//
+// With LOOK_BACK, one read counts all digits, and each pass is one sweep in which tiles look back
+// for their places. Otherwise each pass counts its digit block by block, and scans those counts.
+#include "lib/radix_tile.cl"
+
+#define DIGIT_ARGS ulong len, uint shift, uint end_bit, uint descending
+#define PASS_ARGS                                                                             \
+    global const in_t *keys, ulong keys_offset, global in_t *keys_out, ulong keys_out_offset, \
+        global const value_t *values, ulong values_offset, global value_t *values_out,        \
+        ulong values_out_offset, DIGIT_ARGS, uint anonymous
+#define OFFSET_UNLESS_NULL(name) name ? name + name##_offset : 0
+#define BIND_PASS                                                                        \
+    pass_t pass = {keys + keys_offset, OFFSET_UNLESS_NULL(keys_out),                     \
+                   OFFSET_UNLESS_NULL(values), OFFSET_UNLESS_NULL(values_out), {len, 0}, \
+                   digit_at(shift, end_bit, descending), anonymous}
+
+// Every pass over an input of one tile, which after the first pass is in the output.
+KERNEL void radix_sort_one_tile(PASS_ARGS) {
+    BIND_PARAMS;
+    BIND_PASS;
+    local shared_t shared;
+    do {
+        placement_t placement = {0};
+        pass.digit = digit_at(shift, end_bit, descending);
+        attempt_tile(pass, tile_at(pass.extent, 0), &placement, true, &shared, params);
+        pass.keys = pass.keys_out;
+        pass.values = pass.values_out;
+        shift += DIGIT_BITS;
+    } while (shift < end_bit);
+}
+
+// Lanes count in different copies of the counters, so that few meet in one memory bank. Two
+// digits share a word, so a copy must see fewer than 2^16 keys where there are several.
+#define COUNTED_DIGITS (LOOK_BACK ? sizeof(key_t) : 1)
+#define MOST_COPIES (!LOOK_BACK ? 4 : sizeof(key_t) == 8 ? 8 : 16)
+#define COPIES (WARP < MOST_COPIES ? WARP : MOST_COPIES)
+
+typedef struct {
+    uint words[(COUNTED_DIGITS + 1) / 2][DIGITS][COPIES];
+} histogram_t;
+
+INLINE void count_key(key_t key, uint shift, uint end_bit, local histogram_t *histogram) {
+    // Bits past the end are cleared, so later digits count as 0 and the last needs no mask.
+    key = (key_t)(key & (end_bit ? MAX_KEY(IN) >> (sizeof(key_t) * 8 - end_bit) : 0)) >> shift;
+    UNROLL for (uint pass = 0; pass < COUNTED_DIGITS; pass++) {
+        local uint *word = &histogram->words[pass / 2][(uchar)(key >> pass * 8)][LANE_ID % COPIES];
+        if (GROUP > 1) atomic_add(word, 1u << pass % 2 * 16);
+        else *word += 1u << pass % 2 * 16;
+    }
+}
+
+INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles,
+                        local histogram_t *histogram) {
+    local uint *words = (local uint *)histogram;
+    for (uint w = LOCAL_ID; w < sizeof(histogram_t) / sizeof(uint); w += GROUP) words[w] = 0;
+    SYNC_GROUP();
+    const digit_t digit = digit_at(shift, end_bit, descending);
+    FOR_EACH_TILE(index, tiles) {
+        tile_t tile = tile_at((extent_t){len, 0}, index);
+        in_t items[ROWS][PACK];
+        SPECIALISE(tile, {
+            load_input(items, keys, 0, tile);
+            FOR_EACH_ROW(row) if (item_exists(tile, row, 0))
+                count_key(to_key(items[row][0], digit), shift, end_bit, histogram);
+        })
+    }
+    SYNC_GROUP();
+}
+
+INLINE uint counted(local histogram_t *histogram, uint pass, uint digit) {
+    uint count = 0;
+    for (uint copy = 0; copy < COPIES; copy++) {
+        uint word = histogram->words[pass / 2][digit][(copy + digit / 2) % COPIES];
+        count += COUNTED_DIGITS > 1 ? word >> pass % 2 * 16 & 0xffff : word;
+    }
+    return count;
+}
+
+#if LOOK_BACK
+
+// Adds to `totals`, which has DIGITS for each pass, and clears the board for the first sweep.
+KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_ARGS,
+                            global ulong *totals, global uint *board, ulong board_words) {
+    local histogram_t histogram;
+    tiles_t tiles = interleaved_tiles((extent_t){len, 0});
+    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
+    for (uint w = LOCAL_ID; w < COUNTED_DIGITS * DIGITS; w += GROUP)
+        atomic_add_wide(totals + w, counted(&histogram, w / DIGITS, w % DIGITS));
+    for (ulong w = get_global_id(0); w < board_words; w += get_global_size(0)) board[w] = 0;
+}
+
+// The board's counts have 30 bits, so a long input takes several launches. Each leaves the counts
+// up to its end in one half of `carried`, which the next one reads.
+KERNEL void radix_sweep(PASS_ARGS, global const ulong *totals, ulong totals_offset,
+                        ulong first_tile, global ulong *carried, global uint *board, uint parity,
+                        global mailbox_t *mailbox) {
+    BIND_PARAMS;
+    BIND_PASS;
+    local shared_t shared;
+    uint ticket = take_ticket(mailbox, &shared.ticket);
+    placement_t placement = {totals + totals_offset, {0}, {board, ticket, parity}};
+    if (first_tile > 0) FOR_EACH_OWN_DIGIT(k, digit)
+        placement.earlier[k] = carried[(1 - parity) * DIGITS + digit];
+    // The last launch may be padded with empty tiles, as every launch must write the whole board.
+    tile_t tile = tile_at(pass.extent, first_tile + ticket);
+    if (tile.first >= len) tile = (tile_t){0, 0, 0, false};
+    move_tile(pass, tile, &placement, &shared, params);
+    if (ticket == get_num_groups(0) - 1) FOR_EACH_OWN_DIGIT(k, digit)
+        carried[parity * DIGITS + digit] = placement.earlier[k];
+}
+
+#else
+
+// `counts` has a row for each digit and a column for each block.
+KERNEL void radix_count_blocks(global const in_t *keys, ulong keys_offset, DIGIT_ARGS, ulong share,
+                               global ulong *counts) {
+    local histogram_t histogram;
+    tiles_t tiles = block_of_tiles((extent_t){len, 0}, get_group_id(0), share);
+    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
+    for (uint digit = LOCAL_ID; digit < DIGITS; digit += GROUP)
+        counts[digit * get_num_groups(0) + get_group_id(0)] = counted(&histogram, 0, digit);
+}
+
+// Each work-group scans one digit's row.
+KERNEL void radix_scan_counts(global ulong *counts, uint blocks, global ulong *totals) {
+    BIND_PARAMS;
+    local carry_t slots[GROUP];
+    counts += get_group_id(0) * blocks;
+    ulong sum = 0;
+    FOR_EACH_IN_SHARE(block, blocks) sum += counts[block];
+    prefix_t prefix = block_scan(sum, slots, params);
+    FOR_EACH_IN_SHARE(block, blocks) {
+        ulong count = counts[block];
+        counts[block] = prefix.before;
+        prefix.before += count;
+    }
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = prefix.total;
+}
+
+KERNEL void radix_move_blocks(PASS_ARGS, global const ulong *totals, ulong share,
+                              global const ulong *counts) {
+    BIND_PARAMS;
+    BIND_PASS;
+    local shared_t shared;
+    placement_t placement = {totals};
+    FOR_EACH_OWN_DIGIT(k, digit)
+        placement.earlier[k] = counts[digit * get_num_groups(0) + get_group_id(0)];
+    tiles_t tiles = block_of_tiles(pass.extent, get_group_id(0), share);
+    FOR_EACH_TILE(index, tiles) move_tile(pass, tile_at(pass.extent, index), &placement, &shared, params);
+}
+
+#endif

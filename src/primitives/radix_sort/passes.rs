@@ -1,0 +1,242 @@
+//! The launches of one radix sort: the host's side of `cl/radix_sort.cl`.
+
+use std::ops::Range;
+
+use crate::plan::{Kernels, Recipe};
+use crate::runtime::{Launch, Region};
+use crate::tuning::TileShape;
+use crate::{Error, Family, Queue, Result};
+
+const DIGIT_BITS: u32 = 8;
+const DIGITS: usize = 1 << DIGIT_BITS;
+/// Tiles in one launch of a sweep. Their keys must number fewer than 2^30.
+const MAX_SWEEP_TILES: usize = 1 << 16;
+
+/// A CPU has so few work-groups that counting their blocks first costs less.
+pub fn looks_back(queue: &Queue) -> bool {
+    queue.family() == Family::Nvidia
+}
+
+fn warp(shape: TileShape) -> usize {
+    1 << shape.group.trailing_zeros().min(5)
+}
+
+/// `COPIES` in the kernels, with look-back.
+fn histogram_copies(shape: TileShape, key_bytes: usize) -> usize {
+    warp(shape).min(if key_bytes == 8 { 8 } else { 16 })
+}
+
+pub fn local_bytes<const LOOK_BACK: bool>(
+    recipe: &Recipe,
+    shape: TileShape,
+    value_bytes: usize,
+) -> usize {
+    let key_bytes = recipe.input.bytes;
+    let staged = (shape.tile() * key_bytes.max(value_bytes)).max(8 * shape.group);
+    // Ranking without shuffles takes a second table. For `nvidia` on a CPU, the check after the
+    // build finds that out.
+    let tables = if LOOK_BACK && warp(shape) == 32 { 1 } else { 2 };
+    let ranking = tables * shape.group / warp(shape) * DIGITS * 4;
+    let copies =
+        if LOOK_BACK { histogram_copies(shape, key_bytes) * key_bytes.div_ceil(2) } else { 4 };
+    (staged + ranking + 8 * DIGITS + 64).max(copies * DIGITS * 4)
+}
+
+/// What moves with the keys.
+#[derive(Clone, Copy)]
+pub enum Payload<'a> {
+    None,
+    Values(&'a Region),
+    /// An output for the keys' indices. The keys themselves stay as they are.
+    Indices(&'a Region),
+}
+
+impl<'a> Payload<'a> {
+    fn region(self) -> Option<&'a Region> {
+        match self {
+            Self::None => None,
+            Self::Values(region) | Self::Indices(region) => Some(region),
+        }
+    }
+
+    pub fn element_bytes(self) -> usize {
+        self.region().map_or(0, |region| region.element_bytes)
+    }
+}
+
+/// The keys and values that a pass reads or writes.
+type Side<'a> = [Option<&'a Region>; 2];
+
+struct Pass<'a> {
+    shift: u32,
+    from: Side<'a>,
+    to: Side<'a>,
+}
+
+pub struct Job<'a> {
+    pub kernels: &'a Kernels<'a>,
+    pub keys: &'a Region,
+    pub payload: Payload<'a>,
+    pub bits: Range<u32>,
+    pub descending: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn run(&self) -> Result<()> {
+        let (queue, keys, values) = (self.kernels.queue, self.keys, self.payload.region());
+        let argsort = matches!(self.payload, Payload::Indices(_));
+        if keys.len == 0 || (self.bits.is_empty() && !argsort) {
+            return Ok(());
+        }
+        let one_tile = keys.len <= self.kernels.shape.tile();
+        let count = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
+        let (key_copies, value_copies) = match (one_tile, argsort) {
+            (true, _) => (usize::from(argsort), 0),
+            (false, true) => (2.min(count - 1), 1.min(count - 1)),
+            (false, false) => (1, usize::from(values.is_some())),
+        };
+        let sizes = [
+            vec![keys.element_bytes; key_copies],
+            vec![self.payload.element_bytes(); value_copies],
+        ]
+        .concat();
+        let copies =
+            sizes.iter().map(|&bytes| queue.scratch(keys.len, bytes)).collect::<Result<Vec<_>>>();
+        let copies =
+            copies.map_err(|error| needs(error, keys.len * sizes.iter().sum::<usize>()))?;
+        let (key_copies, value_copies) = copies.split_at(key_copies);
+        let spare_keys = |index: usize| key_copies.get(index).map(|copy| &**copy);
+        let spare_values = value_copies.first().map(|copy| &**copy);
+
+        let input = [Some(keys), values.filter(|_| !argsort)];
+        if one_tile {
+            let pass = Pass {
+                shift: self.bits.start,
+                from: input,
+                to: [spare_keys(0).or(Some(keys)), values],
+            };
+            return self
+                .kernels
+                .launch("radix_sort_one_tile", 1, |launch| self.pass_args(launch, &pass, false));
+        }
+        // Where the data is after this many passes.
+        let after = |passes: usize| match passes {
+            0 => input,
+            _ if argsort && passes == count => [None, values],
+            _ if argsort => {
+                [spare_keys((passes - 1) % 2), [values, spare_values][(count - passes) % 2]]
+            }
+            _ => [input, [spare_keys(0), spare_values]][passes % 2],
+        };
+        let shift = |index| self.bits.start + DIGIT_BITS * index as u32;
+        let passes = Vec::from_iter((0..count).map(|i| Pass {
+            shift: shift(i),
+            from: after(i),
+            to: after(i + 1),
+        }));
+        if looks_back(queue) {
+            self.sweep(&passes)?
+        } else {
+            self.by_blocks(&passes)?
+        }
+        if !argsort && count % 2 == 1 {
+            for (from, to) in after(count).into_iter().flatten().zip(input.into_iter().flatten()) {
+                queue.copy_region(from, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn digit_args<'l>(&self, launch: Launch<'l>, shift: u32) -> Launch<'l> {
+        launch
+            .count(self.keys.len)
+            .value(shift)
+            .value(self.bits.end)
+            .value(u32::from(self.descending))
+    }
+
+    fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass, may_hurry: bool) -> Launch<'l> {
+        for region in [pass.from[0], pass.to[0], pass.from[1], pass.to[1]] {
+            launch = match region {
+                Some(region) => launch.region(region),
+                None => launch.pointer(None).count(0),
+            };
+        }
+        let anonymous = may_hurry && self.bits.len() == 8 * self.keys.element_bytes;
+        self.digit_args(launch, pass.shift).value(u32::from(anonymous))
+    }
+
+    fn tiles_and_groups(&self) -> (usize, usize) {
+        let Kernels { queue, shape, .. } = self.kernels;
+        let tiles = self.keys.len.div_ceil(shape.tile());
+        (tiles, tiles.min(queue.device().info().compute_units * shape.groups_per_unit))
+    }
+
+    fn sweep(&self, passes: &[Pass]) -> Result<()> {
+        let (kernels, key_bytes) = (self.kernels, self.keys.element_bytes);
+        let Kernels { queue, shape, .. } = kernels;
+        let (tiles, groups) = self.tiles_and_groups();
+        let launches = tiles.div_ceil(MAX_SWEEP_TILES.min(((1 << 30) - 1) / shape.tile()));
+        let tiles_each = tiles.div_ceil(launches);
+        let totals = queue.scratch(key_bytes * DIGITS, size_of::<u64>())?;
+        let carried = queue.scratch(2 * DIGITS, size_of::<u64>())?;
+        let board = queue.scratch(tiles_each * DIGITS, size_of::<u32>())?;
+
+        let countable = usize::from(u16::MAX) * histogram_copies(*shape, key_bytes) / shape.tile();
+        queue.fill_region(&totals, &[0; 8])?;
+        kernels.launch("radix_count_all", groups.max(tiles.div_ceil(countable)), |launch| {
+            let launch = self.digit_args(launch.region(self.keys), self.bits.start);
+            launch.pointer(&*totals).pointer(&*board).count(board.len)
+        })?;
+        // Only its tickets are used, so one epoch serves every launch.
+        queue.with_mailbox(0, 0, |mailbox, _| {
+            for launch_index in 0..passes.len() * launches {
+                let (pass, part) = (launch_index / launches, launch_index % launches);
+                kernels.launch("radix_sweep", tiles_each, |launch| {
+                    (self.pass_args(launch, &passes[pass], true))
+                        .pointer(&*totals)
+                        .count(pass * DIGITS)
+                        .count(part * tiles_each)
+                        .pointer(&*carried)
+                        .pointer(&*board)
+                        .value(u32::from(launch_index % 2 == 0))
+                        .pointer(mailbox)
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn by_blocks(&self, passes: &[Pass]) -> Result<()> {
+        let (kernels, queue) = (self.kernels, self.kernels.queue);
+        let (tiles, groups) = self.tiles_and_groups();
+        // A block counts its keys in 32 bits.
+        let share = tiles.div_ceil(groups).min(u32::MAX as usize / kernels.shape.tile());
+        let blocks = tiles.div_ceil(share);
+        let totals = queue.scratch(DIGITS, size_of::<u64>())?;
+        let counts = queue.scratch(blocks * DIGITS, size_of::<u64>())?;
+        for pass in passes {
+            kernels.launch("radix_count_blocks", blocks, |launch| {
+                let launch = launch.region(pass.from[0].unwrap_or(self.keys));
+                self.digit_args(launch, pass.shift).count(share).pointer(&*counts)
+            })?;
+            kernels.launch("radix_scan_counts", DIGITS, |launch| {
+                launch.pointer(&*counts).value(blocks as u32).pointer(&*totals)
+            })?;
+            kernels.launch("radix_move_blocks", blocks, |launch| {
+                self.pass_args(launch, pass, true).pointer(&*totals).count(share).pointer(&*counts)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Adds the whole need to an error about one allocation.
+fn needs(error: Error, bytes: usize) -> Error {
+    match error {
+        Error::OutOfMemory { details } => Error::OutOfMemory {
+            details: format!("RadixSort needs {bytes} bytes besides its input, of which {details}"),
+        },
+        other => other,
+    }
+}
