@@ -81,6 +81,8 @@ pub(crate) mod sealed {
         fn to_order_key(self) -> u64;
         fn from_order_key(key: u64) -> Self;
         fn is_not_a_number(&self) -> bool;
+        /// Integers wrap.
+        fn times(self, other: Self) -> Self;
     }
 
     pub trait Float: super::Number {}
@@ -146,6 +148,9 @@ macro_rules! integer {
             fn is_not_a_number(&self) -> bool {
                 false
             }
+            fn times(self, other: Self) -> Self {
+                self.wrapping_mul(other)
+            }
         }
     };
 }
@@ -168,6 +173,9 @@ macro_rules! float {
             }
             fn is_not_a_number(&self) -> bool {
                 self.is_nan()
+            }
+            fn times(self, other: Self) -> Self {
+                self * other
             }
         }
     };

@@ -76,7 +76,7 @@ pub enum Error {
 
     /// A program did not compile.
     #[error(
-        "{primitive}: the OpenCL program did not build; check the expressions, the parameters \
+        "{primitive}: the OpenCL program did not build; check your OpenCL C, any parameters \
          set by `with` and the compiler options. The compiler said:\n{log}"
     )]
     #[non_exhaustive]
@@ -85,6 +85,16 @@ pub enum Error {
         primitive: &'static str,
         /// The compiler's log.
         log: String,
+    },
+
+    /// A kernel's source file could not be read.
+    #[error("cannot read `{}`: {reason}", path.display())]
+    #[non_exhaustive]
+    UnreadableFile {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the operating system said.
+        reason: String,
     },
 
     /// A saved program binary is damaged or was made for something else.

@@ -2,6 +2,7 @@
 
 mod element;
 mod error;
+mod kernel;
 mod op;
 mod plan;
 mod primitives;
@@ -12,12 +13,14 @@ mod tuning;
 
 pub use element::{Addable, Element, Holds, IndexType, Integer, Number, Summable};
 pub use error::{Error, Result};
+pub use kernel::{Kernel, KernelBuilder, WorkSize};
 pub use op::{Op, Operator};
 pub use plan::{Parameter, Plan};
 pub use primitives::*;
 pub use runtime::{
-    Buffer, CommandKind, Device, DeviceInfo, DeviceKind, Input, Output, Queue, QueueBuilder,
-    Timing, View, ViewMut,
+    Buffer, CommandKind, Device, DeviceInfo, DeviceKind, Elements, InPlace, Input, Inputs,
+    KernelArgument, KernelArguments, Local, Output, Queue, QueueBuilder, Timing, View, ViewMut,
+    interop,
 };
 pub use summary::{Extremes, Summary};
 pub use tuning::Family;

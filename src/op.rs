@@ -58,7 +58,8 @@ impl<A: Element> Op<A> {
     }
 
     /// Reads each element through OpenCL C over the element `x` and its index `i` (a `ulong`).
-    /// The input may then have any element type.
+    /// The input may then have any element type. In a [`Reduce`](crate::Reduce), the elements of
+    /// a second and a third input are `y` and `z`.
     pub fn map(self, expression: impl Into<String>) -> Op<A, true> {
         Op(Definition { map: Some(expression.into()), ..self.0 })
     }
@@ -93,6 +94,15 @@ pub(crate) fn addition<A: Addable>() -> String {
     match A::Lane::IS_FLOAT {
         true => "a + b".into(),
         false => format!("WRAPPING_ADD({}, {}, a, b)", A::CL_NAME, A::CL_BITS),
+    }
+}
+
+/// OpenCL C that multiplies `x` and `y` as values of `A`.
+pub(crate) fn widening_product<A: Addable>() -> String {
+    let (name, bits) = (A::CL_NAME, A::CL_BITS);
+    match A::Lane::IS_FLOAT {
+        true => "x * y".into(),
+        false => format!("WRAPPING_MUL({name}, {bits}, convert_{name}(x), convert_{name}(y))"),
     }
 }
 

@@ -3,6 +3,7 @@
 // Within a tile, operands are acc_t. Between tiles, where chains grow long, they are carry_t:
 // wider for float sums, and otherwise the same.
 #include "lib/tile.cl"
+#include "lib/zipped.cl"
 
 #ifdef REAL
 #include "lib/wide.cl"
@@ -33,7 +34,8 @@ INLINE acc_t settle_nan(acc_t value) {
 
 INLINE acc_t operand(in_t item, tile_t tile, uint row, uint k, PARAMS) {
     if (!item_counts(item, tile, row, k)) return op_identity();
-    return settle_nan(op_map(item, item_index(tile, row, k), params));
+    ulong index = item_index(tile, row, k);
+    return settle_nan(op_map(ZIP(item, SECOND_AT(index), THIRD_AT(index)), index, params));
 }
 
 // Folds a work-item's items into its carry, out of order: for commutative operators only.

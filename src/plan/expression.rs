@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Recipe;
 use super::parameter::Declaration;
 use crate::{Error, Result};
 
@@ -44,9 +45,14 @@ pub(super) fn check_names(
 
 /// Defines `PARAM_ARGS` (the kernels' last arguments), `BIND_PARAMS` (which gathers them behind
 /// the pointer `params`) and `PARAMS` (that pointer as a function's argument), then a function
-/// for each expression.
-pub(super) fn functions(expressions: &[Expression], parameters: &Declarations) -> String {
-    let mut fields = Vec::new();
+/// for each expression. The second and third inputs travel with the parameters.
+pub(super) fn functions(recipe: &Recipe, parameters: &Declarations) -> String {
+    let (mut fields, mut types) = (Vec::new(), String::new());
+    for (name, element) in ["second", "third"].into_iter().zip(&recipe.zipped) {
+        types += &format!("typedef {} {name}_t;\n", element.name);
+        fields.push((format!("global const {name}_t *"), name.into()));
+        fields.push(("ulong".into(), format!("{name}_offset")));
+    }
     let (mut readers, mut locals, mut undefine) = (String::new(), String::new(), String::new());
     for (name, Declaration { element, is_table }) in parameters {
         let element = element.name;
@@ -81,13 +87,13 @@ pub(super) fn functions(expressions: &[Expression], parameters: &Declarations) -
     let arguments = list(|element, name| format!(", {element} clprims_{name}"));
     let values = list(|_, name| format!(", clprims_{name}"));
     let mut code = format!(
-        "typedef struct {{ int never_empty;{members} }} params_t;
+        "{types}typedef struct {{ int never_empty;{members} }} params_t;
         #define PARAMS const params_t *params
         #define PARAM_ARGS {arguments}
         #define BIND_PARAMS const params_t bound = {{0{values}}}; PARAMS = &bound
         {readers}"
     );
-    for Expression { label, signature, text } in expressions {
+    for Expression { label, signature, text } in &recipe.expressions {
         let keyword = if words(text).any(|word| word == "return") { "" } else { "return" };
         code += &format!(
             "INLINE {signature}, const params_t *clprims_params) {{

@@ -11,6 +11,7 @@ pub(crate) use expression::Expression;
 pub use parameter::Parameter;
 pub(crate) use programs::{Kernels, Programs};
 pub(crate) use recipe::{Recipe, Wide};
+pub(crate) use source::{declaration, explain};
 pub(crate) use tiling::Tiling;
 
 use crate::Result;
@@ -85,7 +86,10 @@ pub(crate) mod sealed {
 /// Makes a type with a `programs` field a [`Plan`].
 macro_rules! impl_plan {
     ($name:ident<$($generic:ident),+>) => {
-        impl<$($generic: $crate::Element),+> $crate::Plan for $name<$($generic),+> {}
+        $crate::plan::impl_plan!($name<$($generic: Element),+>);
+    };
+    ($name:ident<$($generic:ident: $bound:ident),+>) => {
+        impl<$($generic: $crate::$bound),+> $crate::Plan for $name<$($generic),+> {}
 
         impl<$($generic),+> $crate::plan::sealed::HasPrograms for $name<$($generic),+> {
             fn programs(&self) -> &$crate::plan::Programs {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::expression::Declarations;
 use super::parameter::{Argument, Declaration, Value};
 use super::{Recipe, source};
-use crate::runtime::{Launch, Program, Region, lock};
+use crate::runtime::{Launch, Program, Region, Staged, lock};
 use crate::tuning::{self, TileShape};
 use crate::{Error, Queue, Result};
 
@@ -104,7 +104,7 @@ impl Programs {
             }
         };
         let Shared { queue, recipe, .. } = &*self.shared;
-        Ok(Kernels { queue, recipe, shape, program, values: &self.values })
+        Ok(Kernels { queue, recipe, shape, program, values: &self.values, zipped: &[] })
     }
 
     /// Starts from the tuned shape, and cuts it down until the device and the kernels allow it.
@@ -113,7 +113,9 @@ impl Programs {
         source::check(queue, recipe, &self.variant)?;
         let info = queue.device().info();
         let value_bytes = self.variant.value_bytes;
-        let element_bytes = recipe.input.bytes.max(recipe.accumulator.bytes) + value_bytes;
+        let widest = (recipe.zipped.iter().chain([&recipe.accumulator]))
+            .fold(recipe.input.bytes, |widest, element| widest.max(element.bytes));
+        let element_bytes = widest + value_bytes;
         let tuned = (queue.settings().tile_shape)
             .unwrap_or_else(|| tuning::shape(queue.family(), recipe.workload, element_bytes));
         let chosen = self.variant.work_group_size;
@@ -130,8 +132,9 @@ impl Programs {
                 continue;
             }
             let code = source::assemble(queue, recipe, &self.variant, shape);
-            let program = (queue.program(recipe.primitive, &code))
-                .map_err(|error| source::explain(error, recipe, &self.variant))?;
+            let program = (queue.program(recipe.primitive, &code)).map_err(|error| {
+                source::explain(error, &source::element_types(recipe, &self.variant))
+            })?;
             if program.fits(shape.group, info.local_memory) {
                 return Ok((program, shape));
             }
@@ -163,9 +166,15 @@ pub(crate) struct Kernels<'a> {
     pub shape: TileShape,
     program: Arc<Program>,
     values: &'a BTreeMap<String, Value>,
+    zipped: &'a [Staged<'a>],
 }
 
-impl Kernels<'_> {
+impl<'a> Kernels<'a> {
+    /// Gives every launch the recipe's second and third inputs.
+    pub fn zipped_with(self, zipped: &'a [Staged<'a>]) -> Self {
+        Self { zipped, ..self }
+    }
+
     /// Enqueues `groups` work-groups of a kernel, with the plan's parameters after `arguments`.
     pub fn launch<'k>(
         &'k self,
@@ -174,6 +183,7 @@ impl Kernels<'_> {
         arguments: impl FnOnce(Launch<'k>) -> Launch<'k>,
     ) -> Result<()> {
         let mut launch = arguments(Launch::new(self.queue, &self.program, name, self.shape.group)?);
+        launch = self.zipped.iter().fold(launch, |launch, input| launch.region(input));
         let mut has_tables = false;
         for value in self.values.values() {
             launch = match value {

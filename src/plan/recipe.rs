@@ -4,7 +4,7 @@ use super::Expression;
 use crate::element::ClType;
 use crate::op::{Definition, Kind};
 use crate::tuning::{TileShape, Workload};
-use crate::{Element, Queue};
+use crate::{Element, Elements, Queue};
 
 pub struct Recipe {
     pub primitive: &'static str,
@@ -13,6 +13,8 @@ pub struct Recipe {
     pub workload: Workload,
     /// `in_t` and `IN` in the kernels.
     pub input: ClType,
+    /// The inputs that are read beside the first: see `cl/lib/zipped.cl`.
+    pub zipped: Vec<ClType>,
     /// `acc_t` and `ACC`.
     pub accumulator: ClType,
     /// At least the size of `carry_t`, whose layout only the device knows.
@@ -36,12 +38,30 @@ impl Recipe {
             file,
             workload,
             input: ClType::of::<T>(),
+            zipped: Vec::new(),
             accumulator: ClType::of::<T>(),
             carry_bytes: 0,
             local_bytes: |recipe, shape, _| (shape.group + 2) * recipe.carry_bytes,
             defines: Vec::new(),
             expressions: Vec::new(),
             identity: None,
+        }
+    }
+
+    /// Reads an element of each of `T`'s types at every index.
+    pub fn reading<T: Elements>(mut self) -> Self {
+        if let Some((first, others)) = T::types().split_first() {
+            (self.input, self.zipped) = (*first, others.into());
+        }
+        self
+    }
+
+    /// The head of `op_map`, which takes an element of each input.
+    pub fn map_signature(&self) -> &'static str {
+        match self.zipped.len() {
+            0 => "acc_t op_map(in_t x, ulong i",
+            1 => "acc_t op_map(in_t x, second_t y, ulong i",
+            _ => "acc_t op_map(in_t x, second_t y, third_t z, ulong i",
         }
     }
 
@@ -71,7 +91,7 @@ impl Recipe {
             false => format!("convert_{}(x)", A::CL_NAME),
         });
         self.expressions = vec![
-            Expression { label: "map", signature: "acc_t op_map(in_t x, ulong i", text: map },
+            Expression { label: "map", signature: self.map_signature(), text: map },
             Expression {
                 label: "operator",
                 signature: "acc_t op_combine(acc_t a, acc_t b",

@@ -29,10 +29,10 @@ fn include(code: &mut String, seen: &mut Vec<&'static str>, name: &str) {
     }
 }
 
-fn element_types(recipe: &Recipe, variant: &Variant) -> Vec<ClType> {
+pub(super) fn element_types(recipe: &Recipe, variant: &Variant) -> Vec<ClType> {
     let mut types = vec![recipe.input];
     let parameters = variant.parameters.values().map(|parameter| parameter.element);
-    for element in parameters.chain([recipe.accumulator]) {
+    for element in recipe.zipped.iter().copied().chain(parameters).chain([recipe.accumulator]) {
         if !types.contains(&element) {
             types.push(element);
         }
@@ -69,13 +69,19 @@ fn size_check(element: &ClType) -> String {
     format!("size_of_{}_differs_from_rust", words(element.name).collect::<String>())
 }
 
+/// The type's definition, and a line that compiles only if its size is the same as in Rust.
+pub(crate) fn declaration(element: &ClType) -> String {
+    let (ClType { name, definition, bytes }, check) = (element, size_check(element));
+    format!("{definition}\ntypedef char {check}[sizeof({name}) == {bytes} ? 1 : -1];\n")
+}
+
 /// Turns a failed size check in a compiler's log into an error of its own.
-pub(super) fn explain(error: Error, recipe: &Recipe, variant: &Variant) -> Error {
+pub(crate) fn explain(error: Error, types: &[ClType]) -> Error {
     let Error::Build { log, .. } = &error else { return error };
-    let failed = |element: &ClType| {
+    let failed = |element: &&ClType| {
         log.lines().any(|line| line.contains(&size_check(element)) && line.contains("negative"))
     };
-    match element_types(recipe, variant).into_iter().find(failed) {
+    match types.iter().find(failed) {
         None => error,
         Some(ClType { name, bytes, .. }) => Error::InvalidArgument(format!(
             "the size of `{name}` is {bytes} bytes in Rust but not on the device; give both \
@@ -106,12 +112,7 @@ pub(super) fn assemble(
     include(&mut code, &mut seen, "lib/number.cl");
 
     code += "#line 1 \"element types\"\n";
-    for element in element_types(recipe, variant) {
-        let ClType { name, definition, bytes } = element;
-        let check = size_check(&element);
-        code +=
-            &format!("{definition}\ntypedef char {check}[sizeof({name}) == {bytes} ? 1 : -1];\n");
-    }
+    code.extend(element_types(recipe, variant).iter().map(declaration));
     code += &format!("typedef {} in_t;\n", recipe.input.name);
     code += &format!("typedef {} acc_t;\n", recipe.accumulator.name);
     if variant.value_bytes > 0 {
@@ -131,7 +132,7 @@ pub(super) fn assemble(
         );
     }
     // Before the kernels' macros, so that those cannot clash with users' names.
-    code += &expression::functions(&recipe.expressions, &variant.parameters);
+    code += &expression::functions(recipe, &variant.parameters);
 
     let numbers = [
         (
@@ -140,6 +141,7 @@ pub(super) fn assemble(
         ),
         ("COMPUTE_UNITS", device.info().compute_units),
         ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
+        ("ZIPPED", recipe.zipped.len()),
         ("VALUE_BYTES", variant.value_bytes),
         ("GROUP", shape.group),
         ("ROWS", shape.rows),

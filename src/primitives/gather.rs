@@ -1,1 +1,192 @@
+use std::marker::PhantomData;
 
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
+use crate::runtime::{Launch, Region, Source};
+use crate::tuning::{self, TileShape, Workload};
+use crate::{Element, Error, Family, IndexType, Input, Output, Plan, Queue, Result};
+
+/// Reads values at a list of indices: `output[i] = values[indices[i]]`.
+///
+/// An index out of range is never followed. On the host it is an error before anything is
+/// written; in a buffer, the next call that waits returns [`Error::BadIndex`].
+///
+/// A call is one launch. Its speed depends on how near neighbouring indices are to each other.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut picked = [0.0f32; 3];
+/// Gather::new(&queue)?.run(&[0.5, 1.5, 2.5], &[2u32, 0, 2], &mut picked)?;
+/// assert_eq!(picked, [2.5, 0.5, 2.5]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Gather<T, I = u32> {
+    programs: Programs,
+    types: PhantomData<(T, I)>,
+}
+
+impl_plan!(Gather<T, I>);
+
+impl<T: Element, I: IndexType> Gather<T, I> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let programs = programs::<T, I>(queue, "Gather").switch("direction", "GATHER");
+        let plan = Self { programs, types: PhantomData };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// Overwrites `output`, which is as long as `indices`.
+    pub fn run(
+        &self,
+        values: impl Input<T>,
+        indices: impl Input<I>,
+        mut output: impl Output<T>,
+    ) -> Result<()> {
+        check_len("Gather", "output", indices.element_count(), output.element_count())?;
+        check_host_indices("Gather", &indices, values.element_count())?;
+        let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
+        let (values, indices) = (queue.stage(&values)?, queue.stage(&indices)?);
+        queue.overwrite(&mut output, |output| {
+            let tiling = kernels.tile_by_blocks(output);
+            launch(&kernels, "gather", tiling, &indices, values.len, |launch| {
+                launch.region(&values).region(output)
+            })
+        })
+    }
+}
+
+/// Writes values to a list of indices: `output[indices[i]] = values[i]`.
+///
+/// The rest of the output keeps its contents. Of several values for one index, one wins, whole;
+/// which one may differ from call to call. Indices are checked as by [`Gather`].
+///
+/// A call is one launch for values of 1, 2 or 4 bytes, and of 8 on a device with 64-bit atomics.
+/// For others, a launch before it picks the winners, in 4 bytes of scratch for each element of the
+/// output; [`distinct_indices`](Self::distinct_indices) saves that.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut slots = [0i16; 4];
+/// Scatter::new(&queue)?.run(&[7, -8], &[3u32, 1], &mut slots)?;
+/// assert_eq!(slots, [0, -8, 0, 7]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Scatter<T, I = u32> {
+    programs: Programs,
+    needs_claims: bool,
+    types: PhantomData<(T, I)>,
+}
+
+impl_plan!(Scatter<T, I>);
+
+/// A claim is a 32-bit position, so longer inputs go in batches.
+const BATCH: usize = 1 << 31;
+
+impl<T: Element, I: IndexType> Scatter<T, I> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let needs_claims = match size_of::<T>() {
+            1 | 2 | 4 => false,
+            8 => !queue.settings().int64_atomics,
+            _ => true,
+        };
+        let stores = if needs_claims { "CLAIMS" } else { "DIRECT" };
+        let programs = programs::<T, I>(queue, "Scatter").switch("stores", stores);
+        let plan = Self { programs, needs_claims, types: PhantomData };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// Promises that no index occurs twice, as in a permutation. If one does, its element may
+    /// become a mixture of the values' bytes.
+    #[must_use]
+    pub fn distinct_indices(self) -> Self {
+        Self { programs: self.programs.switch("stores", "DIRECT"), needs_claims: false, ..self }
+    }
+
+    /// Writes `values`, which are as many as `indices`, into `output`.
+    pub fn run(
+        &self,
+        values: impl Input<T>,
+        indices: impl Input<I>,
+        mut output: impl Output<T>,
+    ) -> Result<()> {
+        check_len("Scatter", "indices", values.element_count(), indices.element_count())?;
+        check_host_indices("Scatter", &indices, output.element_count())?;
+        let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
+        let (values, indices) = (queue.stage(&values)?, queue.stage(&indices)?);
+        let owners =
+            self.needs_claims.then(|| queue.scratch(output.element_count(), size_of::<u32>()));
+        let owners = owners.transpose()?;
+        queue.update(&mut output, |output| {
+            (0..values.len).step_by(BATCH).try_for_each(|start| {
+                let len = BATCH.min(values.len - start);
+                let (values, indices) = (values.part(start, len), indices.part(start, len));
+                scatter(&kernels, &values, &indices, owners.as_deref(), output)
+            })
+        })
+    }
+}
+
+fn scatter(
+    kernels: &Kernels,
+    values: &Region,
+    indices: &Region,
+    owners: Option<&Region>,
+    output: &Region,
+) -> Result<()> {
+    let tiling = kernels.tile_by_blocks(values);
+    if owners.is_some() {
+        launch(kernels, "scatter_claims", tiling, indices, output.len, |l| l.pointer(owners))?;
+    }
+    launch(kernels, "scatter", tiling, indices, output.len, |launch| {
+        launch.pointer(owners).region(output).region(values)
+    })
+}
+
+fn programs<T: Element, I: IndexType>(queue: &Queue, primitive: &'static str) -> Programs {
+    let recipe = Recipe::new::<I>(primitive, "gather.cl", Workload::Own(shape));
+    Programs::new(queue, recipe).moving_values(size_of::<T>())
+}
+
+/// Launches a kernel that takes `INDEXING_ARGS`, then `arguments`.
+fn launch<'k>(
+    kernels: &'k Kernels,
+    name: &str,
+    tiling: Tiling,
+    indices: &Region,
+    limit: usize,
+    arguments: impl FnOnce(Launch<'k>) -> Launch<'k>,
+) -> Result<()> {
+    kernels.launch(name, tiling.groups, |launch| {
+        let launch = tiling.extent(launch.region(indices)).count(limit);
+        arguments(launch.fault_flag(kernels.recipe.primitive))
+    })
+}
+
+fn check_host_indices<I: IndexType>(call: &str, indices: &impl Input<I>, len: usize) -> Result<()> {
+    let Source::Host(indices) = indices.source() else { return Ok(()) };
+    match indices.iter().position(|index| index.to_usize().is_none_or(|index| index >= len)) {
+        None => Ok(()),
+        Some(position) => Err(Error::OutOfRange {
+            wanted: format!("{call}: `indices[{position}]`, which is {:?},", indices[position]),
+            len,
+        }),
+    }
+}
+
+/// `element_bytes` counts an index and a value.
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let shape = tuning::shape(family, Workload::Elementwise, element_bytes);
+    match (family, element_bytes) {
+        (Family::Nvidia | Family::Gpu, ..=40) => {
+            TileShape { group: 256, rows: 4, pack: 1, ..shape }
+        }
+        _ => shape,
+    }
+}

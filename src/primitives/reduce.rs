@@ -1,17 +1,22 @@
 use std::marker::PhantomData;
 
 use crate::error::check_len;
-use crate::op::Kind;
+use crate::op::{Kind, widening_product};
 use crate::plan::{Programs, Recipe, impl_plan};
+use crate::runtime::{Region, Staged};
 use crate::tuning::Workload;
 use crate::{
-    Element, Input, Number, Op, Operator, Output, Plan, Queue, ReduceStrategy, Result, Summable,
+    Element, Elements, Error, Inputs, Number, Op, Operator, Output, Plan, Queue, ReduceStrategy,
+    Result, Summable,
 };
 
 /// Combines all elements of `T` into one `A`, in one read.
 ///
 /// No elements give the operator's identity. The same plan, data and offset give the same bits
 /// every time.
+///
+/// With [`Op::map`], the input may be a tuple of two or three [`Inputs`] of one length, whose
+/// elements are `x`, `y` and `z`.
 ///
 /// ```
 /// # use clprims::*;
@@ -20,6 +25,9 @@ use crate::{
 /// assert_eq!(total, 3 * i64::from(i32::MAX));
 /// assert_eq!(Reduce::min(&queue)?.skip_nan().run(&[4.0, f32::NAN, 2.5])?, 2.5);
 /// assert_eq!(Reduce::new(&queue, Op::<u8>::bit_or())?.run(&[1u8, 4])?, 5);
+///
+/// let largest_error = Reduce::new(&queue, Op::<f32>::max().map("fabs(x - y)"))?;
+/// assert_eq!(largest_error.run((&[1.0f32, 5.0], &[1.5f32, 3.0]))?, 2.0);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
@@ -31,12 +39,29 @@ pub struct Reduce<T, A = T> {
     types: PhantomData<(T, A)>,
 }
 
-impl_plan!(Reduce<T, A>);
+impl_plan!(Reduce<T: Elements, A: Element>);
 
 impl<T: Summable> Reduce<T, T::Sum> {
     /// The sum, by [`Op::sum`]. Integers widen to 64 bits.
     pub fn sum(queue: &Queue) -> Result<Self> {
         Self::new(queue, Op::<T::Sum>::sum())
+    }
+}
+
+impl<T: Summable> Reduce<(T, T), T::Sum> {
+    /// The dot product of two inputs. Integers widen to 64 bits before they are multiplied.
+    /// Products of floats are rounded, then added as by [`Op::sum`].
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// assert_eq!(Reduce::dot(&queue)?.run((&[200u8, 3], &[200, 5]))?, 40_015);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn dot(queue: &Queue) -> Result<Self> {
+        let plan = Self::new(queue, Op::<T::Sum>::sum().map(widening_product::<T::Sum>()))?;
+        plan.prepare()?;
+        Ok(plan)
     }
 }
 
@@ -65,13 +90,14 @@ impl<T: Number, A: Element> Reduce<T, A> {
     }
 }
 
-impl<T: Element, A: Element> Reduce<T, A> {
+impl<T: Elements, A: Element> Reduce<T, A> {
     /// A reduction by any operator.
     pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
         let op = op.into_definition();
         let (atomic, complete) = (atomic_function::<A>(queue, op.kind), op.is_complete());
-        let mut recipe =
-            Recipe::new::<T>("Reduce", "reduce.cl", Workload::Reduce).operator(queue, op);
+        let mut recipe = Recipe::new::<A>("Reduce", "reduce.cl", Workload::Reduce)
+            .reading::<T>()
+            .operator(queue, op);
         if let Ok(function) = atomic {
             let cell = if size_of::<A>() < size_of::<i32>() { "int" } else { A::CL_NAME };
             recipe = recipe.define("ATOMIC_COMBINE", function).define("ATOMIC_CELL", cell);
@@ -96,16 +122,25 @@ impl<T: Element, A: Element> Reduce<T, A> {
     }
 
     /// Waits, and returns the result.
-    pub fn run(&self, input: impl Input<T>) -> Result<A> {
-        self.strategy.run(&self.programs, input)
+    pub fn run(&self, input: impl Inputs<T>) -> Result<A> {
+        let queue = self.programs.queue();
+        let inputs = input.stage("Reduce", queue)?;
+        queue.compute_value(|result| self.enqueue(&inputs, result))
     }
 
     /// Writes the result to `output`, which has one element and may be on the device.
-    pub fn run_into(&self, input: impl Input<T>, mut output: impl Output<A>) -> Result<()> {
+    pub fn run_into(&self, input: impl Inputs<T>, mut output: impl Output<A>) -> Result<()> {
         check_len("Reduce", "output", 1, output.element_count())?;
-        let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
-        let input = queue.stage(&input)?;
-        queue.overwrite(&mut output, |output| self.strategy.enqueue(&kernels, &input, output))
+        let queue = self.programs.queue();
+        let inputs = input.stage("Reduce", queue)?;
+        queue.overwrite(&mut output, |output| self.enqueue(&inputs, output))
+    }
+
+    fn enqueue(&self, inputs: &[Staged], output: &Region) -> Result<()> {
+        let Some((first, others)) = inputs.split_first() else {
+            return Err(Error::InvalidArgument("Reduce: give one, two or three inputs".into()));
+        };
+        self.strategy.enqueue(&self.programs.kernels()?.zipped_with(others), first, output)
     }
 }
 

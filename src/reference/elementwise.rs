@@ -1,1 +1,39 @@
+use super::running_sum::RunningSum;
+use crate::element::sealed::{Ordered, Widen};
+use crate::error::check_len;
+use crate::{Error, IndexType, Number, Result, Summable};
 
+/// The twin of [`Map`](crate::Map). `function` takes an element and its index; for several inputs,
+/// zip them.
+pub fn map<T, U>(input: impl IntoIterator<Item = T>, function: impl Fn(T, u64) -> U) -> Vec<U> {
+    input.into_iter().zip(0..).map(|(x, i)| function(x, i)).collect()
+}
+
+/// The twin of [`Reduce::dot`](crate::Reduce::dot).
+pub fn dot<T: Summable<Sum: Number>>(x: &[T], y: &[T]) -> Result<T::Sum> {
+    check_len("reference::dot", "y", x.len(), y.len())?;
+    let mut sum = RunningSum::new();
+    for (&x, &y) in x.iter().zip(y) {
+        sum.add(T::Sum::widen(x).times(T::Sum::widen(y)));
+    }
+    Ok(sum.value())
+}
+
+/// The twin of [`Gather`](crate::Gather).
+pub fn gather<T: Copy, I: IndexType>(values: &[T], indices: &[I]) -> Result<Vec<T>> {
+    indices.iter().map(|&index| Ok(values[checked(index, values.len())?])).collect()
+}
+
+/// The twin of [`Scatter`](crate::Scatter). Here, the last of several values for one index wins.
+pub fn scatter<T: Copy, I: IndexType>(values: &[T], indices: &[I], output: &mut [T]) -> Result<()> {
+    check_len("reference::scatter", "indices", values.len(), indices.len())?;
+    for (&value, &index) in values.iter().zip(indices) {
+        output[checked(index, output.len())?] = value;
+    }
+    Ok(())
+}
+
+fn checked<I: IndexType>(index: I, len: usize) -> Result<usize> {
+    (index.to_usize().filter(|&index| index < len))
+        .ok_or_else(|| Error::OutOfRange { wanted: format!("index {index:?}"), len })
+}

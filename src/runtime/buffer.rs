@@ -32,8 +32,11 @@ impl Queue {
     }
 
     fn uninitialised<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        let region = self.allocate(len, size_of::<T>())?;
-        Ok(Buffer { queue: self.clone(), region, element: PhantomData })
+        Ok(self.buffer_of(self.allocate(len, size_of::<T>())?))
+    }
+
+    pub(super) fn buffer_of<T>(&self, region: Region) -> Buffer<T> {
+        Buffer { queue: self.clone(), region, element: PhantomData }
     }
 }
 

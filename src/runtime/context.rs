@@ -13,13 +13,16 @@ pub struct Context {
 
 impl Context {
     pub fn new(device: &Device) -> Result<Self> {
-        let handle = device.id().create_context()?;
-        Ok(Self {
+        Ok(Self::around(device, device.id().create_context()?))
+    }
+
+    pub fn around(device: &Device, handle: ContextHandle) -> Self {
+        Self {
             device: device.clone(),
             programs: SharedPrograms::default(),
             host_memory: HostMemoryExtension::of(device.id()),
             handle,
-        })
+        }
     }
 
     /// Everything that a program binary is tied to, apart from its source and options.

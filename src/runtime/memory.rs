@@ -121,6 +121,13 @@ impl Queue {
         if Arc::ptr_eq(&memory.context, &self.0.context) {
             return Ok(());
         }
+        if memory.context.device == *self.device() {
+            return Err(Error::InvalidArgument(
+                "the buffer belongs to another OpenCL context than the queue; read it with \
+                 `to_vec` and upload it to this queue"
+                    .into(),
+            ));
+        }
         let (buffer, queue) = (memory.context.device.to_string(), self.device().to_string());
         Err(Error::WrongDevice { buffer, queue })
     }

@@ -1,12 +1,15 @@
 //! Devices, queues, memory and programs: the only code that names `ocl`.
 
 mod api;
+mod argument;
 mod binary;
 mod buffer;
 mod cache;
 mod context;
 mod device;
 mod fault;
+mod inputs;
+pub mod interop;
 mod launch;
 mod mailbox;
 mod memory;
@@ -16,18 +19,23 @@ mod queue;
 mod scratch;
 mod timing;
 mod transfer;
+mod user_kernel;
 mod view;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use argument::{KernelArgument, KernelArguments, Local};
 pub use buffer::Buffer;
 pub use device::{Device, DeviceInfo, DeviceKind};
+pub use inputs::{Elements, InPlace, Inputs};
 pub(crate) use launch::Launch;
 pub(crate) use memory::Region;
 pub use operand::{Input, Output};
+pub(crate) use operand::{Source, Staged};
 pub(crate) use program::Program;
 pub use queue::{Queue, QueueBuilder};
 pub use timing::{CommandKind, Timing};
+pub(crate) use user_kernel::{Grid, UserKernel};
 pub use view::{View, ViewMut};
 
 /// Locks even after another thread's panic: nothing here is left half-updated under a lock.

@@ -1,15 +1,12 @@
 //! Building programs once: from memory, then the disk cache, then source.
 
 use std::collections::HashMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
 use super::api::{KernelHandle, ProgramHandle};
 use super::{binary, cache, lock};
 use crate::{Error, Queue, Result};
-
-/// `-w`, because some runtimes print warnings.
-const BASE_OPTIONS: &str = "-cl-std=CL1.2 -w";
 
 pub struct Program {
     key: u128,
@@ -122,7 +119,14 @@ impl Queue {
     }
 
     fn options(&self) -> Result<CString> {
-        CString::new(format!("{BASE_OPTIONS}{}", self.settings().compiler_options))
+        self.options_with("")
+    }
+
+    pub(super) fn options_with(&self, more: &str) -> Result<CString> {
+        let options = format!("{}{more}", self.settings().compiler_options);
+        let standard = if options.contains("-cl-std=") { "" } else { "-cl-std=CL1.2 " };
+        // `-w`, because some runtimes print warnings.
+        CString::new(format!("{standard}-w{options}"))
             .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
     }
 
@@ -140,10 +144,19 @@ impl Queue {
     }
 
     fn compile(&self, primitive: &'static str, key: u128, source: &str) -> Result<Program> {
+        Program::new(key, self.build_source(primitive, source, &self.options()?)?)
+    }
+
+    pub(super) fn build_source(
+        &self,
+        primitive: &'static str,
+        source: &str,
+        options: &CStr,
+    ) -> Result<ProgramHandle> {
         let handle =
             ProgramHandle::from_source(&self.0.context.handle, self.device().id(), source)?;
-        match handle.build(&self.options()?) {
-            Ok(()) => Program::new(key, handle),
+        match handle.build(options) {
+            Ok(()) => Ok(handle),
             Err(error @ Error::Driver { .. }) => {
                 let log = format!("{}\n{error}", handle.log()).trim().into();
                 Err(Error::Build { primitive, log })

@@ -156,7 +156,16 @@ impl QueueBuilder {
         let family = self.choose_family()?;
         let context = self.device.context()?;
         let commands = CommandQueue::new(&context.handle, self.device.id(), self.timing)?;
-        Ok(Queue(Arc::new(State {
+        Ok(self.around(family, context, commands))
+    }
+
+    pub(super) fn around(
+        self,
+        family: Family,
+        context: Arc<Context>,
+        commands: CommandQueue,
+    ) -> Queue {
+        Queue(Arc::new(State {
             commands: Arc::new(commands),
             context,
             family,
@@ -165,10 +174,10 @@ impl QueueBuilder {
             scratch: Mutex::default(),
             mailbox: Mutex::default(),
             fault: Mutex::default(),
-        })))
+        }))
     }
 
-    fn choose_family(&self) -> Result<Family> {
+    pub(super) fn choose_family(&self) -> Result<Family> {
         let device = &self.device;
         let family = match (self.family, std::env::var("CLPRIMS_FAMILY")) {
             (Some(family), _) => family,

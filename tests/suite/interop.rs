@@ -1,1 +1,84 @@
+use clprims::interop::{adopt_buffer, adopt_queue, ocl, share_buffer, share_queue};
+use clprims::*;
 
+use crate::support::*;
+
+/// A queue on a context that this crate did not open.
+fn foreign_queue() -> anyhow::Result<ocl::Queue> {
+    let best = Device::best()?;
+    let platform = ocl::Platform::list()[best.info().platform_index];
+    let device = ocl::Device::list_all(platform)?[best.info().device_index];
+    // With all of the platform's devices, as `ocl` makes it by default.
+    Ok(ocl::Queue::new(&ocl::Context::builder().platform(platform).build()?, device, None)?)
+}
+
+fn foreign_buffer(queue: &ocl::Queue, data: &[u32]) -> ocl::Result<ocl::Buffer<u32>> {
+    ocl::Buffer::builder().queue(queue.clone()).len(data.len()).copy_host_slice(data).build()
+}
+
+fn read(buffer: &ocl::Buffer<u32>) -> ocl::Result<Vec<u32>> {
+    let mut data = vec![0; buffer.len()];
+    buffer.read(&mut data).enq().map(|()| data)
+}
+
+#[test]
+fn adopted_buffers_are_the_same_memory_and_outlive_their_owner() -> anyhow::Result<()> {
+    let their_queue = foreign_queue()?;
+    let (theirs, queue) = (foreign_buffer(&their_queue, &[1; 5000])?, adopt_queue(&their_queue)?);
+    assert_eq!(queue.device(), &Device::best()?);
+    // SAFETY: the two take turns, on one queue.
+    let mut ours = unsafe { adopt_buffer(&queue, &theirs)? };
+    Scan::sum(&queue)?.inclusive_in_place(&mut ours)?;
+    assert_eq!(read(&theirs)?, (1..=5000).collect::<Vec<_>>());
+    theirs.cmd().fill(2, None).enq()?;
+
+    let sibling = ocl::Queue::new(&their_queue.context(), their_queue.device(), None)?;
+    drop((theirs, their_queue));
+    assert_eq!(Reduce::sum(&adopt_queue(&sibling)?)?.run(&ours)?, 10_000);
+    assert_error(Reduce::sum(&Queue::best()?)?.run(&ours), &["another OpenCL context"]);
+    Ok(())
+}
+
+#[test]
+fn our_buffers_work_in_their_kernels() -> anyhow::Result<()> {
+    let queue = Queue::best()?;
+    let (ours, their_queue) = (queue.upload(&[1u32, 2, 3])?, share_queue(&queue)?);
+    // SAFETY: the two take turns.
+    let theirs = unsafe { share_buffer(&ours)? };
+    let source = "kernel void twice(global uint *x) { x[get_global_id(0)] *= 2; }";
+    let program = ocl::Program::builder().src(source).build(&their_queue.context())?;
+    let mut builder = ocl::Kernel::builder();
+    builder.program(&program).name("twice").queue(their_queue.clone()).global_work_size(3);
+    // SAFETY: there is one work-item for each element.
+    unsafe { builder.arg(&theirs).build()?.enq()? };
+    assert_eq!(ours.to_vec()?, [2, 4, 6]);
+    assert_eq!(Reduce::sum(&adopt_queue(&their_queue)?)?.run(&ours)?, 12);
+    // SAFETY: nothing is shared.
+    assert_error(unsafe { share_buffer(&queue.zeros::<u32>(0)?) }, &["empty"]);
+    drop((ours, queue));
+    assert_eq!(read(&theirs)?, [2, 4, 6]);
+    Ok(())
+}
+
+#[test]
+fn what_cannot_work_is_refused() -> anyhow::Result<()> {
+    let theirs = foreign_queue()?;
+    let unordered = Some(ocl::CommandQueueProperties::new().out_of_order());
+    // Not every device has such queues.
+    if let Ok(unordered) = ocl::Queue::new(&theirs.context(), theirs.device(), unordered) {
+        assert_error(adopt_queue(&unordered), &["out-of-order"]);
+    }
+    let buffer = foreign_buffer(&theirs, &[1])?;
+    // SAFETY: the buffer is never used.
+    assert_error(unsafe { adopt_buffer(&Queue::best()?, &buffer) }, &["another context"]);
+
+    let host = [0u32; 12];
+    let odd = &host[host.as_ptr().align_offset(16) + 1..][..4];
+    // SAFETY: `host` outlives the buffer, which is never used.
+    let adopted = unsafe {
+        let builder = ocl::Buffer::builder().queue(theirs.clone()).len(4).use_host_slice(odd);
+        adopt_buffer(&adopt_queue(&theirs)?, &builder.build()?)
+    };
+    assert_error(adopted, &["aligned"]);
+    Ok(())
+}

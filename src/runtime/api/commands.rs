@@ -24,6 +24,16 @@ impl Mem {
         })
         .map(Self)
     }
+
+    /// A sub-buffer. `offset` must be a multiple of the device's base alignment.
+    pub fn part(&self, offset: usize, bytes: usize) -> Result<Self> {
+        let (kind, region) = (ffi::CL_BUFFER_CREATE_TYPE_REGION, [offset, bytes]);
+        // SAFETY: the buffer is valid, and `region` has the layout of `cl_buffer_region`.
+        Handle::create("clCreateSubBuffer", ffi::clReleaseMemObject, |status| unsafe {
+            ffi::clCreateSubBuffer(self.0.raw, 0, kind, region.as_ptr().cast(), status)
+        })
+        .map(Self)
+    }
 }
 
 pub(super) fn enqueue(
@@ -105,6 +115,27 @@ impl CommandQueue {
         // and touch only the regions whose offsets and lengths they are passed.
         enqueue("clEnqueueNDRangeKernel", slot, |event| unsafe {
             ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), &global, &local, 0, null(), event)
+        })
+    }
+
+    /// Launches `global` work-items, whose ids start at `offset`, in one to three dimensions.
+    ///
+    /// # Safety
+    /// With its present arguments, the kernel must stay inside its buffers.
+    pub unsafe fn launch_grid(
+        &self,
+        kernel: &mut KernelHandle,
+        dimensions: u32,
+        [offset, global]: [[usize; 3]; 2],
+        local: Option<[usize; 3]>,
+        slot: EventSlot,
+    ) -> Result<()> {
+        let (queue, kernel) = (self.0.raw, kernel.0.raw);
+        let (from, size) = (offset.as_ptr(), global.as_ptr());
+        let (count, local) = (dimensions.min(3), local.as_ref().map_or(null(), |l| l.as_ptr()));
+        // SAFETY: each list is null or covers the dimensions; the caller vouches for the kernel.
+        enqueue("clEnqueueNDRangeKernel", slot, |event| unsafe {
+            ffi::clEnqueueNDRangeKernel(queue, kernel, count, from, size, local, 0, null(), event)
         })
     }
 

@@ -4,6 +4,7 @@
 //! do not know (NVIDIA reports a kernel's fault as -9999) and when a release fails.
 
 mod commands;
+mod foreign;
 mod host_cell;
 mod platform;
 mod program;
@@ -19,7 +20,7 @@ use crate::{Error, Result};
 pub use commands::{CommandQueue, Event, EventSlot, Mem};
 pub use host_cell::HostMemoryExtension;
 pub use platform::{ContextHandle, DeviceId, PlatformId};
-pub use program::{KernelHandle, ProgramHandle};
+pub use program::{AddressSpace, ArgumentInfo, KernelHandle, ProgramHandle};
 
 type Raw = *mut c_void;
 

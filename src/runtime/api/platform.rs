@@ -13,7 +13,7 @@ use crate::Result;
 pub struct PlatformId(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct DeviceId(usize);
+pub struct DeviceId(pub(super) usize);
 
 pub struct ContextHandle(pub(super) Handle);
 

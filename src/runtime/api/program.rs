@@ -14,6 +14,22 @@ pub struct ProgramHandle(Handle, DeviceId);
 
 pub struct KernelHandle(pub(super) Handle, DeviceId);
 
+/// An argument as the kernel declares it.
+pub struct ArgumentInfo {
+    pub name: String,
+    pub type_name: String,
+    pub space: AddressSpace,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AddressSpace {
+    /// Global or constant memory.
+    Global,
+    Local,
+    /// Passed by value.
+    Private,
+}
+
 impl ProgramHandle {
     pub fn from_source(context: &ContextHandle, device: DeviceId, source: &str) -> Result<Self> {
         let (start, len) = (source.as_ptr().cast(), source.len());
@@ -58,14 +74,16 @@ impl ProgramHandle {
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
-        let mut binary = vec![0u8; first(self.info(ffi::CL_PROGRAM_BINARY_SIZES)?)];
-        let mut places = [binary.as_mut_ptr()];
-        let (bytes, out) = (size_of_val(&places), places.as_mut_ptr().cast());
-        // SAFETY: the program has one device, and its place has the size that the driver gave.
+        // An adopted context may have other devices, whose binaries are empty.
+        let sizes = self.info::<usize>(ffi::CL_PROGRAM_BINARY_SIZES)?;
+        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
+        let mut places: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let (bytes, out) = (size_of_val(&places[..]), places.as_mut_ptr().cast());
+        // SAFETY: each device has a place of the size that the driver gave.
         check("clGetProgramInfo", unsafe {
             ffi::clGetProgramInfo(self.0.raw, ffi::CL_PROGRAM_BINARIES, bytes, out, null_mut())
         })?;
-        Ok(binary)
+        Ok(binaries.into_iter().max_by_key(Vec::len).unwrap_or_default())
     }
 
     /// Every kernel, with its name.
@@ -101,6 +119,46 @@ impl KernelHandle {
 
     pub fn local_memory(&self) -> Result<u64> {
         self.info(ffi::CL_KERNEL_LOCAL_MEM_SIZE)
+    }
+
+    /// The kernel's `reqd_work_group_size`, if it has one.
+    pub fn required_work_group_size(&self) -> Result<Option<[usize; 3]>> {
+        let size: [usize; 3] = self.info(ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+        Ok((size[0] > 0).then_some(size))
+    }
+
+    /// The program must have been built from source, with `-cl-kernel-arg-info`.
+    pub fn arguments(&self) -> Result<Vec<ArgumentInfo>> {
+        // SAFETY: the kernel is valid, and `query` passes room for `bytes`.
+        let count = query("clGetKernelInfo", |bytes, out, size| unsafe {
+            ffi::clGetKernelInfo(self.0.raw, ffi::CL_KERNEL_NUM_ARGS, bytes, out, size)
+        })?;
+        let describe = |index| {
+            let space = self.argument_info(index, ffi::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?;
+            Ok(ArgumentInfo {
+                name: text(self.argument_info(index, ffi::CL_KERNEL_ARG_NAME)?),
+                type_name: text(self.argument_info(index, ffi::CL_KERNEL_ARG_TYPE_NAME)?),
+                space: match first::<u32>(space) {
+                    ffi::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
+                    ffi::CL_KERNEL_ARG_ADDRESS_PRIVATE => AddressSpace::Private,
+                    _ => AddressSpace::Global,
+                },
+            })
+        };
+        (0..first::<u32>(count)).map(describe).collect()
+    }
+
+    fn argument_info<T: Pod>(&self, index: u32, name: u32) -> Result<Vec<T>> {
+        // SAFETY: the kernel is valid, and `query` passes room for `bytes`.
+        query("clGetKernelArgInfo", |bytes, out, size| unsafe {
+            ffi::clGetKernelArgInfo(self.0.raw, index, name, bytes, out, size)
+        })
+    }
+
+    /// The kernel must take a local pointer here.
+    pub fn set_local(&mut self, index: u32, bytes: usize) -> Result<()> {
+        // SAFETY: local memory has no value, and `&mut self` keeps other threads out.
+        check("clSetKernelArg", unsafe { ffi::clSetKernelArg(self.0.raw, index, bytes, null()) })
     }
 
     /// The kernel must take this argument by value.

@@ -1,0 +1,91 @@
+//! Trading handles with `ocl`. Each side holds a reference of its own.
+
+use ocl::core as foreign;
+use ocl::ffi;
+
+use super::{CommandQueue, ContextHandle, DeviceId, Handle, Mem, Raw, check, first, query};
+use crate::Result;
+
+type Count = unsafe extern "system" fn(Raw) -> i32;
+
+/// # Safety
+/// `raw` must be a live object of the kind that `retain` and `release` take.
+unsafe fn retained(call: &'static str, raw: Raw, retain: Count, release: Count) -> Result<Handle> {
+    // SAFETY: the caller vouches for `raw`.
+    check(call, unsafe { retain(raw) })?;
+    Ok(Handle { raw, release })
+}
+
+impl CommandQueue {
+    pub fn from_ocl(queue: &foreign::CommandQueue) -> Result<Self> {
+        let (retain, release) = (ffi::clRetainCommandQueue, ffi::clReleaseCommandQueue);
+        // SAFETY: `queue` keeps its handle alive.
+        unsafe { retained("clRetainCommandQueue", queue.as_ptr(), retain, release) }.map(Self)
+    }
+
+    pub fn to_ocl(&self) -> foreign::CommandQueue {
+        // SAFETY: the queue is valid, and this call takes a reference of its own.
+        unsafe { foreign::CommandQueue::from_raw_copied_ptr(self.0.raw) }
+    }
+
+    fn info<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
+        // SAFETY: the queue is valid, and `query` passes room for `bytes`.
+        query("clGetCommandQueueInfo", |bytes, out, size| unsafe {
+            ffi::clGetCommandQueueInfo(self.0.raw, name, bytes, out, size)
+        })
+        .map(first)
+    }
+
+    pub fn is_out_of_order(&self) -> Result<bool> {
+        let properties: u64 = self.info(ffi::CL_QUEUE_PROPERTIES)?;
+        Ok(properties & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0)
+    }
+
+    /// Only for comparing: the id of a sub-device does not outlive it.
+    pub fn device(&self) -> Result<DeviceId> {
+        self.info(ffi::CL_QUEUE_DEVICE).map(DeviceId)
+    }
+
+    pub fn context(&self) -> Result<ContextHandle> {
+        let raw = self.info::<usize>(ffi::CL_QUEUE_CONTEXT)? as Raw;
+        // SAFETY: the queue keeps its context alive.
+        unsafe { retained("clRetainContext", raw, ffi::clRetainContext, ffi::clReleaseContext) }
+            .map(ContextHandle)
+    }
+}
+
+impl PartialEq for ContextHandle {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.raw == other.0.raw
+    }
+}
+
+impl Mem {
+    pub fn from_ocl(mem: &foreign::Mem) -> Result<Self> {
+        let (retain, release) = (ffi::clRetainMemObject, ffi::clReleaseMemObject);
+        // SAFETY: `mem` keeps its handle alive.
+        unsafe { retained("clRetainMemObject", mem.as_ptr(), retain, release) }.map(Self)
+    }
+
+    pub fn to_ocl(&self) -> foreign::Mem {
+        // SAFETY: the buffer is valid, and this call takes a reference of its own.
+        unsafe { foreign::Mem::from_raw_copied_ptr(self.0.raw) }
+    }
+
+    fn info(&self, name: u32) -> Result<usize> {
+        // SAFETY: the buffer is valid, and `query` passes room for `bytes`.
+        query("clGetMemObjectInfo", |bytes, out, size| unsafe {
+            ffi::clGetMemObjectInfo(self.0.raw, name, bytes, out, size)
+        })
+        .map(first)
+    }
+
+    pub fn belongs_to(&self, context: &ContextHandle) -> Result<bool> {
+        Ok(self.info(ffi::CL_MEM_CONTEXT)? == context.0.raw as usize)
+    }
+
+    /// The address of the user's memory that the buffer wraps, or 0.
+    pub fn host_address(&self) -> Result<usize> {
+        self.info(ffi::CL_MEM_HOST_PTR)
+    }
+}

@@ -1,0 +1,128 @@
+//! Sharing queues and buffers with code that uses the [`ocl`] crate, without copies.
+//!
+//! Both sides enqueue on the one in-order queue, so their work runs in the order of the calls.
+//! Either side may drop its handle first.
+//!
+//! ```
+//! use clprims::interop::{self, ocl};
+//! use clprims::*;
+//!
+//! # fn main() -> anyhow::Result<()> {
+//! # let their_queue = interop::share_queue(&Queue::best()?)?;
+//! let theirs = ocl::Buffer::builder().queue(their_queue.clone()).len(4).fill_val(2u32).build()?;
+//!
+//! let queue = interop::adopt_queue(&their_queue)?;
+//! // SAFETY: the buffer is adopted once, and used on this queue and thread alone.
+//! let mut ours = unsafe { interop::adopt_buffer(&queue, &theirs)? };
+//! Scan::sum(&queue)?.inclusive_in_place(&mut ours)?;
+//!
+//! let mut sums = vec![0; 4];
+//! theirs.read(&mut sums).enq()?;
+//! assert_eq!(sums, [2, 4, 6, 8]);
+//! # Ok(())
+//! # }
+//! ```
+
+use std::sync::{Arc, Mutex, Weak};
+
+pub use ocl;
+
+use super::api::{CommandQueue, Mem};
+use super::context::Context;
+use super::{Region, lock};
+use crate::{Buffer, Device, Element, Error, Queue, Result};
+
+/// The kernels move 16 bytes at a time.
+const ALIGNMENT: usize = 16;
+
+/// A queue that enqueues on `theirs`, which must be in-order.
+///
+/// Its buffers work on every queue that was adopted from the same context and device.
+pub fn adopt_queue(theirs: &ocl::Queue) -> Result<Queue> {
+    let commands = CommandQueue::from_ocl(theirs)?;
+    if commands.is_out_of_order()? {
+        return Err(Error::Unsupported(
+            "cannot adopt an out-of-order queue, since a primitive's steps must run in order; \
+             make an in-order queue on the same context"
+                .into(),
+        ));
+    }
+    let id = commands.device()?;
+    let device = Device::all()?.into_iter().find(|device| device.id() == id).ok_or_else(|| {
+        Error::Unsupported("cannot adopt the queue of a sub-device; use the whole device".into())
+    })?;
+    let context = register(Arc::new(Context::around(&device, commands.context()?)));
+    let settings = Queue::builder(&device);
+    let family = settings.choose_family()?;
+    Ok(settings.around(family, context, commands))
+}
+
+/// A buffer over the memory of `theirs`, which must belong to `queue`'s context.
+///
+/// # Safety
+/// The borrow checker cannot see that the two are one. While a call on the returned buffer is
+/// enqueued or runs, nothing else may write that memory, or use it if the call writes it. That
+/// includes the call's other arguments. A read-only or write-only buffer may be used only so.
+pub unsafe fn adopt_buffer<T: Element + ocl::OclPrm>(
+    queue: &Queue,
+    theirs: &ocl::Buffer<T>,
+) -> Result<Buffer<T>> {
+    let mem = Mem::from_ocl(theirs)?;
+    let problem = if !mem.belongs_to(&queue.0.context.handle)? {
+        "belongs to another context than the queue; adopt a queue of its context first".into()
+    } else if !mem.host_address()?.is_multiple_of(ALIGNMENT) {
+        format!("wraps host memory that is not aligned to {ALIGNMENT} bytes")
+    } else {
+        let memory = queue.adopt(mem, theirs.len() * size_of::<T>(), false);
+        let region = Region::at_start(Arc::new(memory), theirs.len(), size_of::<T>());
+        return Ok(queue.buffer_of(region));
+    };
+    Err(Error::InvalidArgument(format!("cannot adopt a buffer that {problem}")))
+}
+
+/// `queue` as an `ocl` queue, which also gives its context and device.
+pub fn share_queue(queue: &Queue) -> Result<ocl::Queue> {
+    register(queue.0.context.clone());
+    let ours = queue.0.commands.to_ocl();
+    let (context, device) = (ours.context().map_err(failed)?, ours.device().map_err(failed)?);
+    // `ocl` wraps only handles that it has made, but lets them be replaced.
+    let mut shared = ocl::Queue::new(&context.into(), device.into(), None).map_err(failed)?;
+    *shared = ours;
+    Ok(shared)
+}
+
+/// An `ocl` buffer over the memory of `buffer`, which must not be empty. Its default queue is the
+/// one that made `buffer`.
+///
+/// # Safety
+/// As for [`adopt_buffer`].
+pub unsafe fn share_buffer<T: Element + ocl::OclPrm>(buffer: &Buffer<T>) -> Result<ocl::Buffer<T>> {
+    if buffer.is_empty() {
+        return Err(Error::InvalidArgument("cannot share an empty buffer: `ocl` has none".into()));
+    }
+    buffer.queue.prepare_to_write(&buffer.region)?;
+    // As for the queue. The memory that is replaced is never touched.
+    let builder = ocl::Buffer::builder().queue(share_queue(&buffer.queue)?).len(buffer.len());
+    let mut shared = builder.build().map_err(failed)?;
+    *shared = buffer.region.memory.mem.to_ocl();
+    Ok(shared)
+}
+
+/// The one [`Context`] for this OpenCL context and device, so that their queues share buffers.
+fn register(context: Arc<Context>) -> Arc<Context> {
+    static KNOWN: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
+    let mut known = lock(&KNOWN);
+    known.retain(|other| other.strong_count() > 0);
+    let same =
+        |other: &Arc<Context>| other.handle == context.handle && other.device == context.device;
+    known.iter().filter_map(Weak::upgrade).find(same).unwrap_or_else(|| {
+        known.push(Arc::downgrade(&context));
+        context.clone()
+    })
+}
+
+fn failed(error: impl Into<ocl::Error>) -> Error {
+    let error = error.into();
+    let name = error.api_status().map_or_else(|| error.to_string(), |status| format!("{status:?}"));
+    Error::Driver { call: "ocl", code: error.api_status().map_or(0, |status| status as i32), name }
+}
