@@ -1,0 +1,118 @@
+//! Adds two files of numbers: `cargo run --release --example vec_add -- a.txt b.txt -o sums.txt`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Parser;
+use clprims::{Queue, VecAdd, reference};
+
+/// Relative to the addends. It allows for files written with six significant digits.
+const TOLERANCE: f32 = 2e-5;
+const SHOWN: usize = 8;
+
+/// Adds two files of numbers as 32-bit floats. Without files, it makes its own input
+#[derive(Parser)]
+struct Flags {
+    /// A file with one number on each line
+    #[arg(requires = "b")]
+    a: Option<PathBuf>,
+    /// Another, with as many numbers
+    b: Option<PathBuf>,
+    /// A file of sums to check the result against
+    #[arg(long, value_name = "C")]
+    expected: Option<PathBuf>,
+    /// Write the sums to this file
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The first line of each file, also of OUT, is the count of its numbers
+    #[arg(long)]
+    counted: bool,
+}
+
+fn main() -> Result<()> {
+    let flags = Flags::parse();
+    let queue = Queue::best()?;
+    let add = VecAdd::new(&queue)?;
+    println!("Device: {}", queue.device());
+
+    let (a, b) = timed("Import", || import(&flags))?;
+    let (device_a, device_b) = timed("Upload", || Ok((queue.upload(&a)?, queue.upload(&b)?)))?;
+    let mut device_sums = queue.zeros(a.len())?;
+    timed("Compute", || {
+        add.run(&device_a, &device_b, &mut device_sums)?;
+        Ok(queue.finish()?)
+    })?;
+    let sums = timed("Download", || Ok(device_sums.to_vec()?))?;
+
+    let more = if sums.len() > SHOWN { " ..." } else { "" };
+    println!("Sums ({}): {:?}{more}", sums.len(), &sums[..sums.len().min(SHOWN)]);
+    if let Some(path) = &flags.output {
+        let count = flags.counted.then(|| format!("{}\n", sums.len()));
+        let text: String =
+            count.into_iter().chain(sums.iter().map(|sum| format!("{sum}\n"))).collect();
+        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+
+    let (expected, source) = match &flags.expected {
+        Some(path) => (read_numbers(path, flags.counted)?, path.display().to_string()),
+        None => (reference::vec_add(&a, &b)?, "the host's result".into()),
+    };
+    let (len, expected_len) = (sums.len(), expected.len());
+    ensure!(len == expected_len, "there are {len} sums, but {source} has {expected_len} numbers");
+    for (i, (sum, wanted)) in sums.into_iter().zip(expected).enumerate() {
+        let close = (sum - wanted).abs() <= TOLERANCE * a[i].abs() + TOLERANCE * b[i].abs();
+        ensure!(close || sum == wanted, "sum {} is {sum}, but {source} has {wanted}", i + 1);
+    }
+    println!("The sums match {source}.");
+    Ok(())
+}
+
+fn timed<T>(step: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
+    let result = work()?;
+    println!("{step:<9}{:>10.3} ms", start.elapsed().as_secs_f64() * 1e3);
+    Ok(result)
+}
+
+fn import(flags: &Flags) -> Result<(Vec<f32>, Vec<f32>)> {
+    let (Some(a_path), Some(b_path)) = (&flags.a, &flags.b) else {
+        return Ok((0..1 << 20).map(|i| (i as f32, 0.5 * i as f32)).unzip());
+    };
+    let (a, b) = (read_numbers(a_path, flags.counted)?, read_numbers(b_path, flags.counted)?);
+    let (a_path, b_path, a_len, b_len) = (a_path.display(), b_path.display(), a.len(), b.len());
+    ensure!(a_len == b_len, "the lengths differ: {a_len} in {a_path}, but {b_len} in {b_path}");
+    Ok((a, b))
+}
+
+fn read_numbers(path: &Path, counted: bool) -> Result<Vec<f32>> {
+    let name = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    let mut lines = lines.zip(1..).filter(|(line, _)| !line.is_empty());
+    let mut count = None;
+    if counted {
+        let (line, number) = lines.next().with_context(|| format!("{name} has no count"))?;
+        let Ok(parsed) = line.parse::<usize>() else {
+            bail!(
+                "{name}, line {number}: `{line:.40}` is not a count; leave out --counted if there is none"
+            );
+        };
+        count = Some(parsed);
+    }
+    let parse = |(line, number): (&str, u64)| match line.parse::<f32>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        Ok(_) => bail!("{name}, line {number}: `{line:.40}` is not finite as a 32-bit float"),
+        Err(_) => bail!(
+            "{name}, line {number}: `{:.40}` is not a number; write one on each line, like -1234.5",
+            line.escape_debug().to_string()
+        ),
+    };
+    let numbers: Vec<f32> = lines.map(parse).collect::<Result<_>>()?;
+    if let Some(count) = count.filter(|&count| count != numbers.len()) {
+        bail!("{name} starts with the count {count}, but {} numbers follow", numbers.len());
+    }
+    Ok(numbers)
+}
