@@ -4,6 +4,7 @@ mod api;
 mod argument;
 mod binary;
 mod buffer;
+mod build_log;
 mod cache;
 mod context;
 mod device;

@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
 use super::api::{KernelHandle, ProgramHandle};
+use super::build_log::follow_line_directives;
 use super::{binary, cache, lock};
 use crate::{Error, Queue, Result};
 
@@ -158,7 +159,8 @@ impl Queue {
         match handle.build(options) {
             Ok(()) => Ok(handle),
             Err(error @ Error::Driver { .. }) => {
-                let log = format!("{}\n{error}", handle.log()).trim().into();
+                let log = follow_line_directives(&handle.log(), source);
+                let log = format!("{log}\n{error}").trim().into();
                 Err(Error::Build { primitive, log })
             }
             Err(error) => Err(error),
