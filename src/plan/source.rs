@@ -107,6 +107,10 @@ pub(super) fn assemble(
         // Tests that act as if fp64 were missing must fail where a kernel uses it.
         code += "#define double needs_fp64\n";
     }
+    if device.is_oclgrind() {
+        // Inlining a function that returns a struct leaves an intrinsic that it cannot run.
+        code += "#define always_inline\n";
+    }
     code += &format!("#define HAS_FP64 {}\n", u8::from(settings.fp64));
     let mut seen = Vec::new();
     include(&mut code, &mut seen, "lib/number.cl");

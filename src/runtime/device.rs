@@ -172,6 +172,11 @@ impl Device {
         self.compute_capability() >= 7
     }
 
+    /// Whether this is the simulator that checks the kernels' accesses.
+    pub(crate) fn is_oclgrind(&self) -> bool {
+        self.info().platform == "Oclgrind"
+    }
+
     pub(crate) fn compute_capability(&self) -> u32 {
         self.0.compute_capability
     }

@@ -94,6 +94,10 @@ impl Queue {
 
     /// Sets every element to `value`, given as one element's bytes.
     pub(crate) fn fill_region(&self, region: &Region, value: &[u8]) -> Result<()> {
+        if self.device().is_oclgrind() {
+            // It would go on treating filled memory as uninitialised.
+            return self.write_region(region, &value.repeat(region.bytes() / value.len().max(1)));
+        }
         let repeats_every = |period: usize| {
             value.len().is_multiple_of(period)
                 && value.chunks(period).all(|c| c == &value[..period])
