@@ -95,17 +95,16 @@ impl KernelBuilder {
         };
         let bytes = fs::read(path).map_err(unreadable)?;
         let text = String::from_utf8_lossy(&bytes);
-        let source = text.trim_start_matches(BYTE_ORDER_MARK);
-        let mut builder = self.clone();
-        if source.lines().filter_map(included).any(|file| file != "clprims.cl")
-            && let Some(folder) = std::path::absolute(path).map_err(unreadable)?.parent()
-        {
-            // Not every driver takes quotes, so they are used only where they must be.
-            let folder = folder.display().to_string();
-            let quote = if folder.contains(' ') { "\"" } else { "" };
-            builder.options += &format!(" -I {quote}{folder}{quote}");
-        }
-        builder.build_labelled(&path.display().to_string(), source, name)
+        let whole_path = std::path::absolute(path).map_err(unreadable)?;
+        // Drivers cannot take a folder with spaces in `-I`, so each include gets its whole path.
+        let locate = |line: &str| match included(line).map(|file| whole_path.with_file_name(file)) {
+            Some(file) if file.is_file() && !includes_blocks(line) => {
+                format!("#include \"{}\"\n", file.display())
+            }
+            _ => format!("{line}\n"),
+        };
+        let source: String = text.trim_start_matches(BYTE_ORDER_MARK).lines().map(locate).collect();
+        self.build_labelled(&path.display().to_string(), &source, name)
     }
 
     fn build_labelled(&self, label: &str, source: &str, name: &str) -> Result<Kernel> {

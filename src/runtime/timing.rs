@@ -41,7 +41,7 @@ pub struct Timing {
     pub end: Duration,
     /// Bytes moved; for a kernel, the size of its inputs plus that of its outputs.
     pub bytes: u64,
-    /// Work-items in each of a kernel's work-groups; 0 for other commands.
+    /// Work-items in each of a kernel's work-groups; 0 if the driver chose, and for other commands.
     pub work_group_size: usize,
     /// Bytes of local memory in each of a kernel's work-groups; 0 for other commands.
     pub local_memory: u64,

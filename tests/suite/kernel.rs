@@ -171,7 +171,7 @@ fn structs_pass_by_value_and_in_buffers() -> Result<()> {
 
 #[test]
 fn files_include_their_neighbours_and_errors_point_at_their_lines() -> anyhow::Result<()> {
-    let (queue, folder) = (Queue::best()?, tempfile::tempdir()?);
+    let (queue, folder) = (Queue::best()?, tempfile::TempDir::with_prefix("my kernels")?);
     let path = folder.path().join("mine.cl");
     let text = b"\xef\xbb\xbf#include \"base.h\"\r\n// caf\xe9\r\n#include <clprims.cl>\r\n\
                  kernel void put(global int *x) {\r\n *x = BASE + EXTRA;\r\n}";
