@@ -32,7 +32,8 @@ impl_plan!(Gather<T, I>);
 impl<T: Element, I: IndexType> Gather<T, I> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let programs = programs::<T, I>(queue, "Gather").switch("direction", "GATHER");
+        let programs = programs::<T, I>(queue, "Gather", Workload::Own(gather_shape))
+            .switch("direction", "GATHER");
         let plan = Self { programs, types: PhantomData };
         plan.prepare()?;
         Ok(plan)
@@ -96,7 +97,8 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
             _ => true,
         };
         let stores = if needs_claims { "CLAIMS" } else { "DIRECT" };
-        let programs = programs::<T, I>(queue, "Scatter").switch("stores", stores);
+        let programs = programs::<T, I>(queue, "Scatter", Workload::Own(scatter_shape))
+            .switch("stores", stores);
         let plan = Self { programs, needs_claims, types: PhantomData };
         plan.prepare()?;
         Ok(plan)
@@ -149,8 +151,12 @@ fn scatter(
     })
 }
 
-fn programs<T: Element, I: IndexType>(queue: &Queue, primitive: &'static str) -> Programs {
-    let recipe = Recipe::new::<I>(primitive, "gather.cl", Workload::Own(shape));
+fn programs<T: Element, I: IndexType>(
+    queue: &Queue,
+    primitive: &'static str,
+    workload: Workload,
+) -> Programs {
+    let recipe = Recipe::new::<I>(primitive, "gather.cl", workload);
     Programs::new(queue, recipe).moving_values(size_of::<T>())
 }
 
@@ -180,13 +186,20 @@ fn check_host_indices<I: IndexType>(call: &str, indices: &impl Input<I>, len: us
     }
 }
 
-/// `element_bytes` counts an index and a value.
-fn shape(family: Family, element_bytes: usize) -> TileShape {
+fn gather_shape(family: Family, element_bytes: usize) -> TileShape {
+    shape(family, element_bytes, 4)
+}
+
+fn scatter_shape(family: Family, element_bytes: usize) -> TileShape {
+    shape(family, element_bytes, 8)
+}
+
+/// `element_bytes` counts an index and a value. With packs of one, neighbouring lanes follow
+/// neighbouring indices.
+fn shape(family: Family, element_bytes: usize, rows: usize) -> TileShape {
     let shape = tuning::shape(family, Workload::Elementwise, element_bytes);
     match (family, element_bytes) {
-        (Family::Nvidia | Family::Gpu, ..=40) => {
-            TileShape { group: 256, rows: 4, pack: 1, ..shape }
-        }
+        (Family::Nvidia | Family::Gpu, ..=24) => TileShape { group: 256, rows, pack: 1, ..shape },
         _ => shape,
     }
 }

@@ -41,6 +41,8 @@ impl_plan!(Map<T: Elements, U: Element>);
 impl<T: Elements, U: Element> Map<T, U> {
     /// A plan that writes the value of `expression`.
     pub fn new(queue: &Queue, expression: impl Into<String>) -> Result<Self> {
+        let resizes = T::types().iter().any(|input| input.bytes != size_of::<U>());
+        let shape = if resizes { resizing_shape } else { shape };
         let mut recipe = Recipe::new::<U>("Map", "map.cl", Workload::Own(shape)).reading::<T>();
         let no_input = T::types().is_empty();
         let signature = if no_input { "acc_t op_map(ulong i" } else { recipe.map_signature() };
@@ -96,4 +98,10 @@ fn shape(family: Family, element_bytes: usize) -> TileShape {
         (Family::Nvidia | Family::Gpu, 1) => TileShape { pack: 16, ..shape },
         _ => shape,
     }
+}
+
+/// The narrower side moves few bytes in a row, so each work-item takes two.
+fn resizing_shape(family: Family, element_bytes: usize) -> TileShape {
+    let shape = shape(family, element_bytes);
+    TileShape { rows: shape.rows.max(2), ..shape }
 }
