@@ -1,1 +1,107 @@
+use std::marker::PhantomData;
 
+use super::merge::comparison;
+use crate::error::check_len;
+use crate::plan::{Programs, Recipe, impl_plan};
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Error, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+
+/// Finds where each of many values belongs in a sorted input, as NumPy's `searchsorted` does.
+///
+/// Each value costs log₂(n) + 1 reads. The values may come in any order, but sorted ones share
+/// their reads and are much faster. If the input is not sorted, each result is some index from 0
+/// to its length.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let (search, sorted) = (Search::new(&queue)?, [10, 20, 20, 30]);
+/// let (mut starts, mut ends) = ([0u32; 3], [0u32; 3]);
+/// search.lower_bounds(&sorted, &[20, 5, 99], &mut starts)?;
+/// search.upper_bounds(&sorted, &[20, 5, 99], &mut ends)?;
+/// assert_eq!((starts, ends), ([1, 0, 4], [3, 0, 4]));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Search<T> {
+    programs: Programs,
+    element: PhantomData<T>,
+}
+
+impl_plan!(Search<T>);
+
+fn shape(family: Family, _element_bytes: usize) -> TileShape {
+    let (group, rows) = if family == Family::Cpu { (1, 32) } else { (256, 4) };
+    TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 1 }
+}
+
+impl<T: Number> Search<T> {
+    /// For input that ascends in the order of `total_cmp`.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let plan = Self::by(queue, &comparison::total_order::<T>())?;
+        plan.prepare()?;
+        Ok(plan)
+    }
+}
+
+impl<T: Element> Search<T> {
+    /// For input sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
+    pub fn by(queue: &Queue, less: &str) -> Result<Self> {
+        let recipe = Recipe::new::<T>("Search", "search.cl", Workload::Own(shape));
+        let programs = Programs::new(queue, comparison::comparing(recipe, less));
+        Ok(Self { programs, element: PhantomData })
+    }
+
+    /// For input sorted in the opposite order.
+    #[must_use]
+    pub fn descending(self) -> Self {
+        Self { programs: comparison::descending(self.programs), ..self }
+    }
+
+    /// For each value, writes how many elements of `sorted` come before it: the first index at
+    /// which it could be inserted.
+    pub fn lower_bounds<I: IndexType>(
+        &self,
+        sorted: impl Input<T>,
+        values: impl Input<T>,
+        output: impl Output<I>,
+    ) -> Result<()> {
+        self.bounds("search_lower_bounds", sorted, values, output)
+    }
+
+    /// For each value, writes how many elements of `sorted` do not come after it: the last index
+    /// at which it could be inserted.
+    pub fn upper_bounds<I: IndexType>(
+        &self,
+        sorted: impl Input<T>,
+        values: impl Input<T>,
+        output: impl Output<I>,
+    ) -> Result<()> {
+        self.bounds("search_upper_bounds", sorted, values, output)
+    }
+
+    fn bounds<I: IndexType>(
+        &self,
+        kernel: &str,
+        sorted: impl Input<T>,
+        values: impl Input<T>,
+        mut output: impl Output<I>,
+    ) -> Result<()> {
+        check_len("Search", "output", values.element_count(), output.element_count())?;
+        let len = sorted.element_count();
+        if I::from(len).is_none() {
+            return Err(Error::InvalidArgument(format!(
+                "Search: a bound among {len} elements may not fit in u32; use a u64 output"
+            )));
+        }
+        let kernels = self.programs.kernels()?;
+        let (sorted, values) = (kernels.queue.stage(&sorted)?, kernels.queue.stage(&values)?);
+        kernels.queue.overwrite(&mut output, |output| {
+            kernels.check_not_a_table(output)?;
+            kernels.launch(kernel, values.len.div_ceil(kernels.shape.tile()), |launch| {
+                let launch = launch.region(&sorted).count(len).region(&values).count(values.len);
+                launch.region(output).value(u32::from(size_of::<I>() == size_of::<u64>()))
+            })
+        })
+    }
+}

@@ -1,0 +1,19 @@
+//! The order of the plans that compare: the host's side of `cl/lib/order.cl`.
+
+use crate::Number;
+use crate::plan::{Expression, Programs, Recipe};
+
+/// The comparison that orders numbers as `total_cmp` does.
+pub fn total_order<T: Number>() -> String {
+    format!("TO_KEY({0}, a) < TO_KEY({0}, b)", T::CL_NAME)
+}
+
+pub fn comparing(recipe: Recipe, less: &str) -> Recipe {
+    let signature = "bool is_less(in_t a, in_t b";
+    let expressions = vec![Expression { label: "comparison", signature, text: less.into() }];
+    Recipe { expressions, ..recipe }
+}
+
+pub fn descending(programs: Programs) -> Programs {
+    programs.switch("direction", "DESCENDING")
+}

@@ -1,0 +1,120 @@
+pub(super) mod comparison;
+pub(super) mod tiles;
+
+use std::marker::PhantomData;
+
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, impl_plan};
+use crate::runtime::Launch;
+use crate::{Element, Input, Number, Output, Plan, Queue, Result};
+use tiles::{Run, Tiles};
+
+/// Merges two sorted inputs into one sorted output, reading and writing each element once.
+///
+/// The merge is stable: of equal keys, those of the first input come first. If an input is not
+/// sorted, the output holds every element once, in no stated order.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let merge = Merge::new(&queue)?;
+/// let mut times = [0u32; 5];
+/// merge.run(&[1, 4, 9], &[2, 4], &mut times)?;
+/// assert_eq!(times, [1, 2, 4, 4, 9]);
+///
+/// let mut events = [0u8; 5];
+/// merge.run_pairs(&[1, 4, 9], b"abc", &[2, 4], b"XY", &mut times, &mut events)?;
+/// assert_eq!(&events, b"aXbYc");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Merge<T> {
+    programs: Programs,
+    key: PhantomData<T>,
+}
+
+impl_plan!(Merge<T>);
+
+impl<T: Number> Merge<T> {
+    /// For inputs that ascend in the order of `total_cmp`.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let plan = Self::by(queue, &comparison::total_order::<T>())?;
+        plan.prepare()?;
+        Ok(plan)
+    }
+}
+
+impl<T: Element> Merge<T> {
+    /// For inputs sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
+    pub fn by(queue: &Queue, less: &str) -> Result<Self> {
+        let recipe = comparison::comparing(tiles::recipe::<T>("Merge", "merge.cl"), less);
+        Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
+    }
+
+    /// For inputs, and an output, in the opposite order. Ties still go to the first input.
+    #[must_use]
+    pub fn descending(self) -> Self {
+        Self { programs: comparison::descending(self.programs), ..self }
+    }
+
+    /// Builds now what the first [`run_pairs`](Self::run_pairs) with values of `V` would build.
+    pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
+        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+    }
+
+    /// Merges `a` and `b` into `output`, which must be as long as both together.
+    pub fn run(
+        &self,
+        a: impl Input<T>,
+        b: impl Input<T>,
+        mut output: impl Output<T>,
+    ) -> Result<()> {
+        let len = a.element_count() + b.element_count();
+        check_len("Merge", "output", len, output.element_count())?;
+        let kernels = self.programs.kernels()?;
+        let (a, b) = (kernels.queue.stage(&a)?, kernels.queue.stage(&b)?);
+        kernels.queue.overwrite(&mut output, |output| {
+            enqueue(&kernels, [&*a, &*b, output].map(|keys| Run { keys, values: None }))
+        })
+    }
+
+    /// As [`run`](Self::run), moving each key's value with it.
+    pub fn run_pairs<V: Element>(
+        &self,
+        a_keys: impl Input<T>,
+        a_values: impl Input<V>,
+        b_keys: impl Input<T>,
+        b_values: impl Input<V>,
+        mut keys: impl Output<T>,
+        mut values: impl Output<V>,
+    ) -> Result<()> {
+        let (a_len, b_len) = (a_keys.element_count(), b_keys.element_count());
+        check_len("Merge", "a_values", a_len, a_values.element_count())?;
+        check_len("Merge", "b_values", b_len, b_values.element_count())?;
+        check_len("Merge", "keys", a_len + b_len, keys.element_count())?;
+        check_len("Merge", "values", a_len + b_len, values.element_count())?;
+        let programs = self.programs.moving_values(size_of::<V>());
+        let (kernels, queue) = (programs.kernels()?, programs.queue());
+        let (a_keys, a_values) = (queue.stage(&a_keys)?, queue.stage(&a_values)?);
+        let (b_keys, b_values) = (queue.stage(&b_keys)?, queue.stage(&b_values)?);
+        queue.overwrite(&mut keys, |keys| {
+            queue.overwrite(&mut values, |values| {
+                let runs = [(&*a_keys, &*a_values), (&*b_keys, &*b_values), (keys, values)];
+                enqueue(&kernels, runs.map(|(keys, values)| Run { keys, values: Some(values) }))
+            })
+        })
+    }
+}
+
+fn enqueue<'k>(kernels: &'k Kernels, [a, b, output]: [Run; 3]) -> Result<()> {
+    output.check_not_a_table(kernels)?;
+    let (queue, tiles) = (kernels.queue, Tiles::new(kernels, 2, output.keys.len));
+    let (pieces, overlap) = (queue.scratch(tiles.piece_bytes(), 1)?, queue.scratch(1, 4)?);
+    let merge = |launch: Launch<'k>| {
+        let launch = b.arguments(a.arguments(launch).count(a.keys.len)).count(b.keys.len);
+        launch.pointer(&*pieces).pointer(&*overlap)
+    };
+    kernels.launch("merge_start", 1, |launch| launch.pointer(&*overlap))?;
+    tiles.cut(kernels, "merge_cut", merge)?;
+    kernels.launch("merge_tiles", tiles.count, |launch| output.arguments(merge(launch)))
+}
