@@ -62,7 +62,7 @@ typedef struct {
     } staged;
     ranking_t ranking;
     ulong destinations[DIGITS];  // added to a place in the tile, gives the place in the output
-    uint repeats, disorder, ticket;
+    uint shift, repeats, disorder, ticket;
 } shared_t;
 
 // Items that do not exist take the largest key, so that a stable ranking puts them last.
@@ -106,8 +106,9 @@ INLINE void scan_counters(uint counts[DIGITS_EACH], ulong offsets[DIGITS_EACH],
 INLINE void load_values(value_t values[ROWS], pass_t pass, tile_t tile) {
 #if VALUE_BYTES == 4 || VALUE_BYTES == 8
     if (!pass.values) {
+        ulong first = tile.first + afresh(tile.own);
         FOR_EACH_ROW(row) {
-            union { ulong index; value_t value; } both = {item_index(tile, row, 0)};
+            union { ulong index; value_t value; } both = {first + row * WARP};
             values[row] = both.value;
         }
         return;
@@ -122,17 +123,19 @@ INLINE void load_values(value_t values[ROWS], pass_t pass, tile_t tile) {
 INLINE bool store_keys(uint digits[(ROWS + 3) / 4], pass_t pass, tile_t tile, bool check,
                        local shared_t *shared) {
     const key_t so_far = ((key_t)DIGITS << pass.digit.shift) - 1;
+    const uint own = afresh(LOCAL_ID);
     bool in_order = true;
     FOR_EACH_ROW(row) {
-        uint place = row * GROUP + LOCAL_ID;
+        uint place = row * GROUP + own;
         if (row % 4 == 0) digits[row / 4] = 0;
         if (!tile.full && place >= tile.to) continue;
         key_t key = shared->staged.keys[place];
         uint digit = digit_of(key, pass.digit);
         digits[row / 4] |= digit << row % 4 * 8;
         if (VALUE_BYTES == 0 || pass.keys_out)
-            pass.keys_out[shared->destinations[digit] + place] = FROM_KEY(IN, key ^ pass.digit.flip);
-        if (check && place > 0) in_order &= (shared->staged.keys[place - 1] & so_far) <= (key & so_far);
+            (pass.keys_out + own + shared->destinations[digit])[row * GROUP] = FROM_KEY(IN, key ^ pass.digit.flip);
+        uint previous = row == 0 ? max(place, 1u) - 1 : place - 1;
+        if (check) in_order &= (shared->staged.keys[previous] & so_far) <= (key & so_far);
     }
     return in_order;
 }
@@ -142,10 +145,11 @@ INLINE void store_values(value_t values[ROWS], uint places[ROWS], uint digits[(R
     SYNC_GROUP();
     FOR_EACH_ROW(row) if (item_exists(tile, row, 0)) shared->staged.values[places[row]] = values[row];
     SYNC_GROUP();
+    const uint own = afresh(LOCAL_ID);
     FOR_EACH_ROW(row) {
-        uint place = row * GROUP + LOCAL_ID, digit = digits[row / 4] >> row % 4 * 8 & 0xff;
+        uint place = row * GROUP + own, digit = digits[row / 4] >> row % 4 * 8 & 0xff;
         if (tile.full || place < tile.to)
-            pass.values_out[shared->destinations[digit] + place] = shared->staged.values[place];
+            (pass.values_out + own + shared->destinations[digit])[row * GROUP] = shared->staged.values[place];
     }
 }
 
@@ -157,9 +161,13 @@ INLINE void store_values(value_t values[ROWS], uint places[ROWS], uint digits[(R
 INLINE bool attempt_tile(pass_t pass, tile_t tile, placement_t *placement, bool first,
                          local shared_t *shared, PARAMS) {
     key_t keys[ROWS];
+    tile.own = afresh(tile.own);
     load_keys(keys, pass, tile);
     clear_ranking(&shared->ranking);
-    if (LOCAL_ID == 0) shared->repeats = shared->disorder = 0;
+    if (LOCAL_ID == 0) {
+        shared->shift = pass.digit.shift;
+        shared->repeats = shared->disorder = 0;
+    }
     SYNC_GROUP();
     bool hurry = MAY_HURRY && first && pass.anonymous && tile.full;
     if (hurry) {
@@ -185,6 +193,8 @@ INLINE bool attempt_tile(pass_t pass, tile_t tile, placement_t *placement, bool 
     }
 #endif
     SYNC_GROUP();
+    // Read back from memory, or the compiler would keep each key's digit from the count till now.
+    pass.digit.shift = *(volatile local uint *)&shared->shift;
     if (hurry) {
         FOR_EACH_ROW(row) {
             uint place = rank_in_any_order(&shared->ranking, digit_of(keys[row], pass.digit));

@@ -10,8 +10,9 @@
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
-// GPUs keep an array in registers only if its loops are unrolled. CPU compilers choose better alone.
-#if ON_CPU
+// GPUs keep an array in registers only if its loops are unrolled. The shapes for CPUs are too long
+// for that, and CPU compilers choose better alone.
+#if ON_CPU || GROUP == 1
 #define UNROLL
 #else
 #define UNROLL _Pragma("unroll")
@@ -27,3 +28,12 @@
 
 #define LANE_ID (LOCAL_ID % WARP)
 #define WARP_ID (LOCAL_ID / WARP)
+
+// Hides where a value came from. What follows from it is then worked out where it is needed,
+// instead of once and kept in a register for each item.
+INLINE uint afresh(uint value) {
+#if PTX
+    __asm__ volatile("" : "+r"(value));
+#endif
+    return value;
+}

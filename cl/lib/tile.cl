@@ -13,7 +13,11 @@ typedef struct {
     ulong first;    // index of the element at position 0; it wraps below zero before the data
     uint from, to;  // the positions that hold data
     bool full;
+    uint own;       // this work-item's first position, counted from `from`
 } tile_t;
+
+// Where this work-item's pack of a row stands among the tile's packs.
+INLINE uint pack_position(uint row) { return (WARP_ID * ROWS + row) * WARP + LANE_ID; }
 
 INLINE ulong tile_count(extent_t extent) { return (extent.head + extent.len + TILE - 1) / TILE; }
 
@@ -23,6 +27,7 @@ INLINE tile_t tile_at(extent_t extent, ulong index) {
     tile.from = index == 0 ? extent.head : 0;
     tile.to = (uint)min(extent.len - tile.first, (ulong)TILE);
     tile.full = tile.from == 0 && tile.to == TILE;
+    tile.own = afresh(pack_position(0) * PACK - tile.from);
     return tile;
 }
 
@@ -61,15 +66,12 @@ INLINE tiles_t interleaved_tiles(extent_t extent) {
 #define FOR_EACH_ITEM(row, k) FOR_EACH_ROW(row) FOR_EACH_IN_PACK(k)
 #define FOR_EACH_WORD(w, pack) UNROLL for (uint w = 0; w < sizeof(pack) / 16; w++)
 
-// Where this work-item's pack of a row stands among the tile's packs.
-INLINE uint pack_position(uint row) { return (WARP_ID * ROWS + row) * WARP + LANE_ID; }
-
 INLINE ulong item_index(tile_t tile, uint row, uint k) {
     return tile.first + pack_position(0) * PACK + (row * WARP * PACK + k);
 }
 
 INLINE bool item_exists(tile_t tile, uint row, uint k) {
-    return tile.full || pack_position(row) * PACK + k - tile.from < tile.to - tile.from;
+    return tile.full || tile.own + (row * WARP * PACK + k) < tile.to - tile.from;
 }
 
 // Defines load_NAME and store_NAME. A load fills items that do not exist with zero bytes.
@@ -142,8 +144,11 @@ INLINE void prefetch_elements(global const void *data, uint size, extent_t exten
     const uint line = 128, tiles = COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / (TILE * IN_BYTES) + 1;
     ulong ahead = tile.first + tiles * TILE;
     if (ahead + TILE > extent.len) return;
-    for (uint byte = LOCAL_ID * line; byte < TILE * size; byte += GROUP * line)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + ahead * size + byte));
+    UNROLL for (uint round = 0; round < TILE * size; round += GROUP * line) {
+        uint byte = round + LOCAL_ID * line;
+        if (byte < TILE * size)
+            __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + ahead * size + byte));
+    }
 #endif
 }
 

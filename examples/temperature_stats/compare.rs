@@ -6,7 +6,6 @@ use anyhow::Result;
 use clprims::*;
 
 use crate::common::{device_times, milliseconds};
-use crate::figures::quantile;
 
 /// The most rows that the quadratic sorts are given.
 const QUADRATIC_ROWS: usize = 20_000;
@@ -98,13 +97,12 @@ impl Contest<'_> {
 }
 
 fn median_if_sorted(values: &[f32]) -> f64 {
-    if reference::is_sorted(values) { quantile(values, 0.5) } else { f64::NAN }
+    let middle = [values.len() / 2, (values.len() - 1) / 2].map(|index| f64::from(values[index]));
+    if reference::is_sorted(values) { middle[0].midpoint(middle[1]) } else { f64::NAN }
 }
 
 fn median(values: &[f32]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f32::total_cmp);
-    quantile(&sorted, 0.5)
+    reference::quantiles(values, &[0.5], QuantileMethod::Linear).map_or(f64::NAN, |found| found[0])
 }
 
 pub fn run(queue: Option<&Queue>, values: &[f32]) -> Result<Vec<Variant>> {
@@ -161,6 +159,12 @@ fn deviations<T: Number>(
 
 fn medians(contest: &mut Contest, values: &[f32]) -> Result<()> {
     (contest.figure, contest.expected, contest.tolerance) = ("median", median(values), 0.0);
+    contest.on_device("Quantiles, by selection", |queue| {
+        Ok(Quantiles::new(queue)?.run(values, &[0.5])?[0])
+    })?;
+    contest.on_host("selection", || median(values));
+    contest
+        .sort_on_device("radix sort", values, |queue, data| RadixSort::new(queue)?.sort(data))?;
     let name = "odd-even merge sort";
     contest.sort_on_device(name, values, |queue, data| OddEvenSort::new(queue)?.sort(data))?;
     contest.sort_on_host(name, values, reference::odd_even_merge_sort);

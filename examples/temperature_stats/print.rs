@@ -56,7 +56,7 @@ impl Report<'_> {
 
     pub fn json(&self, out: &mut dyn Write) -> Result<()> {
         let Figures { summary, extremes, quartiles } = &self.figures;
-        let [q1, median, q3] = quartiles.map(as_typed);
+        let [q1, median, q3] = [0, 1, 2].map(|index| as_typed(quartiles[index]));
         let mut report = json!({
             "device": self.device.as_ref().map(Device::name),
             "count": summary.count, "missing": self.readings.missing,

@@ -82,7 +82,9 @@ impl Queue {
 
     /// Scratch for one value that a kernel stores, without atomics, and the host then reads.
     pub(super) fn result_cell(&self, element_bytes: usize) -> Result<Scratch<'_>> {
-        let Some(extension) = self.0.context.host_memory else {
+        // Reading host memory is no command, so a timed queue would have no download to show.
+        let Some(extension) = self.0.context.host_memory.filter(|_| self.0.recorder.is_none())
+        else {
             return self.scratch(1, element_bytes);
         };
         let bytes = element_bytes.max(MIN_BLOCK_BYTES);

@@ -7,6 +7,8 @@ use crate::{CommandKind, Element, Error, Input, Output, Queue, Result, Timing};
 
 /// The largest pattern that OpenCL fills with; its size must also be a power of two.
 const MAX_PATTERN_BYTES: usize = 128;
+/// NVIDIA's fill never ends if it is given 2^31 repetitions or more.
+const MAX_FILL_BYTES: usize = 1 << 30;
 
 impl Queue {
     /// Copies `input` over `output`, which must be as long. Either may be on the host.
@@ -72,7 +74,7 @@ impl Queue {
         self.transfer(CommandKind::Download, from, |slot| {
             let to = bytemuck::cast_slice_mut(to);
             match from.memory.on_host {
-                true => self.0.commands.read_mapped(mem, offset, to, slot),
+                true => self.0.commands.read_mapped(mem, offset, to),
                 false => self.0.commands.read(mem, offset, to, slot),
             }
         })?;
@@ -104,8 +106,12 @@ impl Queue {
         };
         let mut periods = (0..=MAX_PATTERN_BYTES.ilog2()).map(|bits| 1 << bits);
         if let Some(period) = periods.find(|&period| repeats_every(period)) {
-            return self.transfer(CommandKind::Fill, region, |slot| {
-                self.0.commands.fill(region.address(), region.bytes(), &value[..period], slot)
+            let most = (MAX_FILL_BYTES / region.element_bytes.max(1)).max(1);
+            return (0..region.len).step_by(most).try_for_each(|start| {
+                let part = region.part(start, most.min(region.len - start));
+                self.transfer(CommandKind::Fill, &part, |slot| {
+                    self.0.commands.fill(part.address(), part.bytes(), &value[..period], slot)
+                })
             });
         }
         // Any other value is written once, then doubled until it covers the region.

@@ -36,7 +36,7 @@ impl Mem {
     }
 }
 
-pub(super) fn enqueue(
+fn enqueue(
     call: &'static str,
     slot: EventSlot,
     command: impl FnOnce(*mut Raw) -> i32,

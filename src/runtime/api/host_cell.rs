@@ -5,8 +5,7 @@ use std::ptr::{null, null_mut};
 
 use ocl::ffi;
 
-use super::commands::enqueue;
-use super::{CommandQueue, ContextHandle, DeviceId, EventSlot, Handle, Mem, Raw, check};
+use super::{CommandQueue, ContextHandle, DeviceId, Handle, Mem, Raw, check};
 use crate::Result;
 
 const MEM_LOCATION_HOST_NV: u64 = 1;
@@ -43,33 +42,25 @@ impl HostMemoryExtension {
 
 impl CommandQueue {
     /// As `read`, by mapping, which moves nothing when the buffer is in host memory.
-    pub fn read_mapped(
-        &self,
-        from: &Mem,
-        offset: usize,
-        data: &mut [u8],
-        slot: EventSlot,
-    ) -> Result<()> {
+    pub fn read_mapped(&self, from: &Mem, offset: usize, data: &mut [u8]) -> Result<()> {
         let (queue, mem, len, flags) = (self.0.raw, from.0.raw, data.len(), ffi::CL_MAP_READ);
-        let (mut mapped, mut status) = (null_mut(), ffi::CL_SUCCESS);
-        enqueue("clEnqueueMapBuffer", slot, |event| {
-            // SAFETY: the handles are valid, and the driver checks the range.
-            mapped = unsafe {
-                ffi::clEnqueueMapBuffer(
-                    queue,
-                    mem,
-                    1,
-                    flags,
-                    offset,
-                    len,
-                    0,
-                    null(),
-                    event,
-                    &mut status,
-                )
-            };
-            status
-        })?;
+        let (no_event, mut status) = (null_mut(), ffi::CL_SUCCESS);
+        // SAFETY: the handles are valid, and the driver checks the range.
+        let mapped = unsafe {
+            ffi::clEnqueueMapBuffer(
+                queue,
+                mem,
+                1,
+                flags,
+                offset,
+                len,
+                0,
+                null(),
+                no_event,
+                &mut status,
+            )
+        };
+        check("clEnqueueMapBuffer", status)?;
         // SAFETY: the blocking map succeeded, so `len` bytes are readable until the unmap.
         check("clEnqueueUnmapMemObject", unsafe {
             data.as_mut_ptr().copy_from_nonoverlapping(mapped.cast(), len);
