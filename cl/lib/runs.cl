@@ -6,7 +6,8 @@ typedef uchar value_t;
 #endif
 
 // Keys for each work-item. An odd number keeps neighbours in different banks of local memory.
-#define ITEMS (ROWS * PACK | 1)
+// In a group of several they are sorted in registers, in quadratic time, so there are few.
+#define ITEMS (GROUP > 1 && ROWS * PACK > 41 ? 41 : ROWS * PACK | 1)
 
 typedef struct {
     global in_t *keys;

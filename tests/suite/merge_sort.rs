@@ -198,6 +198,15 @@ fn work_groups_of_1_12_and_64_sort() -> Result<()> {
 }
 
 #[test]
+fn a_chosen_group_does_not_hold_a_cpu_chunk_in_each_work_item() -> Result<()> {
+    let queue = builder(Family::Cpu).without_extensions().timing().build()?;
+    MergeSort::new(&queue)?.work_group_size(12).sort(&mut [2f32, 1.0])?;
+    let most = queue.take_timings()?.iter().map(|timing| timing.local_memory).max();
+    assert!(most.is_some_and(|bytes| bytes < 4096), "{most:?}");
+    Ok(())
+}
+
+#[test]
 fn scratch_is_one_more_copy_and_little_else() -> Result<()> {
     for queue in queues() {
         let len = 1 << 19;

@@ -24,8 +24,10 @@ fn shape(family: Family, element_bytes: usize) -> TileShape {
     TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 8 }
 }
 
+/// The kernels' `ITEMS`.
 fn keys_per_work_item(shape: TileShape) -> usize {
-    (shape.rows * shape.pack) | 1
+    let keys = (shape.rows * shape.pack) | 1;
+    if shape.group > 1 { keys.min(41) } else { keys }
 }
 
 pub fn recipe<T: Element>(primitive: &'static str, file: &'static str) -> Recipe {
