@@ -96,9 +96,7 @@ fn read_numbers(path: &Path, counted: bool) -> Result<Vec<f32>> {
     if counted {
         let (line, number) = lines.next().with_context(|| format!("{name} has no count"))?;
         let Ok(parsed) = line.parse::<usize>() else {
-            bail!(
-                "{name}, line {number}: `{line:.40}` is not a count; leave out --counted if there is none"
-            );
+            bail!("{name}, line {number}: `{line:.40}` is not the count that --counted needs");
         };
         count = Some(parsed);
     }

@@ -69,7 +69,7 @@ fn vec_add_names_what_is_wrong_with_a_file() {
         (&["1e50\n", "1\n"], "", "a, line 1: `1e50` is not finite"),
         (&["1\n"], "", "cannot read b"),
         (&["3\n1\n2\n", "2\n1\n2\n"], "--counted", "a starts with the count 3, but 2"),
-        (&["0.5\n", "1\n"], "--counted", "a, line 1: `0.5` is not a count"),
+        (&["0.5\n", "1\n"], "--counted", "a, line 1: `0.5` is not the count"),
         (&["1\n2\n", "1\n2\n", "2\n4.01\n"], "--expected c", "sum 2 is 4, but c has 4.01"),
         (&["1\n2\n", "1\n2\n", "2\n"], "--expected c", "2 sums, but c has 1"),
     ];

@@ -109,7 +109,7 @@ fn user_kernel(bench: &Bench, floats: &[f32], name: &str, len: usize) -> Result<
     row(bench, name, 4, expected, |out| unsafe { kernel.launch(len, (&x, out, 3f32)) })
 }
 
-/// One small launch and the wait for it, beside the same through `ocl` with its arguments set ahead.
+/// A small launch and the wait for it, beside the same through `ocl` with arguments set ahead.
 fn launch(bench: &Bench) -> Result<()> {
     const LEN: usize = 256;
     if !bench.wants_any("launch") {

@@ -12,6 +12,8 @@ use crate::{Element, Error, Family, Queue, Result};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const BUILDING_BLOCKS: &str = include_str!("../../cl/clprims.cl");
+/// NVIDIA's driver crashes on a program that has no kernel.
+const PLACEHOLDER: &str = "kernel void clprims_any(global int *clprims_x) { *clprims_x = 0; }\n";
 
 /// Parts of the names by which a kernel can tell how its work-items were launched.
 const SIGNS_OF_GROUPS: [&str; 8] = [
@@ -142,18 +144,19 @@ impl KernelBuilder {
         let device = self.queue.device();
         let limit = device.info().max_work_group_size;
         let size = group.into_iter().fold(1, usize::saturating_mul);
-        if (1..=limit).contains(&size) {
+        let extents = device.max_work_group_extents();
+        if (1..=limit).contains(&size) && group.iter().zip(&extents).all(|(a, b)| a <= b) {
             return Ok(size);
         }
         Err(Error::InvalidArgument(format!(
-            "kernel `{name}`: a work-group size of {size} was asked for, but {device} allows 1 to \
-             {limit}"
+            "kernel `{name}`: a work-group size of {size}, as {group:?}, was asked for, but \
+             {device} allows 1 to {limit}, within {extents:?}"
         )))
     }
 
     /// Everything of ours comes first, out of reach of the user's macros.
     fn assemble(&self, label: &str, source: &str, blocks_for_group: Option<usize>) -> String {
-        let mut code = String::new();
+        let mut code = PLACEHOLDER.to_string();
         if let Some(size) = blocks_for_group {
             let ptx = self.queue.family() == Family::Nvidia
                 && self.queue.device().compute_capability() > 0;

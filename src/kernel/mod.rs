@@ -140,6 +140,9 @@ impl Kernel {
 
     /// Runs exactly `size` work-items, which may be none. A fixed work-group size must divide it.
     ///
+    /// Otherwise the driver chooses one that does, so prefer round sizes. A kernel of one dimension
+    /// that uses neither its work-group nor `get_global_size` is fast at any size.
+    ///
     /// | The kernel takes | Pass | Notes |
     /// |---|---|---|
     /// | `global const T *` or `constant T *` | `&`[`Buffer`](crate::Buffer), a view, or `&` to a slice, array or `Vec` | Host data is uploaded. |

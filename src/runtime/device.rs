@@ -172,6 +172,11 @@ impl Device {
         self.compute_capability() >= 7
     }
 
+    /// The most work-items that a work-group may have along each dimension.
+    pub(crate) fn max_work_group_extents(&self) -> [usize; 3] {
+        self.id().value(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)
+    }
+
     /// Whether this is the simulator that checks the kernels' accesses.
     pub(crate) fn is_oclgrind(&self) -> bool {
         self.info().platform == "Oclgrind"

@@ -88,7 +88,11 @@ macro_rules! tuple {
         impl<X: Element, A: Input<X>, $($element: Element, $input: Input<$element>),+>
             Stage<(X, $($element),+)> for (A, $($input),+)
         {
-            fn stage<'a>(&'a self, call: &'static str, queue: &'a Queue) -> Result<Vec<Staged<'a>>> {
+            fn stage<'a>(
+                &'a self,
+                call: &'static str,
+                queue: &'a Queue,
+            ) -> Result<Vec<Staged<'a>>> {
                 let (x, $($name),+) = self;
                 $(check_len(call, stringify!($name), x.element_count(), $name.element_count())?;)+
                 Ok(vec![queue.stage(x)?, $(queue.stage($name)?),+])

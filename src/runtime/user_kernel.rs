@@ -42,9 +42,20 @@ enum Placed<'q> {
 impl UserKernel {
     /// Always builds from source: a binary need not describe its arguments, and would not follow
     /// changes to the files that the source includes. Drivers have caches of their own.
-    pub fn build(queue: &Queue, source: &str, options: &str, name: &str) -> Result<Self> {
-        let options = queue.options_with(&format!(" -cl-kernel-arg-info{options}"))?;
-        let mut kernels = queue.build_source("Kernel", source, &options)?.kernels()?;
+    ///
+    /// `more` is compiler options beyond the queue's, each after a space.
+    pub fn build(queue: &Queue, source: &str, more: &str, name: &str) -> Result<Self> {
+        let options = queue.options_with(more)?;
+        let described = queue.options_with(&format!(" -cl-kernel-arg-info{more}"))?;
+        let program = match queue.build_source("Kernel", source, &described) {
+            // With that option, NVIDIA's assembler rejects a kernel that has no arguments.
+            Err(Error::Build { log, .. }) if log.contains("ptxas") => {
+                queue.build_source("Kernel", source, &options)?
+            }
+            built => built?,
+        };
+        let mut kernels = program.kernels()?;
+        kernels.retain(|kernel| !kernel.0.starts_with("clprims_"));
         let Some(index) = kernels.iter().position(|kernel| kernel.0 == name) else {
             let names = list(kernels.iter().map(|kernel| &kernel.0));
             return Err(Error::InvalidArgument(format!(
@@ -230,8 +241,7 @@ impl UserKernel {
             _ => return error,
         }
         self.refuse(format!(
-            "{} cannot run it in work-groups of {group:?}; use at most {} work-items, and few of \
-             them in the last dimension",
+            "{} cannot run it in work-groups of {group:?}; use at most {} work-items",
             self.queue.device(),
             self.max_group
         ))

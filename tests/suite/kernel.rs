@@ -187,7 +187,20 @@ fn files_include_their_neighbours_and_errors_point_at_their_lines() -> anyhow::R
     assert_error(Kernel::from_file(&queue, "absent.cl", "put"), &["cannot read `absent.cl`"]);
     assert_error(Kernel::new(&queue, "\n\nkernel void k() { oops; }", "k"), &["source:3:", "oops"]);
     assert_error(Kernel::new(&queue, SOURCE, "add"), &["no kernel `add`", "`add_scaled`"]);
-    assert_error(Kernel::new(&queue, "", "k"), &["kernel"]);
+    Ok(())
+}
+
+#[test]
+fn a_source_without_kernels_is_an_error() -> Result<()> {
+    assert_error(Kernel::new(&Queue::best()?, "", "k"), &["no kernel `k`", "none"]);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_may_have_no_arguments() -> Result<()> {
+    let queue = Queue::builder(&Device::best()?).timing().build()?;
+    unsafe { Kernel::new(&queue, "kernel void rest() {}", "rest")?.launch(1, ())? };
+    assert_eq!(queue.take_timings()?[0].name, "rest");
     Ok(())
 }
 
