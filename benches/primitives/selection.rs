@@ -37,5 +37,15 @@ fn rows(
         ensure!(plan.run(device, fractions)? == expected, "{name} is wrong");
         bench.time(queue, &name, size, || plan.run(device, fractions))?;
     }
+    if let Some(name) = wanted("top-1024-f32") {
+        let (plan, k) = (TopK::new(queue)?, host.len().min(1024));
+        let (mut values, mut indices) = (queue.zeros(k)?, queue.zeros::<u32>(k)?);
+        plan.largest(device, &mut values, &mut indices)?;
+        let found = indices.to_vec()?.into_iter().map(|index| index as usize).collect();
+        ensure!((values.to_vec()?, found) == reference::largest(host, k)?, "{name} is wrong");
+        bench.time(queue, &name, size, || {
+            plan.largest(device, &mut values, &mut indices).and_then(|()| queue.finish())
+        })?;
+    }
     Ok(())
 }

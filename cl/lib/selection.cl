@@ -38,6 +38,11 @@ INLINE uint existing_items(tile_t tile) {
     return existing;
 }
 
+// A block is BLOCK_TILES neighbouring tiles.
+INLINE ulong block_count(extent_t extent) {
+    return (tile_count(extent) + BLOCK_TILES - 1) / BLOCK_TILES;
+}
+
 // Returns the old value.
 INLINE uint add_local(local uint *counter, uint amount) {
 #if GROUP > 1

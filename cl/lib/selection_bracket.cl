@@ -52,18 +52,26 @@ INLINE uint rough_key(key_t key) { return (ulong)key >> (sizeof(key_t) > 4 ? 32 
 
 #define FOR_EACH_BRACKET(b) UNROLL for (uint b = 0; b < BRACKETS; b++) if (b < bracket_count)
 
+INLINE uint keys_above(key_t keys[ROWS][PACK], key_t limit) {
+    COLLECT(above, keys[row][k] > limit);
+    return above;
+}
+
+// NVIDIA's compiler packs the results of `>` into a set in fewer steps than `>=` or `==`.
+INLINE uint keys_from(key_t keys[ROWS][PACK], key_t limit) {
+    return keys_above(keys, limit - 1) | -(uint)(limit == 0);
+}
+
 // Counts a work-item's keys of the set `counted`, and returns the set of those to copy.
 INLINE uint sift(key_t keys[ROWS][PACK], uint counted, bracket_t bracket, uint counts[COPIED]) {
-    COLLECT(below, keys[row][k] < bracket.low);
-    COLLECT(above, keys[row][k] > bracket.high);
-    counts[BELOW] += popcount(counted & below);
-    uint inside = counted & ~below & ~above;
+    const uint from_low = keys_from(keys, bracket.low);
+    counts[BELOW] += popcount(counted & ~from_low);
+    const uint inside = counted & from_low & ~keys_above(keys, bracket.high);
     if (!bracket.has_ties) return inside;
-    COLLECT(at_low, keys[row][k] == bracket.low);
-    COLLECT(at_high, keys[row][k] == bracket.high);
-    counts[AT_LOW] += popcount(inside & at_low);
-    counts[AT_HIGH] += popcount(inside & at_high & ~at_low);
-    return inside & ~at_low & ~at_high;
+    const uint past_low = keys_above(keys, bracket.low), from_high = keys_from(keys, bracket.high);
+    counts[AT_LOW] += popcount(inside & ~past_low);
+    counts[AT_HIGH] += popcount(inside & past_low & from_high);
+    return inside & past_low & ~from_high;
 }
 
 // The work-groups take blocks in turn, at most FILTER_BLOCKS each. With NOTE_FLOORS, `floors`
@@ -81,7 +89,7 @@ KERNEL void select_filter(INPUT_ARGS, uint bracket_count, global const job_t *en
     bracket_t brackets[BRACKETS];
     FOR_EACH_BRACKET(b) brackets[b] = bracket_of(ends, b);
     uint counts[BRACKETS][COPIED] = {{0}}, total = 0, spoilers = 0;
-    const ulong blocks = (tile_count(extent) + BLOCK_TILES - 1) / BLOCK_TILES;
+    const ulong blocks = block_count(extent);
     uint turn = 0;
     for (ulong block = get_group_id(0); block < blocks; block += get_num_groups(0), turn++) {
         key_t lowest = MAX_KEY(IN);

@@ -1,1 +1,136 @@
+use super::RadixSort;
+use super::quantiles::selection::{self, Answer, Selection, Wanted};
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, impl_plan};
+use crate::reference::check_k;
+use crate::runtime::Region;
+use crate::{Error, IndexType, Input, Number, Output, Plan, Queue, Result};
 
+const NAME: &str = "TopK";
+
+/// Finds the k largest or smallest elements and their indices, in order, where k is the length
+/// of the outputs.
+///
+/// The order is that of `total_cmp`, so a NaN lies beyond the infinity of its sign. Ties go to
+/// the lowest index. A k above the input's length is an error.
+///
+/// For a small k, a long input is read little more than once; for any k, about three times. Only
+/// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let (mut values, mut indices) = ([0; 3], [0u32; 3]);
+/// TopK::new(&queue)?.largest(&[4, 9, -1, 4, 7], &mut values, &mut indices)?;
+/// assert_eq!((values, indices), ([9, 7, 4], [1, 4, 0]));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct TopK<T> {
+    programs: Programs,
+    sort: RadixSort<T>,
+}
+
+impl_plan!(TopK<T>);
+
+impl<T: Number> TopK<T> {
+    /// Builds the plan. The sort of the results depends on the type of the indices, so it is
+    /// built on first use, or ahead by [`prepare_indices`](Self::prepare_indices). It is
+    /// [`RadixSort`]'s program for pairs, and is saved by that plan's [`binary`](Plan::binary).
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let programs = Programs::new(queue, selection::recipe::<T>(NAME, "top_k.cl"));
+        let plan = Self { programs, sort: RadixSort::unbuilt(queue) };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// Passes over the elements that are NaN. Only if there are fewer than k others do NaNs fill
+    /// the rest of the outputs, in the order of their indices.
+    #[must_use]
+    pub fn skip_nan(self) -> Self {
+        Self { programs: self.programs.skip_nan(), ..self }
+    }
+
+    /// Builds now all that the first call with indices of `I` would build.
+    pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
+        self.prepare()?;
+        self.sort.prepare_pairs::<I>()
+    }
+
+    /// Fills `values` with the largest elements, descending, and `indices` with their indices.
+    pub fn largest<I: IndexType>(
+        &self,
+        input: impl Input<T>,
+        values: impl Output<T>,
+        indices: impl Output<I>,
+    ) -> Result<()> {
+        self.run(input, values, indices, u64::MAX)
+    }
+
+    /// Fills `values` with the smallest elements, ascending, and `indices` with their indices.
+    pub fn smallest<I: IndexType>(
+        &self,
+        input: impl Input<T>,
+        values: impl Output<T>,
+        indices: impl Output<I>,
+    ) -> Result<()> {
+        self.run(input, values, indices, 0)
+    }
+
+    fn run<I: IndexType>(
+        &self,
+        input: impl Input<T>,
+        mut values: impl Output<T>,
+        mut indices: impl Output<I>,
+        order: u64,
+    ) -> Result<()> {
+        let (len, k) = (input.element_count(), values.element_count());
+        check_len(NAME, "indices", k, indices.element_count())?;
+        check_k(NAME, k, len)?;
+        if I::from(len.saturating_sub(1)).is_none() {
+            let message = format!("{NAME}: u32 cannot index {len} elements; use u64 indices");
+            return Err(Error::InvalidArgument(message));
+        }
+        if k == 0 {
+            return Ok(());
+        }
+        let kernels = &self.programs.kernels()?;
+        let (queue, index_bytes) = (kernels.queue, size_of::<I>() as u32);
+        let input = &*queue.stage(&input)?;
+        let (keys, found) = (queue.scratch(k, size_of::<T>())?, queue.scratch(k, size_of::<I>())?);
+        let selection = Selection { kernels, input, order };
+        collect(&selection, &keys, &found, index_bytes)?;
+        self.sort.sort_regions(&keys, Some(&found))?;
+        let groups = k.div_ceil(kernels.shape.group).min(4 * selection.device_groups());
+        queue.overwrite(&mut values, |values| {
+            queue.overwrite(&mut indices, |indices| {
+                kernels.launch("top_k_write", groups, |launch| {
+                    let launch = launch.region(input).pointer(&*found).count(k);
+                    launch.region(values).region(indices).value(index_bytes)
+                })
+            })
+        })
+    }
+}
+
+/// Fills `keys` and `indices` with the first elements in the selection's order, unsorted.
+fn collect(selection: &Selection, keys: &Region, indices: &Region, index_bytes: u32) -> Result<()> {
+    let kernels @ Kernels { queue, .. } = selection.kernels;
+    let blocks = selection.blocks().groups;
+    let share = blocks.div_ceil(2 * selection.device_groups()).max(selection::MAX_BLOCKS_ALONE);
+    let groups = blocks.div_ceil(share);
+    let answer = queue.scratch(1, size_of::<Answer>())?;
+    let counts = queue.scratch(groups, size_of::<[u64; 2]>())?;
+    let floors =
+        selection.filters().then(|| queue.scratch(blocks, size_of::<u32>())).transpose()?;
+    let floors = floors.as_deref();
+
+    selection.enqueue(Wanted::Rank, &[keys.len as u64 - 1], &answer, floors)?;
+    let bind = |launch| {
+        selection.bind(launch).pointer(&*answer).pointer(floors).count(share).pointer(&*counts)
+    };
+    kernels.launch("top_k_count", groups - 1, bind)?;
+    kernels.launch("top_k_collect", groups, |launch| {
+        bind(launch).pointer(keys).pointer(indices).value(index_bytes)
+    })
+}

@@ -69,12 +69,12 @@ pub fn nth<T: Number>(data: &[T], ranks: &[usize]) -> Result<Vec<T>> {
     Ok(ranks.iter().copied().map(selector(data)).collect())
 }
 
-/// The twin of `TopK::largest`: the values, and their indices.
+/// The twin of [`TopK::largest`](crate::TopK::largest): the values, and their indices.
 pub fn largest<T: Number>(data: &[T], k: usize) -> Result<(Vec<T>, Vec<usize>)> {
     first_by("reference::largest", data, k, |value| Reverse(value.to_order_key()))
 }
 
-/// The twin of `TopK::smallest`: the values, and their indices.
+/// The twin of [`TopK::smallest`](crate::TopK::smallest): the values, and their indices.
 pub fn smallest<T: Number>(data: &[T], k: usize) -> Result<(Vec<T>, Vec<usize>)> {
     first_by("reference::smallest", data, k, T::to_order_key)
 }

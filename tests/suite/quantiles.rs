@@ -5,8 +5,11 @@ use fastrand::Rng;
 use crate::support::*;
 
 const METHODS: [QuantileMethod; 5] = [Linear, Lower, Higher, Nearest, Midpoint];
+
 /// Long enough to be sampled with the default shapes.
-pub const LONG: usize = (1 << 20) + 77;
+pub fn long(queue: &Queue) -> usize {
+    (queue.device().info().compute_units << 16).max(1 << 20) + 77
+}
 
 /// Random, few-valued, constant, mostly constant, sorted or reversed numbers.
 pub fn patterned<T: Number>(rng: &mut Rng, len: usize) -> Vec<T> {
@@ -28,8 +31,13 @@ pub fn patterned<T: Number>(rng: &mut Rng, len: usize) -> Vec<T> {
 
 /// Tiles with which a few thousand elements are sampled.
 pub fn sampling_early(family: Family) -> QueueBuilder {
-    let shape = TileShape { group: 4, rows: 1, pack: 4, block_tiles: 1, groups_per_unit: 2 };
-    if family == Family::Nvidia { builder(family).tile_shape(shape) } else { tiny(family) }
+    let (group, block_tiles) = match family {
+        Family::Nvidia => (4, 1),
+        Family::Gpu => (3, 1),
+        _ => (1, 3),
+    };
+    let shape = TileShape { group, rows: 3, pack: 1, block_tiles, groups_per_unit: 2 };
+    builder(family).tile_shape(shape)
 }
 
 fn fractions(rng: &mut Rng, most: usize) -> Vec<f64> {
@@ -66,14 +74,15 @@ fn check_lengths<T: Number>(queue: &Queue, lengths: impl IntoIterator<Item = usi
     }
 }
 
-fn random_lengths(count: u64, max_bits: u32) -> impl Iterator<Item = usize> {
+pub fn random_lengths(count: u64, max_bits: u32) -> impl Iterator<Item = usize> {
     cases(count, max_bits).map(|(len, _)| len)
 }
 
 #[test]
 fn every_type_matches_the_reference() {
     fn check_type<T: Number>(turn: &mut usize) {
-        check_lengths::<T>(&queue(FAMILIES[*turn % 3]), random_lengths(9, 17).chain([LONG]));
+        let queue = queue(FAMILIES[*turn % 3]);
+        check_lengths::<T>(&queue, random_lengths(9, 17).chain([long(&queue)]));
         *turn += 1;
     }
     let mut turn = 0;
@@ -83,7 +92,7 @@ fn every_type_matches_the_reference() {
 #[test]
 fn every_family_matches_the_reference_at_tile_edges() {
     for queue in queues() {
-        check_lengths::<f32>(&queue, edge_lengths(15).chain(LONG..LONG + 2));
+        check_lengths::<f32>(&queue, edge_lengths(15).chain((long(&queue)..).take(2)));
     }
 }
 
@@ -205,7 +214,7 @@ fn bad_arguments_are_named_and_write_nothing() -> Result<()> {
     assert_eq!(output.to_vec()?, [7.0]);
 
     let plan = plan.skip_value(0);
-    for len in [3, 50_000, LONG] {
+    for len in [3, 50_000, long(&queue)] {
         let mut data = queue.zeros(len)?;
         assert_eq!(plan.run(&data, &[])?, [0.0; 0]);
         assert_error(plan.run(&data, &[0.5]), &["skipped"]);
@@ -223,7 +232,7 @@ fn bad_arguments_are_named_and_write_nothing() -> Result<()> {
 #[test]
 fn a_short_input_takes_one_launch_and_results_on_the_device_no_transfer() -> Result<()> {
     let queue = Queue::builder(&Device::best()?).timing().build()?;
-    let (plan, data) = (Quantiles::<f32>::new(&queue)?, queue.zeros(LONG)?);
+    let (plan, data) = (Quantiles::<f32>::new(&queue)?, queue.zeros(long(&queue))?);
     let count = |kinds: &[CommandKind]| -> Result<usize> {
         Ok(queue.take_timings()?.iter().filter(|command| kinds.contains(&command.kind)).count())
     };
@@ -265,7 +274,7 @@ fn ranks_pass_32_bits() -> Result<()> {
     let queue = Queue::best()?;
     let len = ((1 << 32) + 5).min(queue.device().info().max_buffer as usize);
     let mut bytes = queue.zeros::<u8>(len)?;
-    queue.fill(bytes.slice_mut(len - 2..)?, 7)?;
+    queue.copy(&[7, 7], bytes.slice_mut(len - 2..)?)?;
     assert_eq!(Quantiles::new(&queue)?.nth(&bytes, &[len - 3, len - 2])?, [0, 7]);
     Ok(())
 }

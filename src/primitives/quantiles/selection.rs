@@ -12,8 +12,8 @@ const BRACKETS: usize = 4;
 /// The most blocks that a work-group of the filter takes.
 const FILTER_BLOCKS: usize = 16;
 /// Up to this many blocks, one work-group is quicker than more launches.
-const MAX_BLOCKS_ALONE: usize = 4;
-/// From this many blocks on, a sample repays its launches.
+pub const MAX_BLOCKS_ALONE: usize = 4;
+/// Below this many blocks, a sample does not repay its launches on any device.
 const MIN_BLOCKS_TO_SAMPLE: usize = 256;
 /// A bracket from a sample of 2^18 holds 0.8% of the input.
 const MAX_SAMPLE_BITS: u32 = 18;
@@ -73,10 +73,10 @@ fn block_len(shape: TileShape) -> usize {
 fn shape(family: Family, element_bytes: usize) -> TileShape {
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
         (Family::Cpu, _) => (1, 2, 16, 128, 4),
-        (_, 1) => (256, 1, 16, 1, 4),
-        (_, 2) => (256, 2, 8, 1, 4),
-        (_, 4) => (256, 4, 4, 1, 4),
-        _ => (256, 4, 2, 1, 4),
+        (_, 1) => (256, 1, 16, 1, 2),
+        (_, 2) => (256, 2, 8, 1, 2),
+        (_, 4) => (256, 4, 4, 1, 2),
+        _ => (256, 4, 2, 1, 2),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }
 }
@@ -152,7 +152,7 @@ impl<'a> Selection<'a> {
 
     /// Whether [`enqueue`](Self::enqueue) filters the input, and so can note its floors.
     pub fn filters(&self) -> bool {
-        self.blocks().groups >= MIN_BLOCKS_TO_SAMPLE
+        self.blocks().groups >= MIN_BLOCKS_TO_SAMPLE.max(4 * self.device_groups())
     }
 
     /// Work-groups that fill the device.
@@ -222,7 +222,7 @@ impl<'a> Selection<'a> {
         sample.in_rounds(Batch { sampled_len: len, ..batch }, memory, None, &ends)?;
 
         let blocks = self.blocks().groups;
-        let groups = blocks.div_ceil(FILTER_BLOCKS).next_multiple_of(self.device_groups());
+        let groups = blocks.div_ceil(FILTER_BLOCKS).next_multiple_of(2 * self.device_groups());
         self.kernels.launch("select_filter", groups.min(blocks), |launch| {
             let launch = self.bind(launch).value(count as u32).pointer(&*ends).pointer(&*tallies);
             launch.pointer(&*candidates).value(capacity).pointer(floors)
