@@ -135,7 +135,14 @@ INLINE job_t aim(job_t job, const batch_t *batch, uint index, ulong total, ulong
 // A bin is 2^shift keys wide.
 INLINE uint bin_shift(job_t job) { return max(64 - (int)clz(job.high - job.low) - DIGIT_BITS, 0); }
 
-#define FOR_EACH_BIN(bin) for (uint bin = LOCAL_ID; bin < HISTOGRAM; bin += GROUP)
+// PoCL takes many seconds to unroll the loops over bins.
+#if ON_CPU
+#define ROLLED _Pragma("nounroll")
+#else
+#define ROLLED
+#endif
+
+#define FOR_EACH_BIN(bin) ROLLED for (uint bin = LOCAL_ID; bin < HISTOGRAM; bin += GROUP)
 
 INLINE void count_bins(local uint *bins, job_t job, global const in_t *data, ulong offset,
                        extent_t extent, tiles_t tiles, order_t order) {
@@ -173,7 +180,7 @@ INLINE ulong bin_count(global const counter_t *histogram, local round_memory_t *
 INLINE job_t narrow(job_t job, const batch_t *batch, uint index, ulong len,
                     global const counter_t *histogram, local round_memory_t *memory, PARAMS) {
     ulong own = 0;
-    FOR_EACH_IN_SHARE(bin, BINS) own += bin_count(histogram, memory, bin);
+    ROLLED FOR_EACH_IN_SHARE(bin, BINS) own += bin_count(histogram, memory, bin);
     prefix_t prefix = block_scan(own, memory->slots, params);
     if (job.total == UNKNOWN)
         job = aim(job, batch, index, prefix.total, bin_count(histogram, memory, BINS), len);
@@ -207,7 +214,7 @@ KERNEL void select_alone(INPUT_ARGS, batch_t batch, global job_t *answers,
     local round_memory_t memory;
     const uint index = get_group_id(0);
     job_t job = new_job(&batch, index);
-    for (uint round = 0; round < ROUNDS; round++) {
+    ROLLED for (uint round = 0; round < ROUNDS; round++) {
         tiles_t tiles = {0, tile_count(extent), 1};
         count_bins(memory.bins, job, in, in_offset, extent, tiles, order);
         job = narrow(job, &batch, index, len, 0, &memory, params);
@@ -258,6 +265,6 @@ KERNEL void select_settle(ulong len, batch_t batch, global const job_t *jobs,
         narrow(jobs[last], &batch, index, len, histograms + last * HISTOGRAM, &memory, params);
     if (LOCAL_ID == 0) answers[answers_offset + index] = job;
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (uint i = LOCAL_ID; i < ROUNDS * HISTOGRAM; i += GROUP)
+    ROLLED for (uint i = LOCAL_ID; i < ROUNDS * HISTOGRAM; i += GROUP)
         histograms[index * ROUNDS * HISTOGRAM + i] = (counter_t){0, 0};
 }
