@@ -7,8 +7,7 @@
 #include <random>
 
 #include "harness.cuh"
-#include "merge.cuh"
-#include "radix_sort.cuh"
+#include "sorts.cuh"
 
 static bool is_close(double found, double expected) {
     return std::abs(found - expected) <= 1e-4 * expected;
@@ -72,7 +71,7 @@ static void run(size_t len) {
     scan<uint32_t, uint32_t>("scan-u32", device_integers, integers);
 }
 
-// The arguments are the lengths, as powers of two. PEER_ROWS may name groups of rows to time.
+// The arguments are the lengths, as powers of two. PEER_ROWS may pick "core" or "sorts".
 int main(int count, char **arguments) {
     cudaDeviceProp device;
     check(cudaGetDeviceProperties(&device, 0));
@@ -83,7 +82,6 @@ int main(int count, char **arguments) {
     for (int i = 1; i < count; i++) {
         size_t len = size_t(1) << std::atoi(arguments[i]);
         if (wanted("core")) run(len);
-        if (wanted("radix")) run_radix_sort(len);
-        if (wanted("merge")) run_merge(len);
+        if (wanted("sorts")) sorts::run(len);
     }
 }

@@ -6,9 +6,9 @@ mod core;
 mod elementwise;
 #[allow(dead_code)]
 mod harness;
-mod merge;
-mod radix_sort;
+mod keys;
 mod selection;
+mod sorts;
 
 use anyhow::Result;
 use clap::Parser;
@@ -41,8 +41,7 @@ fn main() -> Result<()> {
         bench.copy(1 << bits)?;
         core::run(&mut bench, 1 << bits)?;
         elementwise::run(&mut bench, 1 << bits)?;
-        merge::run(&mut bench, 1 << bits)?;
-        radix_sort::run(&mut bench, 1 << bits)?;
+        sorts::run(&mut bench, 1 << bits)?;
         selection::run(&mut bench, 1 << bits)?;
     }
     core::odd_even_sort(&mut bench)

@@ -7,8 +7,8 @@ use crate::{CommandKind, Element, Error, Input, Output, Queue, Result, Timing};
 
 /// The largest pattern that OpenCL fills with; its size must also be a power of two.
 const MAX_PATTERN_BYTES: usize = 128;
-/// NVIDIA's fill never ends if it is given 2^31 repetitions or more.
-const MAX_FILL_BYTES: usize = 1 << 30;
+/// NVIDIA's fill hangs or faults where it passes 2^31 bytes into a buffer.
+const FILL_REACH: usize = 1 << 30;
 
 impl Queue {
     /// Copies `input` over `output`, which must be as long. Either may be on the host.
@@ -105,18 +105,23 @@ impl Queue {
                 && value.chunks(period).all(|c| c == &value[..period])
         };
         let mut periods = (0..=MAX_PATTERN_BYTES.ilog2()).map(|bits| 1 << bits);
-        if let Some(period) = periods.find(|&period| repeats_every(period)) {
-            let most = (MAX_FILL_BYTES / region.element_bytes.max(1)).max(1);
-            return (0..region.len).step_by(most).try_for_each(|start| {
-                let part = region.part(start, most.min(region.len - start));
-                self.transfer(CommandKind::Fill, &part, |slot| {
-                    self.0.commands.fill(part.address(), part.bytes(), &value[..period], slot)
-                })
+        let period = periods.find(|&period| repeats_every(period));
+        if let Some(period) = period
+            && region.address().1 + region.bytes() <= FILL_REACH
+        {
+            return self.transfer(CommandKind::Fill, region, |slot| {
+                self.0.commands.fill(region.address(), region.bytes(), &value[..period], slot)
             });
         }
-        // Any other value is written once, then doubled until it covers the region.
+        // Otherwise the first element is set, then doubled until it covers the region.
         let mut filled = region.len.min(1);
-        self.write_region(&region.part(0, filled), value)?;
+        if period.is_some() {
+            let seed = self.scratch(filled, region.element_bytes)?;
+            self.fill_region(&seed, value)?;
+            self.copy_region(&seed, &region.part(0, filled))?;
+        } else {
+            self.write_region(&region.part(0, filled), value)?;
+        }
         while filled < region.len {
             let more = filled.min(region.len - filled);
             self.copy_region(region, &region.part(filled, more))?;
