@@ -8,12 +8,10 @@
 #define PASS_ARGS                                                                             \
     global const in_t *keys, ulong keys_offset, global in_t *keys_out, ulong keys_out_offset, \
         global const value_t *values, ulong values_offset, global value_t *values_out,        \
-        ulong values_out_offset, DIGIT_ARGS, uint anonymous
-#define OFFSET_UNLESS_NULL(name) name ? name + name##_offset : 0
-#define BIND_PASS                                                                        \
-    pass_t pass = {keys + keys_offset, OFFSET_UNLESS_NULL(keys_out),                     \
-                   OFFSET_UNLESS_NULL(values), OFFSET_UNLESS_NULL(values_out), {len, 0}, \
-                   digit_at(shift, end_bit, descending), anonymous}
+        ulong values_out_offset, DIGIT_ARGS
+#define BIND_PASS                                                                          \
+    pass_t pass = {keys + keys_offset, keys_out + keys_out_offset, values + values_offset, \
+                   values_out + values_out_offset, {len, 0}, digit_at(shift, end_bit, descending)}
 
 // Every pass over an input of one tile, which after the first pass is in the output.
 KERNEL void radix_sort_one_tile(PASS_ARGS) {
@@ -23,7 +21,7 @@ KERNEL void radix_sort_one_tile(PASS_ARGS) {
     do {
         placement_t placement = {0};
         pass.digit = digit_at(shift, end_bit, descending);
-        attempt_tile(pass, tile_at(pass.extent, 0), &placement, true, &shared, params);
+        move_tile(pass, tile_at(pass.extent, 0), &placement, &shared, params);
         pass.keys = pass.keys_out;
         pass.values = pass.values_out;
         shift += DIGIT_BITS;

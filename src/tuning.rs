@@ -65,10 +65,14 @@ impl TileShape {
 
     /// The next shape to try when this one needs too much of the device.
     pub(crate) fn smaller(self, keep_group: bool) -> Option<Self> {
-        if self.rows > 1 && (keep_group || self.rows * 16 > self.group) {
+        if self.rows > 1 && (keep_group || self.group == 1 || self.rows * 16 > self.group) {
             Some(Self { rows: self.rows / 2, ..self })
+        } else if self.group > 1 && !keep_group {
+            Some(Self { group: self.group / 2, ..self })
+        } else if self.block_tiles > 1 {
+            Some(Self { block_tiles: self.block_tiles / 2, ..self })
         } else {
-            (self.group > 1 && !keep_group).then_some(Self { group: self.group / 2, ..self })
+            (self.pack > 1).then_some(Self { pack: self.pack / 2, ..self })
         }
     }
 }
@@ -80,9 +84,13 @@ pub(crate) enum Workload {
     #[allow(dead_code)]
     Own(fn(Family, usize) -> TileShape),
     Reduce,
+    Moments,
     Scan,
     Elementwise,
     Network,
+    /// Here and for `Merge`, an element is a key and its value.
+    Radix,
+    RadixWideKeys,
 }
 
 /// The shape for elements of `element_bytes`, before it is cut down to the device.
@@ -92,11 +100,13 @@ pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) ->
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, element_bytes) {
         (_, Own(table), _) => return table(family, element_bytes),
         (Nvidia | Gpu, Reduce,      ..=2)  => (256,  4,  8,   1, 4),
-        (Nvidia | Gpu, Reduce,      ..=4)  => (256,  4,  4,   1, 4),
-        (Nvidia | Gpu, Reduce,      ..=8)  => (256,  4,  2,   1, 4),
+        (Nvidia | Gpu, Reduce,      ..=4)  => (256,  8,  4,   1, 2),
+        (Nvidia | Gpu, Reduce,      ..=8)  => (256,  8,  2,   1, 2),
+        (Nvidia | Gpu, Moments,     ..=4)  => (256,  4,  4,   1, 2),
+        (Nvidia | Gpu, Moments,     _)     => (256,  4,  2,   1, 2),
         (Nvidia | Gpu, Reduce,      ..=32) => (256,  4,  1,   1, 4),
-        (Nvidia,       Scan,        ..=4)  => (256, 16,  4,   1, 2),
-        (Nvidia,       Scan,        ..=8)  => (256, 16,  2,   1, 2),
+        (Nvidia,       Scan,        ..=4)  => (128, 16,  4,   1, 2),
+        (Nvidia,       Scan,        ..=8)  => (128, 16,  2,   1, 2),
         (Gpu,          Scan,        ..=4)  => (256,  8,  4,   1, 4),
         (Gpu,          Scan,        ..=8)  => (256,  4,  2,   1, 4),
         (Nvidia | Gpu, Scan,        ..=32) => (256,  4,  1,   1, 4),
@@ -104,6 +114,14 @@ pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) ->
         (Nvidia | Gpu, Elementwise, ..=4)  => (256,  1,  4,   1, 4),
         (Nvidia | Gpu, Elementwise, ..=8)  => (256,  1,  2,   1, 4),
         (Nvidia | Gpu, Network,     _)     => (256,  4,  2,   1, 4),
+        (Nvidia,       Radix,       ..=4)  => (256, 37,  1,   1, 3),
+        (Nvidia,       Radix,       ..=8)  => (256, 37,  1,   1, 2),
+        (Nvidia,       RadixWideKeys, ..=8) => (256, 33,  1,   1, 2),
+        (Nvidia,       Radix | RadixWideKeys, ..=16) => (256, 29,  1,   1, 2),
+        (Gpu,          Radix | RadixWideKeys, ..=8) => (256, 27,  1,   1, 2),
+        (Nvidia | Gpu, Radix | RadixWideKeys, ..=32) => (256, 13,  1,   1, 2),
+        (Nvidia | Gpu, Radix | RadixWideKeys, _) => (256, 3,  1,   1, 2),
+        (Cpu,          Radix | RadixWideKeys, _) => (1, 4093,  1,   1, 4),
         (Nvidia | Gpu, _,           _)     => (128,  1,  1,   1, 4),
         (Cpu,          Network,     _)     => (  1, 2048, 2,  1, 8),
         (Cpu,          _,           ..=8)  => (  1,  8, 16, 256, 8),

@@ -7,9 +7,7 @@
 
 #define COUNT_IS_PREFIX (1u << 30)
 // Tiles that a work-item reads at once: each round trip to L2 lets many more tiles start.
-#ifndef COUNTS_IN_FLIGHT
-#define COUNTS_IN_FLIGHT 4
-#endif
+#define COUNTS_IN_FLIGHT 2
 
 typedef struct {
     global uint *words;

@@ -1,6 +1,6 @@
 // Giving each key of a tile its place in the order of one 8-bit digit.
 //
-// Each warp has a counter for each digit, which holds the next place for such a key.
+// Each warp has a counter for each digit: first of such keys, then the next place for one.
 #include "lib/warp.cl"
 
 #define DIGIT_BITS 8
@@ -18,21 +18,20 @@ INLINE void clear_ranking(local ranking_t *ranking) {
     for (uint w = LOCAL_ID; w < sizeof(ranking_t) / sizeof(uint); w += GROUP) words[w] = 0;
 }
 
-// The next place, with lanes that share a digit served in any order.
-INLINE uint rank_in_any_order(local ranking_t *ranking, uint digit) {
+INLINE void count_digit(local ranking_t *ranking, uint digit) {
 #if GROUP > 1
-    return atomic_add(&ranking->counters[WARP_ID][digit], 1u);
+    atomic_add(&ranking->counters[WARP_ID][digit], 1u);
 #else
-    return ranking->counters[0][digit]++;
+    ranking->counters[0][digit]++;
 #endif
 }
 
 // The next place, with lanes served in their order. Every work-item must take part.
-INLINE uint rank_stably(local ranking_t *ranking, uint digit) {
+INLINE uint rank_digit(local ranking_t *ranking, uint digit) {
     local uint *counter = &ranking->counters[WARP_ID][digit];
     const uint lanes_below = (1u << LANE_ID) - 1;
 #if HAS_SHUFFLE
-    uint peers = warp_match(digit, DIGIT_BITS);
+    uint peers = warp_match_byte(digit);
     uint ahead = popcount(peers & lanes_below), last_peer = 31 - clz(peers), first = 0;
     if (LANE_ID == last_peer) first = atomic_add(counter, ahead + 1);
     return word_from_lane(first, last_peer) + ahead;

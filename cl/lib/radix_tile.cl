@@ -12,6 +12,10 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) { return a + b; }
 
 typedef KEY(IN) key_t;
 
+#if PACK != 1
+#error "a stable ranking needs each row of keys to be contiguous"
+#endif
+
 #if VALUE_BYTES == 0
 typedef uchar value_t;
 #endif
@@ -43,8 +47,6 @@ typedef struct {
     global value_t *values_out;
     extent_t extent;
     digit_t digit;
-    // Whether keys that agree in all bits so far may swap: nobody could tell in the end.
-    bool anonymous;
 } pass_t;
 
 // Where a tile learns the number of keys before its own, for each of a work-item's digits.
@@ -54,16 +56,38 @@ typedef struct {
     count_board_t board;         // the tiles between those and this one, if it has words
 } placement_t;
 
+// A tile of wide items goes through local memory in two parts, so that it can be as long as any:
+// longer tiles write longer runs, which memory serves better.
+#define ROUNDS (sizeof(key_t) >= 8 || sizeof(value_t) >= 8 ? 2 : 1)
+#define ROUND_ROWS ((ROWS + ROUNDS - 1) / ROUNDS)
+#define ROUND_ITEMS (ROUND_ROWS * GROUP)
+
 typedef struct {
     union {
-        key_t keys[TILE];
-        value_t values[TILE];
+        key_t keys[ROUND_ITEMS];
+        value_t values[ROUND_ITEMS];
         carry_t slots[GROUP];
     } staged;
     ranking_t ranking;
     ulong destinations[DIGITS];  // added to a place in the tile, gives the place in the output
-    uint shift, repeats, disorder, ticket;
+    uint shift, ticket;
 } shared_t;
+
+// What a work-item must remember to send values after their keys, packed to save registers.
+typedef struct {
+    uint places[(ROWS + 1) / 2];  // of the items that it loaded
+    uint digits[(ROWS + 3) / 4];  // of the items that it stores
+} route_t;
+
+#define PUT_FIELD(words, bits, row, field) \
+    words[(row) / (32 / bits)] |= (field) << (row) % (32 / bits) * bits
+#define GET_FIELD(words, bits, row) \
+    (words[(row) / (32 / bits)] >> (row) % (32 / bits) * bits & ((1 << bits) - 1))
+
+// The rows of the ordered tile that a round stores.
+#define FOR_EACH_ROW_OF_ROUND(row, round, tile)                                       \
+    UNROLL for (uint row = round * ROUND_ROWS; row < (round + 1) * ROUND_ROWS; row++) \
+        if (row < ROWS && (tile.full || row * GROUP + own < tile.to))
 
 // Items that do not exist take the largest key, so that a stable ranking puts them last.
 INLINE void load_keys(key_t keys[ROWS], pass_t pass, tile_t tile) {
@@ -77,16 +101,16 @@ INLINE void load_keys(key_t keys[ROWS], pass_t pass, tile_t tile) {
 // Turns the warps' counts into their first places, and finds each own digit's count and the
 // offset from its place in the tile to the start of its run in the output.
 INLINE void scan_counters(uint counts[DIGITS_EACH], ulong offsets[DIGITS_EACH],
-                          const placement_t *placement, bool announce, local shared_t *shared,
+                          const placement_t *placement, local shared_t *shared,
                           PARAMS) {
     // One scan serves both sums: the tile's in the low bits, the whole input's above them.
-    const uint tile_bits = 18;
+    const uint tile_bits = 16;
     ulong both[DIGITS_EACH], sum = 0;
     FOR_EACH_OWN_DIGIT(k, digit) {
         counts[k] = 0;
         UNROLL for (uint warp = 0; warp < WARPS; warp++)
             counts[k] += shared->ranking.counters[warp][digit];
-        if (announce) post_count(placement->board, digit, counts[k]);
+        if (placement->board.words) post_count(placement->board, digit, counts[k]);
         both[k] = (placement->totals ? placement->totals[digit] : counts[k]) << tile_bits | counts[k];
         sum += both[k];
     }
@@ -115,123 +139,86 @@ INLINE void load_values(value_t values[ROWS], pass_t pass, tile_t tile) {
     }
 #endif
     global const value_t *own = pass.values + item_index(tile, 0, 0);
-    SPECIALISE(tile, FOR_EACH_ROW(row) if (item_exists(tile, row, 0)) values[row] = own[row * WARP])
+    const value_t none = {0};
+    SPECIALISE(tile, FOR_EACH_ROW(row) {
+        values[row] = none;
+        if (item_exists(tile, row, 0)) values[row] = own[row * WARP];
+    })
 }
 
-// Writes the staged keys and notes their digits. Returns whether this work-item saw them in order
-// by every bit so far, which is all that stability means for anonymous keys.
-INLINE bool store_keys(uint digits[(ROWS + 3) / 4], pass_t pass, tile_t tile, bool check,
-                       local shared_t *shared) {
-    const key_t so_far = ((key_t)DIGITS << pass.digit.shift) - 1;
+INLINE void store_keys(uint round, route_t *route, pass_t pass, tile_t tile, local shared_t *shared) {
     const uint own = afresh(LOCAL_ID);
-    bool in_order = true;
-    FOR_EACH_ROW(row) {
-        uint place = row * GROUP + own;
-        if (row % 4 == 0) digits[row / 4] = 0;
-        if (!tile.full && place >= tile.to) continue;
-        key_t key = shared->staged.keys[place];
+    FOR_EACH_ROW_OF_ROUND(row, round, tile) {
+        key_t key = shared->staged.keys[row % ROUND_ROWS * GROUP + own];
         uint digit = digit_of(key, pass.digit);
-        digits[row / 4] |= digit << row % 4 * 8;
-        if (VALUE_BYTES == 0 || pass.keys_out)
-            (pass.keys_out + own + shared->destinations[digit])[row * GROUP] = FROM_KEY(IN, key ^ pass.digit.flip);
-        uint previous = row == 0 ? max(place, 1u) - 1 : place - 1;
-        if (check) in_order &= (shared->staged.keys[previous] & so_far) <= (key & so_far);
+        PUT_FIELD(route->digits, 8, row, digit);
+        if (VALUE_BYTES && !pass.keys_out) continue;
+        global in_t *run = pass.keys_out + own + shared->destinations[digit];
+        run[row * GROUP] = FROM_KEY(IN, key ^ pass.digit.flip);
     }
-    return in_order;
 }
 
-INLINE void store_values(value_t values[ROWS], uint places[ROWS], uint digits[(ROWS + 3) / 4],
-                         pass_t pass, tile_t tile, local shared_t *shared) {
-    SYNC_GROUP();
-    FOR_EACH_ROW(row) if (item_exists(tile, row, 0)) shared->staged.values[places[row]] = values[row];
-    SYNC_GROUP();
+INLINE void store_values(uint round, route_t *route, pass_t pass, tile_t tile,
+                         local shared_t *shared) {
     const uint own = afresh(LOCAL_ID);
-    FOR_EACH_ROW(row) {
-        uint place = row * GROUP + own, digit = digits[row / 4] >> row % 4 * 8 & 0xff;
-        if (tile.full || place < tile.to)
-            (pass.values_out + own + shared->destinations[digit])[row * GROUP] = shared->staged.values[place];
+    FOR_EACH_ROW_OF_ROUND(row, round, tile) {
+        global value_t *run = pass.values_out + own + shared->destinations[GET_FIELD(route->digits, 8, row)];
+        run[row * GROUP] = shared->staged.values[row % ROUND_ROWS * GROUP + own];
     }
 }
 
-#define MAY_HURRY (VALUE_BYTES == 0 && GROUP > 1)
+#define STAGE(array, round, place, item)                            \
+    if (ROUNDS == 1 || (place) - round * ROUND_ITEMS < ROUND_ITEMS) \
+        shared->staged.array[(place) - round * ROUND_ITEMS] = item
 
-// Moves the tile. The first attempt may rank by plain atomics, which is quicker but stable only if
-// the hardware happens to serve lanes in order. If it did not, this returns false, and a second
-// attempt writes the same places again from a stable ranking.
-INLINE bool attempt_tile(pass_t pass, tile_t tile, placement_t *placement, bool first,
-                         local shared_t *shared, PARAMS) {
+// Orders global memory too: a tile that is the whole input is sorted where it lies.
+#define SYNC_TILE() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local shared_t *shared,
+                      PARAMS) {
     key_t keys[ROWS];
     tile.own = afresh(tile.own);
     load_keys(keys, pass, tile);
     clear_ranking(&shared->ranking);
-    if (LOCAL_ID == 0) {
-        shared->shift = pass.digit.shift;
-        shared->repeats = shared->disorder = 0;
-    }
+    if (LOCAL_ID == 0) shared->shift = pass.digit.shift;
     SYNC_GROUP();
-    bool hurry = MAY_HURRY && first && pass.anonymous && tile.full;
-    if (hurry) {
-        // Atomics on one counter take turns, so sample how often neighbours share a digit.
-        key_t neighbour = to_key(pass.keys[tile.first + (pack_position(0) + 1) % TILE], pass.digit);
-        if (digit_of(neighbour, pass.digit) == digit_of(keys[0], pass.digit)) atomic_inc(&shared->repeats);
-    }
-    FOR_EACH_ROW(row) rank_in_any_order(&shared->ranking, digit_of(keys[row], pass.digit));
+    // Counting first lets later tiles look back while this one ranks.
+    FOR_EACH_ROW(row) count_digit(&shared->ranking, digit_of(keys[row], pass.digit));
     SYNC_GROUP();
-    hurry = hurry && shared->repeats <= GROUP / 8;
-#ifdef X_VOTES
-    hurry = false;
-#endif
-
-    const bool look_back = first && placement->board.words;
-    uint counts[DIGITS_EACH], places[ROWS];
+    uint counts[DIGITS_EACH];
     ulong offsets[DIGITS_EACH];
-    scan_counters(counts, offsets, placement, look_back, shared, params);
-#ifndef X_NOPREFETCH
-    if (look_back) {
-        prefetch_elements(pass.keys, sizeof(in_t), pass.extent, tile);
-        if (VALUE_BYTES && pass.values) prefetch_elements(pass.values, VALUE_BYTES, pass.extent, tile);
-    }
-#endif
+    scan_counters(counts, offsets, placement, shared, params);
     SYNC_GROUP();
+
     // Read back from memory, or the compiler would keep each key's digit from the count till now.
     pass.digit.shift = *(volatile local uint *)&shared->shift;
-    if (hurry) {
-        FOR_EACH_ROW(row) {
-            uint place = rank_in_any_order(&shared->ranking, digit_of(keys[row], pass.digit));
-            shared->staged.keys[place] = keys[row];
-        }
-    } else {
-        FOR_EACH_ROW(row) {
-            places[row] = rank_stably(&shared->ranking, digit_of(keys[row], pass.digit));
-            shared->staged.keys[places[row]] = keys[row];
-        }
+    route_t route = {{0}, {0}};
+    FOR_EACH_ROW(row) {
+        uint place = rank_digit(&shared->ranking, digit_of(keys[row], pass.digit));
+        PUT_FIELD(route.places, 16, row, place);
+        STAGE(keys, 0, place, keys[row]);
     }
-    value_t values[ROWS];
-    if (VALUE_BYTES) load_values(values, pass, tile);
-    if (first) FOR_EACH_OWN_DIGIT(k, digit) {
-#ifndef X_NOLOOK
-        if (look_back) placement->earlier[k] += count_earlier(placement->board, digit, counts[k]);
-#endif
+    FOR_EACH_OWN_DIGIT(k, digit) {
+        if (placement->board.words)
+            placement->earlier[k] += count_earlier(placement->board, digit, counts[k]);
         shared->destinations[digit] = offsets[k] + placement->earlier[k];
         placement->earlier[k] += counts[k];
     }
-    // Global too: a tile that is the whole input is sorted where it lies.
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    UNROLL for (uint round = 0; round < ROUNDS; round++) {
+        if (round > 0) FOR_EACH_ROW(row) STAGE(keys, round, GET_FIELD(route.places, 16, row), keys[row]);
+        SYNC_TILE();
+        SPECIALISE(tile, store_keys(round, &route, pass, tile, shared))
+        SYNC_TILE();
+    }
+    if (VALUE_BYTES == 0) return;
 
-    uint digits[(ROWS + 3) / 4];
-    bool in_order;
-    SPECIALISE(tile, {
-        in_order = store_keys(digits, pass, tile, MAY_HURRY && tile.full, shared);
-    })
-    if (VALUE_BYTES) store_values(values, places, digits, pass, tile, shared);
-    if (hurry && !in_order) atomic_or(&shared->disorder, 1u);
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    bool done = !MAY_HURRY || !shared->disorder;
-    SYNC_GROUP();
-    return done;
-}
-
-INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local shared_t *shared,
-                      PARAMS) {
-    for (bool first = true; !attempt_tile(pass, tile, placement, first, shared, params);) first = false;
+    // Loaded this late, the values take the registers that the keys had.
+    value_t values[ROWS];
+    load_values(values, pass, tile);
+    UNROLL for (uint round = 0; round < ROUNDS; round++) {
+        FOR_EACH_ROW(row) STAGE(values, round, GET_FIELD(route.places, 16, row), values[row]);
+        SYNC_TILE();
+        SPECIALISE(tile, store_values(round, &route, pass, tile, shared))
+        SYNC_TILE();
+    }
 }

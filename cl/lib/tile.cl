@@ -133,25 +133,17 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k) {
 
 // Asks the L2 cache for a tile that a later work-group will load. Memory then stays busy while
 // this one waits in a look-back. Before compute capability 9, L2 may be too small for that.
-#ifndef PREFETCH_BYTES_PER_UNIT
 #define PREFETCH_BYTES_PER_UNIT 65536
-#endif
-
-#define IN_BYTES (sizeof(in_t) + VALUE_BYTES)
-
-INLINE void prefetch_elements(global const void *data, uint size, extent_t extent, tile_t tile) {
-#if PTX >= 9
-    const uint line = 128, tiles = COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / (TILE * IN_BYTES) + 1;
-    ulong ahead = tile.first + tiles * TILE;
-    if (ahead + TILE > extent.len) return;
-    UNROLL for (uint round = 0; round < TILE * size; round += GROUP * line) {
-        uint byte = round + LOCAL_ID * line;
-        if (byte < TILE * size)
-            __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + ahead * size + byte));
-    }
-#endif
-}
 
 INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
-    prefetch_elements(data + offset, sizeof(in_t), extent, tile);
+#if PTX >= 9
+    const uint line = 128, tile_bytes = TILE * sizeof(in_t);
+    ulong ahead = tile.first + (COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1) * TILE;
+    if (ahead + TILE > extent.len) return;
+    UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * line) {
+        uint byte = round + LOCAL_ID * line;
+        if (byte < tile_bytes)
+            __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)(data + offset + ahead) + byte));
+    }
+#endif
 }

@@ -40,16 +40,27 @@ INLINE void warp_sync(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "
 
 DEFINE_SHUFFLES(word, uint)
 
-// The lanes whose `value` agrees with this lane's in its low `bits` bits.
-INLINE uint warp_match(uint value, uint bits) {
+// The lanes whose `value` agrees with this lane's in bit `bit`. The complement is a multiply-add,
+// because the unit for logic is the busy one in a sort.
+INLINE uint warp_match_bit(uint value, uint bit) {
+    // In a form that the assembler cannot fold, as it would then turn back to that unit.
+    uint minus_one, agree;
+    __asm__("{ .reg .b32 m; mov.b32 m, %%lanemask_ge; mov.b32 %0, %%lanemask_lt; or.b32 %0, %0, m; }"
+            : "=r"(minus_one));
+    __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                     "vote.sync.ballot.b32 %0, p, 0xffffffff; @!p mad.lo.s32 %0, %0, %3, %3; }"
+                     : "=r"(agree)
+                     : "r"(value), "r"(1u << bit), "r"(minus_one));
+    return agree;
+}
+
+// The lanes whose `value` agrees with this lane's in its low byte.
+INLINE uint warp_match_byte(uint value) {
     uint peers = ~0u;
-    UNROLL for (uint bit = 0; bit < bits; bit++) {
-        uint agree;
-        __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-                         "vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-                         : "=r"(agree)
-                         : "r"(value), "r"(1u << bit));
-        peers &= agree;
+    UNROLL for (uint bit = 0; bit < 8; bit += 2) {
+        uint low = warp_match_bit(value, bit), high = warp_match_bit(value, bit + 1);
+        // A three-way and, which the compiler does not form by itself.
+        __asm__("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(low), "r"(high));
     }
     return peers;
 }

@@ -28,7 +28,8 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     ///
     /// A buffer or view as the value is a read-only table, read as `name(index)`. An index out
     /// of range reads zero, and the next call that waits returns
-    /// [`Error::BadIndex`](crate::Error::BadIndex).
+    /// [`Error::BadIndex`](crate::Error::BadIndex). The plan keeps the buffer itself, not a copy,
+    /// so each call sees what was last written to it.
     ///
     /// ```
     /// # use clprims::*;
@@ -41,7 +42,7 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     #[must_use]
     fn with(&self, name: &str, value: impl Parameter) -> Self {
         let mut plan = self.clone();
-        plan.programs_mut().set_parameter(name, value.into_argument());
+        plan.programs_mut(sealed::Key(())).set_parameter(name, value.into_argument());
         plan
     }
 
@@ -49,7 +50,7 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     /// device cannot run is an error on first use.
     #[must_use]
     fn work_group_size(mut self, size: usize) -> Self {
-        self.programs_mut().set_work_group_size(size);
+        self.programs_mut(sealed::Key(())).set_work_group_size(size);
         self
     }
 
@@ -77,9 +78,12 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
 }
 
 pub(crate) mod sealed {
+    /// Other crates cannot make one, so they cannot swap the kernels of two plans.
+    pub struct Key(pub(super) ());
+
     pub trait HasPrograms {
         fn programs(&self) -> &super::Programs;
-        fn programs_mut(&mut self) -> &mut super::Programs;
+        fn programs_mut(&mut self, _: Key) -> &mut super::Programs;
     }
 }
 
@@ -96,7 +100,7 @@ macro_rules! impl_plan {
                 &self.programs
             }
 
-            fn programs_mut(&mut self) -> &mut $crate::plan::Programs {
+            fn programs_mut(&mut self, _: $crate::plan::sealed::Key) -> &mut $crate::plan::Programs {
                 &mut self.programs
             }
         }

@@ -9,7 +9,7 @@ use super::parameter::{Argument, Declaration, Value};
 use super::{Recipe, source};
 use crate::runtime::{Launch, Program, Region, Staged, lock};
 use crate::tuning::{self, TileShape};
-use crate::{Error, Queue, Result};
+use crate::{DeviceKind, Error, Queue, Result};
 
 #[derive(Clone)]
 pub struct Programs {
@@ -33,6 +33,7 @@ pub(super) struct Variant {
     /// The size of `value_t`, which sorts move along with their keys; 0 for none.
     pub value_bytes: usize,
     work_group_size: Option<usize>,
+    max_rows: Option<usize>,
 }
 
 impl Programs {
@@ -62,11 +63,16 @@ impl Programs {
     }
 
     /// A copy whose kernels move a value of `bytes` with each key.
-    #[allow(dead_code)]
     pub(crate) fn moving_values(&self, bytes: usize) -> Self {
         let mut programs = self.clone();
         programs.variant.value_bytes = bytes;
         programs
+    }
+
+    /// Shortens the tiles, for an input that would leave most of the device idle.
+    pub(crate) fn with_max_rows(mut self, rows: usize) -> Self {
+        self.variant.max_rows = Some(rows);
+        self
     }
 
     pub(super) fn set_work_group_size(&mut self, size: usize) {
@@ -126,9 +132,12 @@ impl Programs {
                 recipe.primitive, info.name, info.max_work_group_size
             )));
         }
-        let first = Some(TileShape { group, ..tuned });
+        let rows = tuned.rows.min(self.variant.max_rows.unwrap_or(usize::MAX));
+        let first = Some(TileShape { group, rows, ..tuned });
         for shape in std::iter::successors(first, |shape| shape.smaller(chosen.is_some())) {
-            if (recipe.local_bytes)(recipe, shape, value_bytes) as u64 > info.local_memory {
+            if (recipe.local_bytes)(recipe, shape, value_bytes) as u64 > info.local_memory
+                || (info.kind == DeviceKind::Cpu && overflows_stack(shape, element_bytes))
+            {
                 continue;
             }
             let code = source::assemble(queue, recipe, &self.variant, shape);
@@ -148,6 +157,12 @@ impl Programs {
             info.name
         )))
     }
+}
+
+/// CPU runtimes keep several copies of a work-group's items on one thread's stack, unchecked.
+fn overflows_stack(shape: TileShape, element_bytes: usize) -> bool {
+    let limit = if shape.tile() == 1 { 1 << 20 } else { 1 << 18 };
+    shape.tile().saturating_mul(element_bytes) > limit
 }
 
 impl fmt::Debug for Programs {

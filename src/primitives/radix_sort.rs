@@ -6,8 +6,8 @@ use std::ops::{Bound, Range, RangeBounds};
 use crate::error::check_len;
 use crate::plan::{Programs, Recipe, impl_plan};
 use crate::runtime::Region;
-use crate::tuning::{TileShape, Workload};
-use crate::{Element, Error, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::tuning::Workload;
+use crate::{DeviceKind, Element, Error, Family, IndexType, Input, Number, Output, Queue, Result};
 use passes::{Job, Payload};
 
 /// A stable sort of numbers, alone or with values, in the order of `total_cmp`.
@@ -39,18 +39,9 @@ pub struct RadixSort<K> {
 
 impl_plan!(RadixSort<K>);
 
-fn shapes(family: Family, pair_bytes: usize) -> TileShape {
-    let (group, rows, groups_per_unit) = match (family, pair_bytes) {
-        (Family::Cpu, ..=16) => (1, 4093, 4),
-        (Family::Cpu, _) => (1, 509, 4),
-        (Family::Nvidia, ..=4) => (256, 37, 4),
-        (Family::Nvidia, ..=8) => (256, 19, 4),
-        (Family::Nvidia, _) => (256, 17, 4),
-        (_, ..=4) => (256, 23, 4),
-        (_, _) => (256, 13, 4),
-    };
-    TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit }
-}
+/// Until a GPU is full, a pass takes as long as one tile, so short inputs get short tiles.
+const SHORT_ROWS: usize = 15;
+const SHORT_KEYS_PER_UNIT: usize = 4096;
 
 impl<K: Number> RadixSort<K> {
     const KEY_BITS: u64 = 8 * size_of::<K>() as u64;
@@ -58,20 +49,21 @@ impl<K: Number> RadixSort<K> {
     /// Builds the plan for sorting keys alone.
     pub fn new(queue: &Queue) -> Result<Self> {
         let plan = Self::unbuilt(queue);
-        plan.prepare()?;
+        plan.prepare_moving(0)?;
         Ok(plan)
     }
 
     /// For primitives that may never sort keys alone.
     pub(crate) fn unbuilt(queue: &Queue) -> Self {
         let look_back = passes::looks_back(queue);
+        let workload = if size_of::<K>() == 8 { Workload::RadixWideKeys } else { Workload::Radix };
         let recipe = Recipe {
             local_bytes: if look_back {
                 passes::local_bytes::<true>
             } else {
                 passes::local_bytes::<false>
             },
-            ..Recipe::new::<K>("RadixSort", "radix_sort.cl", Workload::Own(shapes))
+            ..Recipe::new::<K>("RadixSort", "radix_sort.cl", workload)
         };
         let programs = Programs::new(queue, recipe.define("LOOK_BACK", u8::from(look_back)));
         Self { programs, descending: false, bits: 0..Self::KEY_BITS, key: PhantomData }
@@ -104,7 +96,23 @@ impl<K: Number> RadixSort<K> {
 
     /// Builds now what the first `sort_pairs` or `argsort` with values of `V` would build.
     pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
-        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+        self.prepare_moving(size_of::<V>())
+    }
+
+    fn prepare_moving(&self, value_bytes: usize) -> Result<()> {
+        [0, usize::MAX]
+            .iter()
+            .try_for_each(|&len| self.programs_for(len, value_bytes).kernels().map(drop))
+    }
+
+    fn programs_for(&self, len: usize, value_bytes: usize) -> Programs {
+        let (queue, programs) = (self.programs.queue(), self.programs.moving_values(value_bytes));
+        let is_short = len <= queue.device().info().compute_units * SHORT_KEYS_PER_UNIT;
+        if is_short && queue.device().kind() == DeviceKind::Gpu && queue.family() != Family::Cpu {
+            programs.with_max_rows(SHORT_ROWS)
+        } else {
+            programs
+        }
     }
 
     /// Sorts `keys`.
@@ -155,7 +163,7 @@ impl<K: Number> RadixSort<K> {
                 Self::KEY_BITS
             )));
         }
-        let programs = self.programs.moving_values(payload.element_bytes());
+        let programs = self.programs_for(keys.len, payload.element_bytes());
         let (kernels, bits) = (&programs.kernels()?, start as u32..end as u32);
         Job { kernels, keys, payload, bits, descending: self.descending }.run()
     }

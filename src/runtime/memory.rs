@@ -70,7 +70,14 @@ impl Queue {
             self.try_allocate(bytes)
         });
         match memory {
-            Ok(memory) => Ok(Region::at_start(Arc::new(memory), len, element_bytes)),
+            Ok(memory) => {
+                let memory = Arc::new(memory);
+                if self.device().is_oclgrind() {
+                    // A later buffer would inherit this one's record of initialised bytes.
+                    std::mem::forget(memory.clone());
+                }
+                Ok(Region::at_start(memory, len, element_bytes))
+            }
             Err(Error::OutOfMemory { .. }) => {
                 Err(too_much(format!("has less than that free of its {}", info.global_memory)))
             }
@@ -82,7 +89,10 @@ impl Queue {
         // OpenCL has no empty buffers.
         let mem = Mem::new(&self.0.context.handle, bytes.max(1))?;
         // Drivers allocate lazily. A first use makes a shortage show now, before any data changes.
-        self.0.commands.fill((&mem, 0), 1, &[0], None)?;
+        // Oclgrind would track which bytes are initialised no further than that use reaches.
+        if !self.device().is_oclgrind() {
+            self.0.commands.fill((&mem, 0), 1, &[0], None)?;
+        }
         Ok(self.adopt(mem, bytes, false))
     }
 

@@ -16,7 +16,7 @@ use crate::{Device, Error, Family, Result};
 ///
 /// A call waits only if it returns a value or borrows host memory; [`finish`](Self::finish)
 /// waits for the rest. A buffer may be used on any queue of its device, and first waits there
-/// for its earlier uses.
+/// for its earlier uses. A bad index is reported by the queue whose kernel met it.
 ///
 /// ```
 /// # use clprims::*;

@@ -64,6 +64,10 @@ impl Deref for Scratch<'_> {
 
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
+        // Oclgrind tracks initialised bytes only as far as a buffer's last upload reached.
+        if self.queue.device().is_oclgrind() {
+            return;
+        }
         let max_bytes = self.queue.device().info().global_memory / 4;
         lock(&self.queue.0.scratch).give_back(self.region.memory.clone(), max_bytes);
     }

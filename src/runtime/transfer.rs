@@ -70,6 +70,8 @@ impl Queue {
 
     /// Waits, and reports faults that kernels flagged.
     pub(super) fn read_region<T: Element>(&self, from: &Region, to: &mut [T]) -> Result<()> {
+        // First, so that a call with two outputs on the host writes both or neither.
+        self.check_fault_flag()?;
         let (mem, offset) = from.address();
         self.transfer(CommandKind::Download, from, |slot| {
             let to = bytemuck::cast_slice_mut(to);
@@ -77,8 +79,7 @@ impl Queue {
                 true => self.0.commands.read_mapped(mem, offset, to),
                 false => self.0.commands.read(mem, offset, to, slot),
             }
-        })?;
-        self.check_fault_flag()
+        })
     }
 
     pub(super) fn read_value<T: Element>(&self, from: &Region) -> Result<T> {

@@ -157,3 +157,15 @@ fn a_struct_whose_size_differs_on_the_device_is_refused() -> Result<()> {
     assert_error(plan.run(&[Point([0.0; 3])]), &["`Point` is 12 bytes in Rust"]);
     Ok(())
 }
+
+#[test]
+fn an_earlier_fault_leaves_pairs_on_the_host_together() -> Result<()> {
+    let queue = Queue::best()?;
+    let (table, sort) = (queue.zeros::<u32>(1)?, RadixSort::new(&queue)?);
+    let faulty = Reduce::new(&queue, Op::<u32>::sum().map("price(x)"))?.with("price", &table);
+    faulty.run_into(&queue.upload(&[-1])?, &mut queue.zeros(1)?)?;
+    let (mut keys, mut values) = ([3f32, 1.0, 2.0], [30u32, 10, 20]);
+    assert_error(sort.sort_pairs(&mut keys, &mut values), &["Reduce", "index"]);
+    assert_eq!((keys, values), ([3.0, 1.0, 2.0], [30, 10, 20]));
+    Ok(())
+}

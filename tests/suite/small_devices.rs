@@ -76,3 +76,27 @@ fn looking_back_a_long_way_gives_the_same_bits() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn large_work_groups_and_elements_are_cut_down_to_fit() -> Result<()> {
+    let queue = queue(Family::Cpu);
+    let size = queue.device().info().max_work_group_size.min(1024);
+    let (x, mut out) = (vec![2f64; 1 << 20], vec![0f64; 1 << 20]);
+    Map::new(&queue, "x * y + z")?.work_group_size(size).run((&x, &x, &x), &mut out)?;
+    assert!(out.iter().all(|&value| value == 6.0));
+    assert_eq!(Quantiles::new(&queue)?.work_group_size(64).run(&[3f32, 1.0, 2.0], &[0.5])?, [2.0]);
+
+    #[repr(transparent)]
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Page([[u32; 64]; 64]);
+    impl Element for Page {
+        const CL_NAME: &str = "Page";
+        const CL_DEFINITION: &str = "typedef struct { uint words[4096]; } Page;";
+    }
+    let queue = Queue::new(&Device::by_kind(DeviceKind::Cpu).or_else(|_| Device::best())?)?;
+    let pages = Vec::from_iter((0..40).map(|page| Page([[page; 64]; 64])));
+    let mut reversed = pages.clone();
+    Gather::new(&queue)?.run(&pages, Vec::from_iter((0..40u32).rev()), &mut reversed)?;
+    assert_eq!((reversed[0].0[63][63], reversed[39].0[0][0]), (39, 0));
+    Ok(())
+}

@@ -32,7 +32,13 @@ pub fn local_bytes<const LOOK_BACK: bool>(
     value_bytes: usize,
 ) -> usize {
     let key_bytes = recipe.input.bytes;
-    let staged = (shape.tile() * key_bytes.max(value_bytes)).max(8 * shape.group);
+    // Places in a tile have 16 bits.
+    if shape.tile() > u16::MAX.into() {
+        return usize::MAX;
+    }
+    let rounds = if key_bytes.max(value_bytes) >= 8 { 2 } else { 1 };
+    let staged = (shape.rows.div_ceil(rounds) * shape.group * key_bytes.max(value_bytes))
+        .max(8 * shape.group);
     // Ranking without shuffles takes a second table. For `nvidia` on a CPU, the check after the
     // build finds that out.
     let tables = if LOOK_BACK && warp(shape) == 32 { 1 } else { 2 };
@@ -117,7 +123,7 @@ impl<'a> Job<'a> {
             };
             return self
                 .kernels
-                .launch("radix_sort_one_tile", 1, |launch| self.pass_args(launch, &pass, false));
+                .launch("radix_sort_one_tile", 1, |launch| self.pass_args(launch, &pass));
         }
         // Where the data is after this many passes.
         let after = |passes: usize| match passes {
@@ -155,15 +161,14 @@ impl<'a> Job<'a> {
             .value(u32::from(self.descending))
     }
 
-    fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass, may_hurry: bool) -> Launch<'l> {
+    fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass) -> Launch<'l> {
         for region in [pass.from[0], pass.to[0], pass.from[1], pass.to[1]] {
             launch = match region {
                 Some(region) => launch.region(region),
                 None => launch.pointer(None).count(0),
             };
         }
-        let anonymous = may_hurry && self.bits.len() == 8 * self.keys.element_bytes;
-        self.digit_args(launch, pass.shift).value(u32::from(anonymous))
+        self.digit_args(launch, pass.shift)
     }
 
     fn tiles_and_groups(&self) -> (usize, usize) {
@@ -193,7 +198,7 @@ impl<'a> Job<'a> {
             for launch_index in 0..passes.len() * launches {
                 let (pass, part) = (launch_index / launches, launch_index % launches);
                 kernels.launch("radix_sweep", tiles_each, |launch| {
-                    (self.pass_args(launch, &passes[pass], true))
+                    (self.pass_args(launch, &passes[pass]))
                         .pointer(&*totals)
                         .count(pass * DIGITS)
                         .count(part * tiles_each)
@@ -224,7 +229,7 @@ impl<'a> Job<'a> {
                 launch.pointer(&*counts).value(blocks as u32).pointer(&*totals)
             })?;
             kernels.launch("radix_move_blocks", blocks, |launch| {
-                self.pass_args(launch, pass, true).pointer(&*totals).count(share).pointer(&*counts)
+                self.pass_args(launch, pass).pointer(&*totals).count(share).pointer(&*counts)
             })?;
         }
         Ok(())
