@@ -2,7 +2,7 @@
 #include "lib/tile.cl"
 #include "lib/zipped.cl"
 
-DEFINE_TILE_IO(output, acc_t)
+DEFINE_TILE_IO(output, out_t)
 #if ZIPPED >= 1
 DEFINE_TILE_IO(second, second_t)
 #endif
@@ -10,7 +10,7 @@ DEFINE_TILE_IO(second, second_t)
 DEFINE_TILE_IO(third, third_t)
 #endif
 
-INLINE void map_tile(global const in_t *in, ulong in_offset, global acc_t *out, ulong out_offset,
+INLINE void map_tile(global const in_t *in, ulong in_offset, global out_t *out, ulong out_offset,
                      tile_t tile, PARAMS) {
 #if !NO_INPUT
     in_t x[ROWS][PACK];
@@ -24,22 +24,22 @@ INLINE void map_tile(global const in_t *in, ulong in_offset, global acc_t *out, 
     third_t z[ROWS][PACK];
     load_third(z, params->third, params->third_offset, tile);
 #endif
-    acc_t results[ROWS][PACK];
+    out_t results[ROWS][PACK];
     FOR_EACH_ITEM(row, k) {
         // The expression must not see padding: it may divide by it, or index a table with it.
         if (!item_exists(tile, row, k)) continue;
         ulong index = item_index(tile, row, k);
 #if NO_INPUT
-        results[row][k] = op_map(index, params);
+        results[row][k] = TO_OUT(op_map(index, params));
 #else
-        results[row][k] = op_map(ZIP(x[row][k], y[row][k], z[row][k]), index, params);
+        results[row][k] = TO_OUT(op_map(ZIP(x[row][k], y[row][k], z[row][k]), index, params));
 #endif
     }
     store_output(results, out, out_offset, tile);
 }
 
 // `out` may be `in`: a work-item writes only what it has itself read.
-KERNEL void map(global const in_t *in, ulong in_offset, global acc_t *out, ulong out_offset,
+KERNEL void map(global const in_t *in, ulong in_offset, global out_t *out, ulong out_offset,
                 ulong len, uint head PARAM_ARGS) {
     BIND_PARAMS;
     const extent_t extent = {len, head};

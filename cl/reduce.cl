@@ -2,8 +2,8 @@
 #include "lib/op.cl"
 #include "lib/tile_scan.cl"
 
-typedef acc_t result_t;
-INLINE result_t finish(carry_t carry) { return narrow(carry); }
+typedef out_t result_t;
+INLINE result_t finish(carry_t carry) { return TO_OUT(narrow(carry)); }
 
 #include "lib/reduction.cl"
 

@@ -3,12 +3,12 @@
 #include "lib/tile_reduce.cl"
 #include "lib/look_back.cl"
 
-DEFINE_TILE_IO(output, acc_t)
+DEFINE_TILE_IO(output, out_t)
 
 typedef struct {
     global const in_t *in;
     ulong in_offset;
-    global acc_t *out;
+    global out_t *out;
     ulong out_offset;
     extent_t extent;
     bool inclusive;
@@ -16,14 +16,20 @@ typedef struct {
 
 // `total` may be null. `out` may be `in`: a work-item writes only what it has itself read.
 #define SCAN_ARGS                                                                           \
-    global const in_t *in, ulong in_offset, global acc_t *out, ulong out_offset, ulong len, \
-        uint head, uint inclusive, acc_t start, global acc_t *total
+    global const in_t *in, ulong in_offset, global out_t *out, ulong out_offset, ulong len, \
+        uint head, uint inclusive, out_t start, global out_t *total
 #define BIND_SCAN const scan_t scan = {in, in_offset, out, out_offset, {len, head}, inclusive}
 
 INLINE void store_after(carry_t before, acc_t items[ROWS][PACK], scan_t scan, tile_t tile, PARAMS) {
     acc_t prefix = narrow(before);
     FOR_EACH_ITEM(row, k) items[row][k] = op_combine(prefix, items[row][k], params);
+#if OUT_IS_HALF
+    out_t rounded[ROWS][PACK];
+    FOR_EACH_ITEM(row, k) rounded[row][k] = TO_OUT(items[row][k]);
+    store_output(rounded, scan.out, scan.out_offset, tile);
+#else
     store_output(items, scan.out, scan.out_offset, tile);
+#endif
 }
 
 // Scans a block that follows `carry`, and returns what then precedes the next.
@@ -40,8 +46,9 @@ INLINE carry_t scan_block(carry_t carry, scan_t scan, tiles_t tiles, local share
     return carry;
 }
 
-INLINE void report_total(global acc_t *total, carry_t through_block, ulong block) {
-    if (total && block == get_num_groups(0) - 1 && LOCAL_ID == 0) *total = narrow(through_block);
+INLINE void report_total(global out_t *total, carry_t through_block, ulong block) {
+    if (total && block == get_num_groups(0) - 1 && LOCAL_ID == 0)
+        *total = TO_OUT(narrow(through_block));
 }
 
 #if LOOK_BACK
@@ -53,7 +60,7 @@ KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARA
     local carry_t seen[LOOK_BACK_WINDOW];
     local uint ticket;
     uint block = take_ticket(mailbox, &ticket);
-    carry_t first = widen(settle_nan(start));
+    carry_t first = widen(settle_nan(FROM_OUT(start)));
 #if BLOCK_TILES == 1
     // The tile waits in registers.
     tile_t tile = tile_at(scan.extent, block);
@@ -92,7 +99,8 @@ KERNEL void scan_after_totals(SCAN_ARGS, ulong share, global const carry_t *tota
     local shared_t shared;
     uint block = get_group_id(0);
     carry_t before = block_reduce_array(totals, block, shared.slots, params);
-    before = join(widen(settle_nan(start)), block_broadcast(before, shared.slots), params);
+    before = join(widen(settle_nan(FROM_OUT(start))), block_broadcast(before, shared.slots),
+                  params);
     tiles_t tiles = block_of_tiles(scan.extent, block, share);
     report_total(total, scan_block(before, scan, tiles, &shared, params), block);
 }
@@ -142,7 +150,7 @@ KERNEL void scan_add_to_blocks(SCAN_ARGS, global const carry_t *prefixes,
     BIND_PARAMS;
     BIND_SCAN;
     ulong block = get_group_id(0);
-    carry_t first = widen(settle_nan(start));
+    carry_t first = widen(settle_nan(FROM_OUT(start)));
     carry_t before = join(first, prefixes[block], params);
     tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
     FOR_EACH_TILE(index, tiles) {

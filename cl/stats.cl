@@ -44,7 +44,7 @@ INLINE wide_t to_wide(in_t item) {
     wide_t rest = wide_add(wide_from((real_t)middle), wide_from((real_t)low));
     return wide_add(wide_from((real_t)(item & ~0xffffffffffffl)), rest);
 #else
-    return wide_from((real_t)item);
+    return wide_from((real_t)FROM_IN(item));
 #endif
 }
 

@@ -28,12 +28,19 @@ pub trait Element: Pod + Send + Sync {
     const CL_NAME: &'static str;
     /// The OpenCL C that defines that name, unless it is built in.
     const CL_DEFINITION: &'static str = "";
+    /// Whether it is stored in 16 bits and computed as a `float`.
+    #[doc(hidden)]
+    const IS_HALF: bool = false;
 }
 
 /// A number or a vector of numbers: what can be added. Vectors add lane by lane.
 pub trait Addable: Element + sealed::Lanes {}
 
 /// `u8` to `u64`, `i8` to `i64`, `f32` or `f64`.
+///
+/// With the `half` feature, also the `half` crate's `f16` and `bf16`, on any device. They are
+/// stored in 16 bits and computed in `f32`: every expression sees them as `float`, and a result is
+/// rounded from `f32` to nearest even only when it is written. Sorts keep their bits.
 pub trait Number:
     Addable + Num + NumCast + AsPrimitive<f64> + PartialOrd + Debug + sealed::Ordered
 {
@@ -50,7 +57,8 @@ impl IndexType for u64 {}
 
 /// Names the type of [`Reduce::sum`](crate::Reduce::sum)'s result.
 pub trait Summable: Addable {
-    /// `u64` or `i64` for integers; a float's own type; the same lane by lane for vectors.
+    /// `u64` or `i64` for integers; `f32` for 16-bit floats; another float's own type; the same
+    /// lane by lane for vectors.
     type Sum: Addable + Holds<Self>;
 }
 
@@ -99,6 +107,10 @@ macro_rules! number {
         impl Element for $type {
             const CL_NAME: &'static str = $name;
         }
+        number!(@scalar $type, $bits, $add);
+        number!(@vectors $type, $name, $bits, 2 4 8 16);
+    };
+    (@scalar $type:ty, $bits:literal, $add:expr) => {
         impl Lanes for $type {
             type Lane = $type;
             const CL_BITS: &'static str = $bits;
@@ -108,7 +120,6 @@ macro_rules! number {
         }
         impl Addable for $type {}
         impl Number for $type {}
-        number!(@vectors $type, $name, $bits, 2 4 8 16);
     };
     (@vectors $type:ty, $name:literal, $bits:literal, $($lanes:literal)*) => {$(
         impl Element for [$type; $lanes] {
@@ -159,16 +170,22 @@ macro_rules! float {
     ($type:ty, $name:literal, $unsigned:ty, $bits:literal) => {
         number!($type, $name, $bits, std::ops::Add::add);
         impl Float for $type {}
+        float_order!($type, $unsigned);
+    };
+}
+
+macro_rules! float_order {
+    ($type:ty, $unsigned:ty) => {
         impl Ordered for $type {
             const IS_FLOAT: bool = true;
             const LOWEST: Self = Self::NEG_INFINITY;
             const HIGHEST: Self = Self::INFINITY;
             fn to_order_key(self) -> u64 {
-                let (bits, sign) = (self.to_bits(), Self::to_bits(-0.0));
+                let (bits, sign) = (self.to_bits(), !(<$unsigned>::MAX >> 1));
                 (if bits & sign == 0 { bits | sign } else { !bits }) as u64
             }
             fn from_order_key(key: u64) -> Self {
-                let (key, sign) = (key as $unsigned, Self::to_bits(-0.0));
+                let (key, sign) = (key as $unsigned, !(<$unsigned>::MAX >> 1));
                 Self::from_bits(if key & sign == 0 { !key } else { key ^ sign })
             }
             fn is_not_a_number(&self) -> bool {
@@ -191,6 +208,9 @@ integer!(i32, "int", u32, "uint", i64);
 integer!(i64, "long", u64, "ulong", i64);
 float!(f32, "float", u32, "uint");
 float!(f64, "double", u64, "ulong");
+
+#[cfg(feature = "half")]
+mod halves;
 
 // One impl for both floats, so that a float literal's type follows from the sum's.
 impl<F: Float> Summable for F {
@@ -234,10 +254,31 @@ pub struct ClType {
     pub(crate) name: &'static str,
     pub(crate) definition: &'static str,
     pub(crate) bytes: usize,
+    pub(crate) is_half: bool,
 }
 
 impl ClType {
     pub(crate) fn of<T: Element>() -> Self {
-        Self { name: T::CL_NAME, definition: T::CL_DEFINITION, bytes: size_of::<T>() }
+        Self {
+            name: T::CL_NAME,
+            definition: T::CL_DEFINITION,
+            bytes: size_of::<T>(),
+            is_half: T::IS_HALF,
+        }
+    }
+
+    /// The type in which kernels compute with it.
+    pub(crate) fn computed(self) -> Self {
+        if self.is_half { Self::of::<f32>() } else { self }
+    }
+
+    /// OpenCL C that turns a stored value into a computed one.
+    pub(crate) fn read(self, stored: &str) -> String {
+        if self.is_half { format!("{}_to_float({stored})", self.name) } else { stored.into() }
+    }
+
+    /// OpenCL C that turns a computed value into a stored one.
+    pub(crate) fn written(self, value: &str) -> String {
+        if self.is_half { format!("{}_from_float({value})", self.name) } else { value.into() }
     }
 }

@@ -1,5 +1,6 @@
 //! Operators as values.
 
+use crate::element::ClType;
 use crate::element::sealed::Ordered;
 use crate::{Addable, Element, Holds, Integer, Number};
 
@@ -118,13 +119,15 @@ impl<A: Number> Op<A> {
 
     /// The smaller operand, with -0 below +0. Any NaN makes the result NaN.
     pub fn min() -> Self {
-        let combine = format!("TO_KEY({0}, b) < TO_KEY({0}, a) ? b : a", A::CL_NAME);
+        let name = ClType::of::<A>().computed().name;
+        let combine = format!("TO_KEY({name}, b) < TO_KEY({name}, a) ? b : a");
         Self::built_in(A::HIGHEST, Kind::Min { float: A::IS_FLOAT }, combine)
     }
 
     /// The larger operand, with -0 below +0. Any NaN makes the result NaN.
     pub fn max() -> Self {
-        let combine = format!("TO_KEY({0}, b) > TO_KEY({0}, a) ? b : a", A::CL_NAME);
+        let name = ClType::of::<A>().computed().name;
+        let combine = format!("TO_KEY({name}, b) > TO_KEY({name}, a) ? b : a");
         Self::built_in(A::LOWEST, Kind::Max { float: A::IS_FLOAT }, combine)
     }
 }

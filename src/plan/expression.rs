@@ -55,20 +55,22 @@ pub(super) fn functions(recipe: &Recipe, parameters: &Declarations) -> String {
     }
     let (mut readers, mut locals, mut undefine) = (String::new(), String::new(), String::new());
     for (name, Declaration { element, is_table }) in parameters {
-        let element = element.name;
+        let (stored, element, computed) = (element, element.name, element.computed().name);
         if !is_table {
             fields.push((element.to_string(), format!("value_{name}")));
-            locals += &format!("const {element} {name} = clprims_params->value_{name};\n");
+            let value = stored.read(&format!("clprims_params->value_{name}"));
+            locals += &format!("const {computed} {name} = {value};\n");
             continue;
         }
         fields.push((format!("global const {element} *"), format!("table_{name}")));
         fields.push(("ulong".into(), format!("offset_{name}")));
         fields.push(("ulong".into(), format!("len_{name}")));
+        let entry = stored.read(&format!("p->table_{name}[p->offset_{name} + index]"));
         readers += &format!(
-            "INLINE {element} clprims_read_{name}(const params_t *p, ulong index) {{
-                if (index < p->len_{name}) return p->table_{name}[p->offset_{name} + index];
+            "INLINE {computed} clprims_read_{name}(const params_t *p, ulong index) {{
+                if (index < p->len_{name}) return {entry};
                 atomic_xchg(p->fault_flag, p->fault_code);
-                union {{ uchar bytes[sizeof({element})]; {element} value; }} zero = {{{{0}}}};
+                union {{ uchar bytes[sizeof({computed})]; {computed} value; }} zero = {{{{0}}}};
                 return zero.value;
             }}\n"
         );
@@ -95,10 +97,27 @@ pub(super) fn functions(recipe: &Recipe, parameters: &Declarations) -> String {
     );
     for Expression { label, signature, text } in &recipe.expressions {
         let keyword = if words(text).any(|word| word == "return") { "" } else { "return" };
+        let (signature, floats) = halves_as_floats(recipe, signature);
         code += &format!(
             "INLINE {signature}, const params_t *clprims_params) {{
-            {locals}{keyword}\n#line 1 \"{label}\"\n{text}\n;}}\n{undefine}"
+            {floats}{locals}{keyword}\n#line 1 \"{label}\"\n{text}\n;}}\n{undefine}"
         );
     }
     code
+}
+
+/// Renames each argument that is a half from `x` to `clprims_x`, and declares `x` as its value.
+fn halves_as_floats(recipe: &Recipe, signature: &str) -> (String, String) {
+    let inputs = [&recipe.input].into_iter().chain(&recipe.zipped);
+    let (mut renamed, mut floats) = (signature.to_string(), String::new());
+    for (alias, input) in ["in_t ", "second_t ", "third_t "].into_iter().zip(inputs) {
+        if !input.is_half {
+            continue;
+        }
+        renamed = renamed.replace(alias, &format!("{alias}clprims_"));
+        for name in signature.split(alias).skip(1).filter_map(|rest| words(rest).next()) {
+            floats += &format!("float {name} = {};\n", input.read(&format!("clprims_{name}")));
+        }
+    }
+    (renamed, floats)
 }

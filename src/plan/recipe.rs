@@ -15,7 +15,7 @@ pub struct Recipe {
     pub input: ClType,
     /// The inputs that are read beside the first: see `cl/lib/zipped.cl`.
     pub zipped: Vec<ClType>,
-    /// `acc_t` and `ACC`.
+    /// `out_t`; in its [computed](ClType::computed) form, `acc_t` and `ACC`.
     pub accumulator: ClType,
     /// At least the size of `carry_t`, whose layout only the device knows.
     pub carry_bytes: usize,
@@ -80,15 +80,16 @@ impl Recipe {
     pub fn operator<A: Element>(mut self, queue: &Queue, op: Definition<A>) -> Self {
         const LOOK_BACK_WINDOW: usize = 128;
         self.accumulator = ClType::of::<A>();
-        self.carry_bytes = size_of::<A>();
+        let computed = self.accumulator.computed();
+        self.carry_bytes = computed.bytes;
         self.local_bytes = |recipe, shape, _| {
             (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
-                + shape.group * (shape.rows + 1) * recipe.accumulator.bytes
+                + shape.group * (shape.rows + 1) * recipe.accumulator.computed().bytes
         };
         self.identity = Some(bytemuck::bytes_of(&op.identity).into());
         let map = op.map.unwrap_or_else(|| match self.input == self.accumulator {
             true => "x".into(),
-            false => format!("convert_{}(x)", A::CL_NAME),
+            false => format!("convert_{}(x)", computed.name),
         });
         self.expressions = vec![
             Expression { label: "map", signature: self.map_signature(), text: map },
@@ -102,7 +103,7 @@ impl Recipe {
         match op.kind {
             Kind::FloatSum { lane_bytes } => {
                 self.carry_bytes *= 2;
-                let lanes = A::CL_NAME.trim_start_matches(char::is_alphabetic);
+                let lanes = computed.name.trim_start_matches(char::is_alphabetic);
                 self.wide(Wide::new(queue, lane_bytes == size_of::<f64>()), lanes)
             }
             Kind::Min { float: true } => self.define("NAN_KEY", 0),

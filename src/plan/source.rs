@@ -46,6 +46,10 @@ pub(super) fn check(queue: &Queue, recipe: &Recipe, variant: &Variant) -> Result
         return Err(Error::Unsupported(format!("{}: {reason}", recipe.primitive)));
     }
     expression::check_names(recipe.primitive, &recipe.expressions, &variant.parameters)?;
+    if recipe.input.is_half && recipe.file == "quantiles.cl" {
+        let reason = "Quantiles: f16 and bf16 are not supported; convert to f32 with `Map` first";
+        return Err(Error::Unsupported(reason.into()));
+    }
     let types = element_types(recipe, variant);
     if let Some(empty) = types.iter().find(|element| element.bytes == 0) {
         return Err(Error::InvalidArgument(format!("element type `{}` has no size", empty.name)));
@@ -71,7 +75,7 @@ fn size_check(element: &ClType) -> String {
 
 /// The type's definition, and a line that compiles only if its size is the same as in Rust.
 pub(crate) fn declaration(element: &ClType) -> String {
-    let (ClType { name, definition, bytes }, check) = (element, size_check(element));
+    let (ClType { name, definition, bytes, .. }, check) = (element, size_check(element));
     format!("{definition}\ntypedef char {check}[sizeof({name}) == {bytes} ? 1 : -1];\n")
 }
 
@@ -114,11 +118,16 @@ pub(super) fn assemble(
     code += &format!("#define HAS_FP64 {}\n", u8::from(settings.fp64));
     let mut seen = Vec::new();
     include(&mut code, &mut seen, "lib/number.cl");
+    let (types, output) = (element_types(recipe, variant), recipe.accumulator);
+    if types.iter().any(|element| element.is_half) {
+        include(&mut code, &mut seen, "lib/half.cl");
+    }
 
     code += "#line 1 \"element types\"\n";
-    code.extend(element_types(recipe, variant).iter().map(declaration));
+    code.extend(types.iter().map(declaration));
     code += &format!("typedef {} in_t;\n", recipe.input.name);
-    code += &format!("typedef {} acc_t;\n", recipe.accumulator.name);
+    code += &format!("typedef {} acc_t;\n", output.computed().name);
+    code += &format!("typedef {} out_t;\n", output.name);
     if variant.value_bytes > 0 {
         // Values are only moved, so any type of their size shares one program.
         let (bytes, words) = (variant.value_bytes, ["uchar", "ushort", "uint", "uint2", "uint4"]);
@@ -128,10 +137,11 @@ pub(super) fn assemble(
     }
     if let Some(bytes) = &recipe.identity {
         let bytes = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
+        let identity = output.read("identity.value");
         code += &format!(
             "INLINE acc_t op_identity(void) {{
-                union {{ uchar bytes[sizeof(acc_t)]; acc_t value; }} identity = {{{{{bytes}}}}};
-                return identity.value;
+                union {{ uchar bytes[sizeof(out_t)]; out_t value; }} identity = {{{{{bytes}}}}};
+                return {identity};
             }}\n"
         );
     }
@@ -146,6 +156,7 @@ pub(super) fn assemble(
         ("COMPUTE_UNITS", device.info().compute_units),
         ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
         ("ZIPPED", recipe.zipped.len()),
+        ("OUT_IS_HALF", usize::from(output.is_half)),
         ("VALUE_BYTES", variant.value_bytes),
         ("GROUP", shape.group),
         ("ROWS", shape.rows),
@@ -153,7 +164,12 @@ pub(super) fn assemble(
         ("BLOCK_TILES", shape.block_tiles),
     ];
     let defines = (numbers.map(|(name, value)| (name, value.to_string())).into_iter())
-        .chain([("IN", recipe.input.name.into()), ("ACC", recipe.accumulator.name.into())])
+        .chain([("IN", recipe.input.name.into()), ("ACC", output.computed().name.into())])
+        .chain([
+            ("FROM_IN(item)", recipe.input.read("item")),
+            ("FROM_OUT(item)", output.read("item")),
+            ("TO_OUT(value)", output.written("value")),
+        ])
         .chain(recipe.defines.iter().cloned())
         .chain(variant.switches.values().flatten().map(|&name| (name, "1".into())));
     for (name, value) in defines {

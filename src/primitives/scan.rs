@@ -38,7 +38,8 @@ impl_plan!(Scan<T, A>);
 #[non_exhaustive]
 pub enum ScanStrategy {
     /// Scans each block, scans the blocks' totals in the same way to any depth, and adds them
-    /// back: two reads and two writes.
+    /// back: two reads and two writes. Refused for an output of 16-bit floats, which it would
+    /// round twice.
     BlockAddition,
     /// Finds the blocks' totals, then scans each block after those before it: two reads and one
     /// write. The default in the `gpu` family.
@@ -92,6 +93,11 @@ impl<T: Element, A: Element> Scan<T, A> {
     #[must_use]
     pub fn strategy(self, strategy: ScanStrategy) -> Self {
         let programs = match strategy {
+            ScanStrategy::BlockAddition if A::IS_HALF => {
+                let reason = "block addition would round a 16-bit float output twice; use another \
+                              strategy, or an f32 output";
+                self.programs.refuse("strategy", reason)
+            }
             ScanStrategy::BlockAddition => self.programs.switch("strategy", "BLOCK_ADDITION"),
             ScanStrategy::TotalsThenScan => self.programs.switch("strategy", "TOTALS_THEN_SCAN"),
             ScanStrategy::LookBack if !self.programs.queue().can_look_back() => {

@@ -1,5 +1,6 @@
 use std::marker::PhantomData;
 
+use crate::element::ClType;
 use crate::error::check_len;
 use crate::op::addition;
 use crate::plan::{Programs, Recipe, impl_plan};
@@ -28,8 +29,13 @@ impl_plan!(VecAdd<T>);
 impl<T: Addable> VecAdd<T> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
+        let element = ClType::of::<T>();
+        let sum = match element.is_half {
+            true => element.written(&format!("{} + {}", element.read("a"), element.read("b"))),
+            false => addition::<T>(),
+        };
         let recipe = Recipe::new::<T>("VecAdd", "vec_add.cl", Workload::Elementwise)
-            .define("ADD(a, b)", format!("({})", addition::<T>()));
+            .define("ADD(a, b)", format!("({sum})"));
         let plan = Self { programs: Programs::new(queue, recipe), element: PhantomData };
         plan.prepare()?;
         Ok(plan)

@@ -2,6 +2,8 @@
 
 mod api;
 mod gather;
+#[cfg(feature = "half")]
+mod half;
 mod interop;
 mod kernel;
 mod large;

@@ -5,7 +5,9 @@ use crate::plan::{Expression, Programs, Recipe};
 
 /// The comparison that orders numbers as `total_cmp` does.
 pub fn total_order<T: Number>() -> String {
-    format!("TO_KEY({0}, a) < TO_KEY({0}, b)", T::CL_NAME)
+    // A half's stored bits give its key without a conversion.
+    let stored = if T::IS_HALF { "clprims_" } else { "" };
+    format!("TO_KEY({0}, {stored}a) < TO_KEY({0}, {stored}b)", T::CL_NAME)
 }
 
 pub fn comparing(recipe: Recipe, less: &str) -> Recipe {
