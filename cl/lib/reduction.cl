@@ -10,8 +10,11 @@
 
 INLINE carry_t reduce_share(global const in_t *in, ulong offset, extent_t extent, ulong share,
                             local shared_t *shared, PARAMS) {
-    tiles_t tiles = COMMUTATIVE && GROUP > 1 ? interleaved_tiles(extent)
-                                             : block_of_tiles(extent, get_group_id(0), share);
+#if COMMUTATIVE && GROUP > 1
+    tiles_t tiles = interleaved_tiles(extent);
+#else
+    tiles_t tiles = block_of_tiles(extent, get_group_id(0), share);
+#endif
     return reduce_tiles(in, offset, extent, tiles, shared, params);
 }
 

@@ -54,8 +54,6 @@ fn every_size_matches_the_reference_at_any_offsets() -> Result<()> {
 fn tiny_tiles_gather_and_scatter() -> Result<()> {
     for family in FAMILIES {
         let queue = tiny(family).without_extensions().build()?;
-        // Oclgrind objects to an exchange on unwritten scratch even if the old value is dropped.
-        Gather::new(&queue)?.run([0f64; 512], [0u32; 1024], &mut [0.0; 1024])?;
         check::<f64, u32>(&queue, 3, 9)?;
     }
     Ok(())

@@ -166,11 +166,11 @@ fn a_sweep_of_several_launches_carries_its_counts_over() -> Result<()> {
 
 #[test]
 fn tiny_tiles_radix_sort() -> Result<()> {
-    for (family, group) in [(Family::Nvidia, 64), (Family::Gpu, 12), (Family::Cpu, 1)] {
-        let shape = TileShape { group, rows: 3, pack: 1, block_tiles: 1, groups_per_unit: 2 };
+    for (family, group, rows) in [(Family::Nvidia, 32, 3), (Family::Gpu, 12, 7), (Family::Cpu, 1, 81)] {
+        let shape = TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 2 };
         let queue = builder(family).tile_shape(shape).build()?;
-        check_keys::<u16>(&queue, 4, 9);
-        check_argsort::<u16, u32>(&queue, 4, 9);
+        check_keys::<u16>(&queue, 2, 9);
+        check_argsort::<u16, u64>(&queue, 2, 9);
     }
     Ok(())
 }

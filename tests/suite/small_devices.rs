@@ -48,7 +48,8 @@ fn tiny_tiles_take_every_level_and_strategy() -> Result<()> {
         check_sorts::<f32>(&queue, OddEvenStrategy::Transposition, 3, 5);
 
         let mut rng = fastrand::Rng::with_seed(8);
-        let data = numbers::<i16>(&mut rng, 1500);
+        // Narrower keys leave padding in the carries, which Oclgrind calls uninitialised.
+        let data = numbers::<i32>(&mut rng, 1500);
         let mut input = Guarded::new(&queue, &mut rng, &data);
         let atomic = Reduce::sum(&queue)?.strategy(ReduceStrategy::Atomic);
         assert_eq!(atomic.run(input.view())?, reference::sum(&data));
