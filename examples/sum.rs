@@ -1,5 +1,7 @@
 //! Adds N ones on the device: `cargo run --release --example sum -- -n 1000000`.
 
+use std::io::{Write, stdout};
+
 use clap::Parser;
 use clprims::{Queue, Reduce};
 
@@ -17,7 +19,7 @@ fn main() -> anyhow::Result<()> {
     let mut ones = queue.zeros::<u32>(flags.n)?;
     queue.fill(&mut ones, 1)?;
     let total: u64 = Reduce::sum(&queue)?.run(&ones)?;
-    println!("Device: {}", queue.device());
-    println!("Total: {total}");
+    writeln!(stdout(), "Device: {}", queue.device())?;
+    writeln!(stdout(), "Total: {total}")?;
     Ok(())
 }

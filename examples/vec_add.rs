@@ -1,6 +1,7 @@
 //! Adds two files of numbers: `cargo run --release --example vec_add -- a.txt b.txt -o sums.txt`.
 
 use std::fs;
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -23,7 +24,7 @@ struct Flags {
     /// A file of sums to check the result against
     #[arg(long, value_name = "C")]
     expected: Option<PathBuf>,
-    /// Write the sums to this file
+    /// Write the sums to this file, once they pass the check
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// The first line of each file, also of OUT, is the count of its numbers
@@ -35,9 +36,14 @@ fn main() -> Result<()> {
     let flags = Flags::parse();
     let queue = Queue::best()?;
     let add = VecAdd::new(&queue)?;
-    println!("Device: {}", queue.device());
+    writeln!(stdout(), "Device: {}", queue.device())?;
 
     let (a, b) = timed("Import", || import(&flags))?;
+    // OUT may be the same file, so it is written last.
+    let (expected, source) = match &flags.expected {
+        Some(path) => (read_numbers(path, flags.counted)?, path.display().to_string()),
+        None => (reference::vec_add(&a, &b)?, "the host's result".into()),
+    };
     let (device_a, device_b) = timed("Upload", || Ok((queue.upload(&a)?, queue.upload(&b)?)))?;
     let mut device_sums = queue.zeros(a.len())?;
     timed("Compute", || {
@@ -47,32 +53,28 @@ fn main() -> Result<()> {
     let sums = timed("Download", || Ok(device_sums.to_vec()?))?;
 
     let more = if sums.len() > SHOWN { " ..." } else { "" };
-    println!("Sums ({}): {:?}{more}", sums.len(), &sums[..sums.len().min(SHOWN)]);
+    writeln!(stdout(), "Sums ({}): {:?}{more}", sums.len(), &sums[..sums.len().min(SHOWN)])?;
+    let (len, expected_len) = (sums.len(), expected.len());
+    ensure!(len == expected_len, "there are {len} sums, but {source} has {expected_len} numbers");
+    for (i, (sum, wanted)) in sums.iter().copied().zip(expected).enumerate() {
+        let close = (sum - wanted).abs() <= TOLERANCE * a[i].abs() + TOLERANCE * b[i].abs();
+        ensure!(close || sum == wanted, "sum {} is {sum}, but {source} has {wanted}", i + 1);
+    }
+    writeln!(stdout(), "The sums match {source}.")?;
+
     if let Some(path) = &flags.output {
         let count = flags.counted.then(|| format!("{}\n", sums.len()));
         let text: String =
             count.into_iter().chain(sums.iter().map(|sum| format!("{sum}\n"))).collect();
         fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
-
-    let (expected, source) = match &flags.expected {
-        Some(path) => (read_numbers(path, flags.counted)?, path.display().to_string()),
-        None => (reference::vec_add(&a, &b)?, "the host's result".into()),
-    };
-    let (len, expected_len) = (sums.len(), expected.len());
-    ensure!(len == expected_len, "there are {len} sums, but {source} has {expected_len} numbers");
-    for (i, (sum, wanted)) in sums.into_iter().zip(expected).enumerate() {
-        let close = (sum - wanted).abs() <= TOLERANCE * a[i].abs() + TOLERANCE * b[i].abs();
-        ensure!(close || sum == wanted, "sum {} is {sum}, but {source} has {wanted}", i + 1);
-    }
-    println!("The sums match {source}.");
     Ok(())
 }
 
 fn timed<T>(step: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let start = Instant::now();
     let result = work()?;
-    println!("{step:<9}{:>10.3} ms", start.elapsed().as_secs_f64() * 1e3);
+    writeln!(stdout(), "{step:<9}{:>10.3} ms", start.elapsed().as_secs_f64() * 1e3)?;
     Ok(result)
 }
 

@@ -165,6 +165,9 @@ fn medians(contest: &mut Contest, values: &[f32]) -> Result<()> {
     contest.on_host("selection", || median(values));
     contest
         .sort_on_device("radix sort", values, |queue, data| RadixSort::new(queue)?.sort(data))?;
+    contest
+        .sort_on_device("merge sort", values, |queue, data| MergeSort::new(queue)?.sort(data))?;
+    contest.sort_on_host("std sort", values, |data| data.sort_unstable_by(f32::total_cmp));
     let name = "odd-even merge sort";
     contest.sort_on_device(name, values, |queue, data| OddEvenSort::new(queue)?.sort(data))?;
     contest.sort_on_host(name, values, reference::odd_even_merge_sort);

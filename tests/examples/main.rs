@@ -2,6 +2,7 @@
 
 mod reading_files;
 mod scan_large_arrays;
+mod small_examples;
 mod temperature_stats;
 
 use std::io::Write;
@@ -90,5 +91,17 @@ fn without_opencl_both_show_the_reference_and_say_what_to_install() {
         let ran = run_without_opencl(&mut example(name, &[]), b"");
         ran.prints(&["no OpenCL device", shown]);
         assert!(ran.stderr.contains("install"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn none_panics_when_its_output_is_closed() {
+    for name in ["sum", "vec_add", "custom_kernel", "temperature_stats", "scan_large_arrays"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = example(name, &[]).stdout(writer).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() || errors.contains("Broken pipe"), "{name}: {errors}");
+        assert!(!errors.contains("panicked"), "{name}: {errors}");
     }
 }

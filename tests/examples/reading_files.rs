@@ -88,3 +88,69 @@ fn a_comma_that_could_be_either_is_not_guessed() {
     read(&[], "day,temp\nMon,1,5\nTue,2,5\n").fails_with(&["line 2:", "--separator"]);
     assert_eq!(read(&[], "year,temp\n2001,5\n2002,7\n").json()["mean"], 6.0);
 }
+
+#[test]
+fn first_rows_with_gaps_are_data() {
+    for gap in ["", "NA", "---"] {
+        let rows = format!("A,-1.5,{gap}\nB,NA,{gap}\nC,4,3\nD,20.25,2\nE,,2\n");
+        assert_reads(&["-c", "temp"], format!("station,temp,wind\n{rows}"), 2);
+        read(&["-c", "2"], &rows).fails_with(&["line 1:", "--skip 0"]);
+        assert_reads(&["-c", "2", "--skip", "0"], rows, 2);
+    }
+    let top = "Leeds\nyyyy tmax tmin rain sun\n degC degC mm hours\n";
+    let rest = "1909 4 1 2 3\n1910 20.25 1 2 3\n1911 --- 1 2 3\n";
+    assert_reads(&["-c", "tmax"], format!("{top}1908 -1.5 --- --- ---\n{rest}"), 1);
+    read(&["-c", "tmax"], format!("{top}1908 -1.5\n{rest}")).fails_with(&["line 4:", "2 columns"]);
+}
+
+#[test]
+fn a_row_of_totals_is_refused() {
+    for label in ["Total,", "SUM,", ",mean", "Average:,", "Grand Total,", "A,2020 Total"] {
+        let (rows, total) = ("A,2020-01-01,5\nB,2020-01-02,6\n", format!("{label},11\n"));
+        read(&[], format!("at,date,temp\n{rows}{total}")).fails_with(&["line 4:", "delete"]);
+        read(&[], format!("at,date,temp\n{total}{rows}")).fails_with(&["line 2:", "delete"]);
+    }
+    assert_reads(&[], "at,kind,mean\nSumy,mean,-1.5\nMean Creek,mean,4\nHusum,mean,20.25\n", 0);
+}
+
+#[test]
+fn a_header_of_numbers_is_not_guessed() {
+    let rows = "A,5,6,-1.5\nB,5,7,4\nC,5,8,20.25\n";
+    for header in ["station,2000,2010,2020", "station,a,b,2020", "station,1,2,3", ",0,1,2"] {
+        read(&[], format!("{header}\n{rows}")).fails_with(&["line 1:", "--skip 1"]);
+        assert_reads(&["--skip", "1"], format!("{header}\n{rows}"), 0);
+    }
+    for end in ["\n", "\r\n", "\r"] {
+        let file = format!("Means\n\nstation,2018,2019,2020\n{rows}").replace('\n', end);
+        read(&[], &file).fails_with(&["line 3:", "--skip 3"]);
+        read(&["-c", "2020"], &file).fails_with(&["--skip"]);
+        assert_reads(&["-c", "2020", "--skip", "3"], &file, 0);
+        read(&["--skip", "6"], &file).fails_with(&["--skip leaves no lines"]);
+    }
+    read(&[], "station,2019,2020\nA,5,6\nB,5,7\n").fails_with(&["line 1:", "--skip 1"]);
+    read(&[], "day,10,20,50\n1,5,6,7\n2,5,6,8\n").fails_with(&["line 1:", "--skip 1"]);
+}
+
+#[test]
+fn a_table_above_the_table_can_be_skipped() {
+    let table =
+        "time,temperature_2m\n2020-01-01T00:00,-1.5\n2020-01-01T01:00,4\n2020-01-02,20.25\n";
+    for above in ["latitude,longitude,elevation,zone\n52.52,13.42,38.0,GMT", "lat,lon\n52.5,13.4"] {
+        let file = format!("{above}\n\n{table}");
+        read(&[], &file).fails_with(&["--skip"]);
+        for lines in ["2", "3", "4"] {
+            assert_reads(&["--skip", lines, "-c", "temperature_2m"], &file, 0);
+        }
+    }
+}
+
+#[test]
+fn a_hash_before_the_header_is_no_column() {
+    let rows = "2001 -1.5 7\n2002 4 8\n2003 20.25 9\n";
+    for header in ["# year temp rain", "#year temp rain", "#\n## year temp rain"] {
+        assert_reads(&["-c", "temp"], format!("{header}\n{rows}"), 0);
+    }
+    read(&["-c", "temp"], format!("# year temp\n{rows}")).fails_with(&["no header"]);
+    assert_reads(&["-c", "temp"], "# temp;year\n-1.5;2001\n4;2002\n20.25;2003\n", 0);
+    assert_reads(&["-c", "temp"], "#,temp\n1,-1.5\n2,4\n3,20.25\n", 0);
+}

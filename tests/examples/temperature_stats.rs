@@ -43,6 +43,9 @@ fn compare_runs_every_variant_and_rounds_to_hundredths() {
     for name in ["f32, single launch", "f32, multi-pass", "merge sort", "first 20000 rows"] {
         assert!(find(name)["upload_ms"].as_f64() > Some(0.0), "{name}");
     }
+    for name in ["radix sort", "merge sort", "odd-even merge sort", "CPU std sort"] {
+        assert!(variants.iter().any(|row| row["variant"] == name), "{name}");
+    }
     assert_eq!(find("CPU odd-even transposition")["upload_ms"], 0.0);
     stats(&["-", "--compare"], "1.5\n2.5\n").prints(&["upload ms", "kernel ms", "download ms"]);
 }

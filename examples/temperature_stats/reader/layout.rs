@@ -2,10 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::text::{Separator, for_each_row, line_at};
+use super::header::{Row, Table, is_header, is_numeric, mostly};
+use super::text::{Separator, after_lines, for_each_row, line_at};
 use super::{Cell, ReadFlags, number};
 
 const SAMPLE_LINES: usize = 1000;
+pub const TRY_SKIP: &str = "if the data starts further down, give --skip the lines above it";
 
 pub struct Layout {
     pub separator: Separator,
@@ -14,26 +16,35 @@ pub struct Layout {
     column: usize,
     /// Cells in a row, without any that a closing separator leaves.
     width: usize,
+    /// Where a word such as "Total" would mark a row that is no reading.
+    label_columns: Vec<usize>,
 }
 
-struct Row {
-    start: usize,
-    cells: Vec<String>,
+/// "Total", "Grand total:", "2020 Average" and the like.
+fn is_summary(cell: &str) -> bool {
+    let Some(end) = cell.bytes().rposition(|byte| byte.is_ascii_alphabetic()) else { return false };
+    let word = cell.as_bytes()[..=end].rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+    let labels = ["total", "totals", "subtotal", "sum", "mean", "average", "avg"];
+    labels.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
 }
 
-/// Numbers, and also dates and times.
-fn is_numeric(cell: &str) -> bool {
-    cell.trim_start_matches(['-', '−', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
-}
-
-fn mostly<T>(items: &[T], test: impl Fn(&T) -> bool) -> bool {
-    2 * items.iter().filter(|item| test(item)).count() > items.len()
-}
-
-fn split(sample: &str, separator: Separator) -> Result<Vec<Row>> {
+/// The first rows from `start` on. A `#` before a line of names is dropped.
+fn sample(text: &str, start: usize, separator: Separator) -> Result<Vec<Row>> {
+    let lines = text[start..].split_inclusive(['\n', '\r']).scan(0, |filled, line| {
+        *filled += usize::from(!line.trim().is_empty());
+        (*filled <= SAMPLE_LINES).then_some(line.len())
+    });
     let mut rows = Vec::new();
-    for_each_row(sample, 0, separator, |start, cells| {
-        rows.push(Row { start, cells: cells.iter().map(|cell| cell.to_string()).collect() });
+    for_each_row(&text[..start + lines.sum::<usize>()], start, separator, |start, cells| {
+        let mut cells = cells.to_vec();
+        if cells[0].starts_with('#') && cells.iter().all(|cell| number(cell).is_none()) {
+            match cells[0].trim_start_matches(['#', ' ']) {
+                "" if separator == Separator::Space => _ = cells.remove(0),
+                "" => {}
+                name => cells[0] = name,
+            }
+        }
+        rows.push(Row { start, cells: cells.into_iter().map(String::from).collect() });
         Ok(())
     })?;
     Ok(rows)
@@ -46,9 +57,9 @@ fn typical(rows: &[Row]) -> Vec<&Row> {
     rows.split_off(if rows.len() > 5 { rows.len() / 2 } else { 0 })
 }
 
-fn find_separator(sample: &str) -> Result<Separator> {
+fn find_separator(text: &str, start: usize) -> Result<Separator> {
     for separator in [Separator::Tab, Separator::Semicolon, Separator::Comma] {
-        if mostly(&typical(&split(sample, separator)?), |row| row.cells.len() > 1) {
+        if mostly(&typical(&sample(text, start, separator)?), |row| row.cells.len() > 1) {
             return Ok(separator);
         }
     }
@@ -57,13 +68,11 @@ fn find_separator(sample: &str) -> Result<Separator> {
 
 impl Layout {
     pub fn find(text: &str, flags: &ReadFlags) -> Result<Self> {
-        let lines = text.split_inclusive(['\n', '\r']).scan(0, |filled, line| {
-            *filled += usize::from(!line.trim().is_empty());
-            (*filled <= SAMPLE_LINES).then_some(line.len())
-        });
-        let sample = &text[..lines.sum()];
-        let separator = flags.separator.map_or_else(|| find_separator(sample), Ok)?;
-        let rows = split(sample, separator)?;
+        let start = after_lines(text, flags.skip.unwrap_or(0));
+        ensure!(start == 0 || start < text.len(), "--skip leaves no lines to read");
+        let separator = flags.separator.map_or_else(|| find_separator(text, start), Ok)?;
+        let (skipped, rows) =
+            (sample(&text[..start], 0, separator)?, sample(text, start, separator)?);
         let typical = typical(&rows);
         let like = |width| typical.iter().filter(|row| row.cells.len() == width).count();
         let widths = typical.iter().map(|row| row.cells.len());
@@ -74,55 +83,60 @@ impl Layout {
             full_rows().filter_map(|row| row.cells.iter().rposition(|c| !c.is_empty()));
         let width = last_filled.max().unwrap_or(0) + 1;
 
+        // The last line that --skip leaves out may name the columns with numbers.
+        let mut given = Vec::from_iter(skipped.iter().filter(|row| is_header(row, width)));
+        given.extend(skipped.last().filter(|row| row.cells.len() == cells));
+        let headers = rows.iter().filter(|row| is_header(row, width)).chain(given.iter().copied());
         let column = match flags.column.as_deref().map(str::trim) {
             None => width - 1,
-            Some(wanted) => find_column(wanted, &rows, width)?,
+            Some(wanted) => find_column(wanted, &Vec::from_iter(headers), width)?,
         };
-        let numeric_at =
-            |row: &Row, at: usize| row.cells.get(at).is_some_and(|cell| is_numeric(cell));
         let others =
-            (0..width).filter(|&at| at != column && mostly(&typical, |row| numeric_at(row, at)));
-        let others = Vec::from_iter(others);
-        // Judged by the other columns where it can be, so that a bad first value is an error.
-        let is_data = |row: &Row| match row.cells.get(column) {
-            _ if !others.is_empty() => {
-                2 * row.cells.len() > width && mostly(&others, |&at| numeric_at(row, at))
-            }
-            Some(cell) if row.cells.len() == cells && !cell.is_empty() => {
-                is_numeric(cell) || !matches!(flags.classify(cell), Cell::Text)
-            }
-            _ => false,
-        };
-        let first = rows.iter().position(is_data).with_context(|| {
-            format!("no row has a number in column {}; use --column or --separator", column + 1)
-        })?;
+            (0..width).filter(|&at| at != column && mostly(&typical, |row| row.is_numeric(at)));
+        let table = Table { flags, cells, width, column, others: others.collect() };
+        let (header, first) = table.find_data(text, &rows)?;
         let (titles, data) = rows.split_at(first);
-        let header = titles.iter().find(|row| is_header(row, width));
-        if flags.separator.is_none() && separator == Separator::Comma && header.is_none() {
-            check_commas(text, titles.last(), data, width)?;
+        let header = header.or(given.last().copied());
+        let has_names = header.is_some_and(|row| is_header(row, width));
+        if flags.separator.is_none() && separator == Separator::Comma && !has_names {
+            check_commas(text, titles.last().or(skipped.last()), data, width)?;
         }
-        if let Some(top) = titles.first() {
+        if let (Some(top), Some(bottom)) =
+            (skipped.first().or(titles.first()), titles.last().or(skipped.last()))
+        {
             let (from, line) = line_at(text, top.start);
-            let to = line_at(text, titles[first - 1].start).0;
+            let to = line_at(text, bottom.start).0.max(flags.skip.unwrap_or(0));
             let lines =
                 if from == to { format!("line {from}") } else { format!("lines {from} to {to}") };
             eprintln!("note: skipped {lines} as title or header: {line:.60}");
         }
         let name = header.map_or(String::new(), |row| format!(" ({:.60?})", row.cells[column]));
         let column_name = format!("{}{name}", column + 1);
-        Ok(Self { separator, data_start: data[0].start, column_name, column, width })
+        // A table may also be of means throughout.
+        let is_label = |&at: &usize| {
+            !mostly(&typical, |row| row.cells.get(at).is_some_and(|cell| is_summary(cell)))
+        };
+        let label_columns = (0..column).filter(is_label).collect();
+        Ok(Self { separator, data_start: data[0].start, column_name, column, width, label_columns })
     }
 
     /// The column's cell, if the row has the table's shape. Words after the last column, such as
     /// "Provisional", are remarks; a value there means that the columns have shifted.
     pub fn cell<'a>(&self, cells: &[&'a str], flags: &ReadFlags) -> Result<&'a str> {
+        let mut labels = self.label_columns.iter().filter_map(|&at| cells.get(at));
+        if let Some(label) = labels.find(|label| is_summary(label)) {
+            bail!(
+                "`{label:.40}` marks a summary of other rows; delete the row, or change the label \
+                 if it is a reading"
+            );
+        }
         let is_remark = |cell: &&str| {
             cell.is_empty() || (!is_numeric(cell) && matches!(flags.classify(cell), Cell::Text))
         };
         ensure!(
             cells.get(self.width..).is_some_and(|extra| extra.iter().all(is_remark)),
             "it has {} columns, but the other rows have {}; write NA for a missing value, quote \
-             text that holds the separator, or use --separator",
+             text that holds the separator, or use --separator; {TRY_SKIP}",
             cells.len(),
             self.width
         );
@@ -135,18 +149,12 @@ impl Layout {
     }
 }
 
-fn is_header(row: &Row, width: usize) -> bool {
-    let Some((names, extra)) = row.cells.split_at_checked(width) else { return false };
-    extra.iter().all(String::is_empty)
-        && mostly(names, |name| !name.is_empty() && !is_numeric(name))
-}
-
-fn find_column(wanted: &str, rows: &[Row], width: usize) -> Result<usize> {
-    if let Ok(number) = wanted.parse::<usize>() {
-        ensure!((1..=width).contains(&number), "--column {number}: the columns are 1 to {width}");
+fn find_column(wanted: &str, headers: &[&Row], width: usize) -> Result<usize> {
+    let number = wanted.parse::<usize>().ok();
+    if let Some(number) = number.filter(|number| (1..=width).contains(number)) {
         return Ok(number - 1);
     }
-    let headers = || rows.iter().filter(|row| is_header(row, width)).map(|row| &row.cells[..width]);
+    let headers = || headers.iter().map(|row| &row.cells[..width]);
     for names in headers() {
         let is_wanted = |&at: &usize| names[at].to_lowercase() == wanted.to_lowercase();
         match Vec::from_iter((0..width).filter(is_wanted))[..] {
@@ -158,11 +166,17 @@ fn find_column(wanted: &str, rows: &[Row], width: usize) -> Result<usize> {
         }
     }
     match headers().next() {
+        _ if number.is_some() => {
+            bail!("--column {wanted}: the columns are 1 to {width}; {TRY_SKIP}")
+        }
         Some(names) => {
             bail!("no column is named `{wanted}`; --column takes one of {names:?}, or a number")
         }
         None => {
-            bail!("there is no header to find `{wanted}` in; give --column a number, 1 to {width}")
+            bail!(
+                "there is no header to find `{wanted}` in; give --column a number, 1 to {width}; \
+                 {TRY_SKIP}"
+            )
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Reads one column of numbers from a table as people save it. Only titles and headers above the
 //! data are skipped, with a note; anything else that cannot be read is an error.
 
+mod header;
 mod layout;
 mod text;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
-use layout::Layout;
+use layout::{Layout, TRY_SKIP};
 pub use text::load;
 use text::{Separator, for_each_row, line_at};
 
@@ -23,6 +24,9 @@ pub struct ReadFlags {
     /// What stands between columns [default: found from the file]
     #[arg(long, ignore_case = true)]
     separator: Option<Separator>,
+    /// How many lines stand above the data, blank ones too [default: found from the file]
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
 }
 
 enum Cell {
@@ -84,7 +88,7 @@ impl<'a> Readings<'a> {
                 }
                 Cell::Text => bail!(
                     "`{cell:.40}` in column {} is not a number; use --column to read another \
-                     column, or --missing if it means no reading",
+                     column, or --missing if it means no reading; {TRY_SKIP}",
                     layout.column_name
                 ),
             }

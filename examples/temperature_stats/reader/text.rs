@@ -73,6 +73,12 @@ pub fn check_lines(text: &str) -> Result<()> {
     Ok(())
 }
 
+/// Where the text goes on after `count` lines.
+pub fn after_lines(text: &str, count: usize) -> usize {
+    let end = if text.contains('\n') { '\n' } else { '\r' };
+    text.split_inclusive(end).take(count).map(str::len).sum()
+}
+
 /// The number of the first line with text from `start` on, and that text, fit for a terminal.
 pub fn line_at(text: &str, start: usize) -> (usize, String) {
     let rest = text[start..].trim_start_matches(LINE_ENDS);
