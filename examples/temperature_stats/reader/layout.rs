@@ -18,14 +18,19 @@ pub struct Layout {
     width: usize,
     /// Where a word such as "Total" would mark a row that is no reading.
     label_columns: Vec<usize>,
+    has_quotes: bool,
 }
 
 /// "Total", "Grand total:", "2020 Average" and the like.
+#[inline]
 fn is_summary(cell: &str) -> bool {
     let Some(end) = cell.bytes().rposition(|byte| byte.is_ascii_alphabetic()) else { return false };
-    let word = cell.as_bytes()[..=end].rsplit(|&byte| byte == b' ').next().unwrap_or_default();
-    let labels = ["total", "totals", "subtotal", "sum", "mean", "average", "avg"];
-    labels.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+    let words = &cell.as_bytes()[..=end];
+    ["total", "totals", "subtotal", "sum", "mean", "average", "avg"].iter().any(|label| {
+        words.len().checked_sub(label.len()).is_some_and(|at| {
+            words[at..].eq_ignore_ascii_case(label.as_bytes()) && (at == 0 || words[at - 1] == b' ')
+        })
+    })
 }
 
 /// The first rows from `start` on. A `#` before a line of names is dropped.
@@ -117,14 +122,24 @@ impl Layout {
             !mostly(&typical, |row| row.cells.get(at).is_some_and(|cell| is_summary(cell)))
         };
         let label_columns = (0..column).filter(is_label).collect();
-        Ok(Self { separator, data_start: data[0].start, column_name, column, width, label_columns })
+        Ok(Self {
+            separator,
+            data_start: data[0].start,
+            column_name,
+            column,
+            width,
+            label_columns,
+            has_quotes: text.contains('"'),
+        })
     }
 
     /// The column's cell, if the row has the table's shape. Words after the last column, such as
     /// "Provisional", are remarks; a value there means that the columns have shifted.
     pub fn cell<'a>(&self, cells: &[&'a str], flags: &ReadFlags) -> Result<&'a str> {
+        let is_number =
+            |cell: &str| matches!(cell.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9']);
         let mut labels = self.label_columns.iter().filter_map(|&at| cells.get(at));
-        if let Some(label) = labels.find(|label| is_summary(label)) {
+        if let Some(label) = labels.find(|label| !is_number(label) && is_summary(label)) {
             bail!(
                 "`{label:.40}` marks a summary of other rows; delete the row, or change the label \
                  if it is a reading"
@@ -144,7 +159,10 @@ impl Layout {
             let separators = || cell.bytes().filter(|&byte| byte == self.separator.byte()).count();
             cell.len() > self.width && cell.contains(['\n', '\r']) && separators() + 1 >= self.width
         };
-        ensure!(!cells.iter().any(swallows_rows), "a quote is not closed on its line");
+        ensure!(
+            !(self.has_quotes && cells.iter().any(swallows_rows)),
+            "a quote is not closed on its line"
+        );
         Ok(cells[self.column])
     }
 }
@@ -195,8 +213,8 @@ fn check_commas(text: &str, above: Option<&Row>, data: &[Row], width: usize) -> 
     {
         let (line, row) = line_at(text, data[0].start);
         bail!(
-            "line {line}: a comma in `{row}` could separate columns or be a decimal mark; say which \
-             with --separator comma or --separator space"
+            "line {line}: a comma in `{row}` could separate columns or be a decimal mark; say \
+             which with --separator comma or --separator space"
         );
     }
     Ok(())

@@ -57,7 +57,13 @@ pub fn load(path: &Path) -> Result<String> {
         }
     };
     let bytes = read().with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.into_owned();
+    Ok(match String::from_utf8(bytes) {
+        // Plain UTF-8 needs no second copy.
+        Ok(text) if !text.starts_with('\u{feff}') => text,
+        Ok(text) => decode(text.as_bytes()),
+        Err(error) => decode(error.as_bytes()),
+    })
 }
 
 pub fn check_lines(text: &str) -> Result<()> {
@@ -89,6 +95,13 @@ pub fn line_at(text: &str, start: usize) -> (usize, String) {
     (ends + 1, line.map(|c| if c.is_control() { ' ' } else { c }).collect())
 }
 
+/// `str::trim`, without decoding the many cells that need none.
+#[inline]
+fn trim(cell: &str) -> &str {
+    let ends = [cell.as_bytes().first(), cell.as_bytes().last()];
+    if ends.iter().all(|end| end.is_none_or(u8::is_ascii_graphic)) { cell } else { cell.trim() }
+}
+
 /// Visits each row from `start` on that is not blank, with its own start and its trimmed cells.
 pub fn for_each_row(
     text: &str,
@@ -105,13 +118,29 @@ pub fn for_each_row(
         }
         if cells.iter().all(|cell| cell.is_empty()) { Ok(()) } else { visit(start + offset, cells) }
     };
-    if separator == Separator::Space && !text.contains('"') {
-        let (mut cells, mut offset) = (Vec::new(), 0);
-        for line in text.split_inclusive(LINE_ENDS) {
-            cells.clear();
-            cells.extend(line.split_ascii_whitespace());
-            visit(offset, &cells)?;
-            offset += line.len();
+    let is_cell = |cell: &&str| separator != Separator::Space || !cell.is_empty();
+    // Without quotes, cells can be borrowed from the text, which is much faster.
+    if !text.contains('"') {
+        let (mut cells, mut row_start, mut cell_start) = (Vec::new(), 0, 0);
+        let mut ends_cell = [false; 256];
+        for byte in [b'\n', b'\r', separator.byte()] {
+            ends_cell[usize::from(byte)] = true;
+        }
+        ends_cell[usize::from(b'\t')] |= separator == Separator::Space;
+        while cell_start <= text.len() {
+            let rest = &text.as_bytes()[cell_start..];
+            let len =
+                rest.iter().position(|&byte| ends_cell[usize::from(byte)]).unwrap_or(rest.len());
+            let cell = trim(&text[cell_start..cell_start + len]);
+            if is_cell(&cell) {
+                cells.push(cell);
+            }
+            cell_start += len + 1;
+            if matches!(rest.get(len), None | Some(b'\n' | b'\r')) {
+                visit(row_start, &cells)?;
+                cells.clear();
+                row_start = cell_start;
+            }
         }
         return Ok(());
     }
@@ -120,9 +149,8 @@ pub fn for_each_row(
         .from_reader(text.as_bytes());
     let mut record = csv::StringRecord::new();
     while reader.read_record(&mut record)? {
-        let cells = record.iter().map(str::trim);
-        let cells =
-            Vec::from_iter(cells.filter(|cell| separator != Separator::Space || !cell.is_empty()));
+        let mut cells = Vec::with_capacity(record.len());
+        cells.extend(record.iter().map(trim).filter(is_cell));
         visit(record.position().map_or(0, |position| position.byte() as usize), &cells)?;
     }
     Ok(())
