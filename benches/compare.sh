@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the CUB baseline and this crate's benchmark on one NVIDIA GPU, and prints CUB's time over ours.
+# Runs CUB, PyTorch and this crate's benchmark on one NVIDIA GPU, and prints the peer's time over ours.
 #
 #   benches/compare.sh [NAME_START]...
 #
@@ -20,6 +20,8 @@ ours=(cargo bench --quiet --bench primitives --)
 
 IFS=, read -ra size_list <<<"$sizes"
 "$CUB_BENCH" "${size_list[@]}" >"$work/peer"
+python3 benches/peers/pytorch.py "${size_list[@]}" >>"$work/peer" ||
+    echo "note: without PyTorch, the selections have no peer" >&2
 CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA} "${ours[@]}" --sizes "$sizes" "$@" | awk '
     # A variant ("scan-f32/odd") is held against the plain row of the peer at about its length.
     function row(name, elements) { return name SUBSEP int(log(elements) / log(2) + 0.5) }

@@ -46,8 +46,8 @@ KERNEL void quantiles_write(global const job_t *answers, ulong count, global rea
     const job_t low = answers[index * sides], high = answers[index * sides + sides - 1];
     const position_t position = quantile_position(low.query, max(low.total, 1ul) - 1);
     real_t weight = midpoint ? 0.5f : ldexp((real_t)position.rest, -position.point);
-    real_t value = FROM_KEY(IN, low.low);
-    if (high.low != low.low) value = interpolate(value, FROM_KEY(IN, high.low), weight);
+    real_t value = FROM_IN(FROM_KEY(IN, low.low));
+    if (high.low != low.low) value = interpolate(value, FROM_IN(FROM_KEY(IN, high.low)), weight);
     if (low.total == 0) value = NAN;
     if (out_bytes == sizeof(real_t)) out[out_offset + index] = value;
     else ((global float *)out)[out_offset + index] = value;

@@ -123,6 +123,20 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Adds a call's whole need to an error about one of its allocations.
+    pub(crate) fn needing(self, primitive: &str, bytes: usize) -> Self {
+        match self {
+            Self::OutOfMemory { details } => Self::OutOfMemory {
+                details: format!(
+                    "{primitive} needs {bytes} bytes besides its input, of which {details}"
+                ),
+            },
+            other => other,
+        }
+    }
+}
+
 const INSTALL_ADVICE: &str = if cfg!(target_os = "linux") {
     "install your GPU's OpenCL driver, or a CPU runtime: `sudo apt install pocl-opencl-icd` \
      (Fedora: `sudo dnf install pocl`; Arch: `sudo pacman -S pocl`)"

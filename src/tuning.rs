@@ -77,55 +77,85 @@ impl TileShape {
     }
 }
 
-/// Kernels that want the same shapes.
+/// Kernels that want the same shapes. For sorts an element is a key with its value, and for
+/// `Gather` and `Scatter` a value with its index.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Workload {
-    /// Rows that are not in the table yet.
-    #[allow(dead_code)]
-    Own(fn(Family, usize) -> TileShape),
     Reduce,
+    /// `Stats`, which needs more registers for each item.
     Moments,
     Scan,
     Elementwise,
+    /// Elementwise work between types of different sizes.
+    Resizing,
+    Gather,
+    Scatter,
     Network,
-    /// Here and for `Merge`, an element is a key and its value.
+    /// Odd row counts keep evenly spread digits out of one memory bank.
     Radix,
-    RadixWideKeys,
+    /// The same with 64-bit keys.
+    Radix64,
+    Merge,
+    Search,
+    /// A work-item may hold at most 32 items.
+    Selection,
 }
 
 /// The shape for elements of `element_bytes`, before it is cut down to the device.
+#[rustfmt::skip]
 pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) -> TileShape {
     use {Family::*, Workload::*};
-    #[rustfmt::skip]
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, element_bytes) {
-        (_, Own(table), _) => return table(family, element_bytes),
-        (Nvidia | Gpu, Reduce,      ..=2)  => (256,  4,  8,   1, 4),
-        (Nvidia | Gpu, Reduce,      ..=4)  => (256,  8,  4,   1, 2),
-        (Nvidia | Gpu, Reduce,      ..=8)  => (256,  8,  2,   1, 2),
-        (Nvidia | Gpu, Moments,     ..=4)  => (256,  4,  4,   1, 2),
-        (Nvidia | Gpu, Moments,     _)     => (256,  4,  2,   1, 2),
-        (Nvidia | Gpu, Reduce,      ..=32) => (256,  4,  1,   1, 4),
-        (Nvidia,       Scan,        ..=4)  => (128, 16,  4,   1, 2),
-        (Nvidia,       Scan,        ..=8)  => (128, 16,  2,   1, 2),
-        (Gpu,          Scan,        ..=4)  => (256,  8,  4,   1, 4),
-        (Gpu,          Scan,        ..=8)  => (256,  4,  2,   1, 4),
-        (Nvidia | Gpu, Scan,        ..=32) => (256,  4,  1,   1, 4),
-        (Nvidia | Gpu, Elementwise, ..=2)  => (256,  1,  8,   1, 4),
-        (Nvidia | Gpu, Elementwise, ..=4)  => (256,  1,  4,   1, 4),
-        (Nvidia | Gpu, Elementwise, ..=8)  => (256,  1,  2,   1, 4),
-        (Nvidia | Gpu, Network,     _)     => (256,  4,  2,   1, 4),
-        (Nvidia,       Radix,       ..=4)  => (256, 37,  1,   1, 3),
-        (Nvidia,       Radix,       ..=8)  => (256, 37,  1,   1, 2),
-        (Nvidia,       RadixWideKeys, ..=8) => (256, 33,  1,   1, 2),
-        (Nvidia,       Radix | RadixWideKeys, ..=16) => (256, 29,  1,   1, 2),
-        (Gpu,          Radix | RadixWideKeys, ..=8) => (256, 27,  1,   1, 2),
-        (Nvidia | Gpu, Radix | RadixWideKeys, ..=32) => (256, 13,  1,   1, 2),
-        (Nvidia | Gpu, Radix | RadixWideKeys, _) => (256, 3,  1,   1, 2),
-        (Cpu,          Radix | RadixWideKeys, _) => (1, 4093,  1,   1, 4),
-        (Nvidia | Gpu, _,           _)     => (128,  1,  1,   1, 4),
-        (Cpu,          Network,     _)     => (  1, 2048, 2,  1, 8),
-        (Cpu,          _,           ..=8)  => (  1,  8, 16, 256, 8),
-        (Cpu,          _,           _)     => (  1,  8,  2, 512, 8),
+        (Cpu,    Network,          _)     => (  1,  2048,  2,   1, 8),
+        (Cpu,    Radix | Radix64,  _)     => (  1,  4093,  1,   1, 4),
+        (Cpu,    Merge,            _)     => (  1, 16383,  1,   1, 8),
+        (Cpu,    Search,           _)     => (  1,    32,  1,   1, 1),
+        (Cpu,    Selection,        _)     => (  1,     2, 16, 128, 4),
+        (Cpu,    _,                ..=8)  => (  1,     8, 16, 256, 8),
+        (Cpu,    _,                _)     => (  1,     8,  2, 512, 8),
+
+        (Nvidia, Scan,             ..=4)  => (128,    16,  4,   1, 4),
+        (Nvidia, Scan,             ..=8)  => (128,    16,  2,   1, 4),
+        (Nvidia, Radix,            ..=4)  => (256,    37,  1,   1, 3),
+        (Nvidia, Radix,            ..=8)  => (256,    37,  1,   1, 2),
+        (Nvidia, Radix64,          ..=8)  => (256,    33,  1,   1, 2),
+        (Nvidia, Radix | Radix64,  ..=16) => (256,    29,  1,   1, 2),
+        (Nvidia, Merge,            ..=4)  => (128,    41,  1,   1, 8),
+        (Nvidia, Merge,            ..=8)  => (128,    33,  1,   1, 8),
+        (Nvidia, Merge,            ..=16) => (128,    17,  1,   1, 8),
+
+        (_,      Reduce,           ..=2)  => (256,     4,  8,   1, 4),
+        (_,      Reduce,           ..=4)  => (256,     8,  4,   1, 2),
+        (_,      Reduce,           ..=8)  => (256,     8,  2,   1, 2),
+        (_,      Moments,          ..=4)  => (256,     4,  4,   1, 2),
+        (_,      Moments,          _)     => (256,     4,  2,   1, 2),
+        (_,      Scan,             ..=4)  => (256,     8,  4,   1, 4),
+        (_,      Scan,             ..=8)  => (256,     4,  2,   1, 4),
+        (_,      Reduce | Scan,    ..=32) => (256,     4,  1,   1, 4),
+        (_,      Elementwise,      1)     => (256,     2, 16,   1, 4),
+        (_,      Elementwise,      2)     => (256,     1,  8,   1, 4),
+        (_,      Elementwise,      ..=4)  => (256,     1,  4,   1, 4),
+        (_,      Elementwise,      ..=8)  => (256,     1,  2,   1, 4),
+        (_,      Resizing,         ..=2)  => (256,     2,  8,   1, 4),
+        (_,      Resizing,         ..=4)  => (256,     2,  4,   1, 4),
+        (_,      Resizing,         ..=8)  => (256,     2,  2,   1, 4),
+        (_,      Gather,           ..=24) => (256,     4,  1,   1, 4),
+        (_,      Scatter,          ..=24) => (256,     8,  1,   1, 4),
+        (_,      Network,          _)     => (256,     4,  2,   1, 4),
+        (_,      Radix | Radix64,  ..=8)  => (256,    27,  1,   1, 2),
+        (_,      Radix | Radix64,  ..=32) => (256,    13,  1,   1, 2),
+        (_,      Radix | Radix64,  _)     => (256,     3,  1,   1, 2),
+        (_,      Merge,            ..=4)  => (256,    17,  1,   1, 8),
+        (_,      Merge,            ..=8)  => (128,    17,  1,   1, 8),
+        (_,      Merge,            ..=16) => (128,     9,  1,   1, 8),
+        (_,      Merge,            ..=32) => (128,     5,  1,   1, 8),
+        (_,      Merge,            _)     => (128,     3,  1,   1, 8),
+        (_,      Search,           _)     => (256,     4,  1,   1, 1),
+        (_,      Selection,        1)     => (256,     1, 16,   1, 2),
+        (_,      Selection,        2)     => (256,     2,  8,   1, 2),
+        (_,      Selection,        4)     => (256,     4,  4,   1, 2),
+        (_,      Selection,        _)     => (256,     4,  2,   1, 2),
+        _                                 => (128,     1,  1,   1, 4),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }
 }

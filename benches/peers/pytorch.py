@@ -39,7 +39,7 @@ def require(holds: bool, what: str) -> None:
 
 
 def bench(length: int) -> None:
-    # The distribution of the other side's plain rows: see `as_floats` in harness.rs.
+    # The distribution of the other side's plain rows: see `as_floats` in keys.rs.
     keys = torch.randint(2**32, (length,), device="cuda")
     data = ((keys.double() - 250) / 10).float()
     ordered = data.sort().values

@@ -107,28 +107,3 @@ fn median_seconds<S, R>(
     times.sort();
     Ok(times[times.len() / 2].as_secs_f64())
 }
-
-/// Keys of each shape that sorts and selections are timed on, with its row's suffix.
-pub fn distributions(len: usize) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
-    let step = u32::MAX / len.min(u32::MAX as usize) as u32;
-    let variants = ["", "/sorted", "/reversed", "/all-equal", "/few-valued", "/skewed"];
-    variants.into_iter().map(move |variant| {
-        let mut rng = fastrand::Rng::with_seed(3);
-        let mut key = |index: u32| match variant {
-            "/sorted" => index * step + rng.u32(..step),
-            "/reversed" => !(index * step + rng.u32(..step)),
-            "/all-equal" => 347,
-            // Through `as_floats`, temperatures around 10 °C in tenths of a degree.
-            "/few-valued" => 170 + (0..3).map(|_| rng.u32(..120)).sum::<u32>(),
-            // Each bit is set in one key of 16.
-            "/skewed" => (0..4).fold(!0, |bits, _| bits & rng.u32(..)),
-            _ => rng.u32(..),
-        };
-        (variant, (0..len).map(|index| key(index as u32)).collect())
-    })
-}
-
-/// Floats in the same order.
-pub fn as_floats(keys: &[u32]) -> Vec<f32> {
-    keys.iter().map(|&key| ((f64::from(key) - 250.0) / 10.0) as f32).collect()
-}

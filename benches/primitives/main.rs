@@ -4,7 +4,6 @@
 
 mod core;
 mod elementwise;
-#[allow(dead_code)]
 mod harness;
 mod keys;
 mod selection;

@@ -1,51 +1,65 @@
-//! `Quantiles` and `TopK`.
+//! `Quantiles` and `TopK`, checked against a sort.
 
 use anyhow::{Result, ensure};
 use clprims::*;
 
-use crate::harness::{Bench, as_floats, distributions};
+use crate::harness::Bench;
+use crate::keys::{as_floats, check_sorted, distributions};
 
 pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     if !["median-f32", "quartiles-f32", "top-1024-f32"].iter().any(|work| bench.wants_any(work)) {
         return Ok(());
     }
-    for (variant, keys) in distributions(len) {
-        let host = as_floats(&keys);
-        let device = bench.queue.upload(&host)?;
-        rows(bench, &bench.queue, variant, &host, &device)?;
+    for distribution in distributions(&bench.queue, len) {
+        let (variant, keys) = distribution?;
+        let input = as_floats(&bench.queue, &keys)?;
+        quantiles(bench, &bench.queue, variant, &input)?;
+        top_k(bench, &bench.queue, variant, &input)?;
         if variant.is_empty() && bench.queue.family() == Family::Nvidia {
             let plain = Queue::builder(bench.queue.device()).family(Family::Gpu).build()?;
-            rows(bench, &plain, "/gpu-family", &host, &device)?;
+            quantiles(bench, &plain, "/gpu-family", &input)?;
+            top_k(bench, &plain, "/gpu-family", &input)?;
         }
     }
     Ok(())
 }
 
-fn rows(
-    bench: &Bench,
-    queue: &Queue,
-    variant: &str,
-    host: &[f32],
-    device: &Buffer<f32>,
-) -> Result<()> {
-    let size = (host.len(), size_of_val(host));
-    let wanted = |work| Some(format!("{work}{variant}")).filter(|name| bench.wants(name));
+fn quantiles(bench: &Bench, queue: &Queue, variant: &str, input: &Buffer<f32>) -> Result<()> {
+    let (len, mut sorted) = (input.len(), bench.queue.upload(input)?);
+    RadixSort::new(&bench.queue)?.sort(&mut sorted)?;
+    check_sorted(&bench.queue, "the sort", &sorted, input)?;
+    let from_sorted = |fraction: &f64| {
+        let rank = fraction * (len - 1) as f64;
+        let sides = sorted.slice(rank as usize..)?.slice(..2)?.to_vec()?;
+        Ok(reference::quantiles(&sides, &[rank.fract()], QuantileMethod::Linear)?[0])
+    };
     for (work, fractions) in [("median-f32", &[0.5][..]), ("quartiles-f32", &[0.25, 0.5, 0.75])] {
-        let Some(name) = wanted(work) else { continue };
-        let plan = Quantiles::new(queue)?;
-        let expected = reference::quantiles(host, fractions, QuantileMethod::Linear)?;
-        ensure!(plan.run(device, fractions)? == expected, "{name} is wrong");
-        bench.time(queue, &name, size, || plan.run(device, fractions))?;
+        let name = format!("{work}{variant}");
+        if bench.wants(&name) {
+            let plan = Quantiles::new(queue)?;
+            let expected = fractions.iter().map(from_sorted).collect::<Result<Vec<f64>>>()?;
+            ensure!(plan.run(input, fractions)? == expected, "{name} is wrong");
+            bench.time(queue, &name, (len, 4 * len), || plan.run(input, fractions))?;
+        }
     }
-    if let Some(name) = wanted("top-1024-f32") {
-        let (plan, k) = (TopK::new(queue)?, host.len().min(1024));
-        let (mut values, mut indices) = (queue.zeros(k)?, queue.zeros::<u32>(k)?);
-        plan.largest(device, &mut values, &mut indices)?;
-        let found = indices.to_vec()?.into_iter().map(|index| index as usize).collect();
-        ensure!((values.to_vec()?, found) == reference::largest(host, k)?, "{name} is wrong");
-        bench.time(queue, &name, size, || {
-            plan.largest(device, &mut values, &mut indices).and_then(|()| queue.finish())
-        })?;
+    Ok(())
+}
+
+fn top_k(bench: &Bench, queue: &Queue, variant: &str, input: &Buffer<f32>) -> Result<()> {
+    let (name, len, k) = (format!("top-1024-f32{variant}"), input.len(), input.len().min(1024));
+    if !bench.wants(&name) {
+        return Ok(());
     }
+    let (mut order, mut largest) = (bench.queue.zeros::<u32>(len)?, bench.queue.zeros(k)?);
+    RadixSort::new(&bench.queue)?.descending().argsort(input, &mut order)?;
+    Gather::new(&bench.queue)?.run(input, order.slice(..k)?, &mut largest)?;
+    let expected = (largest.to_vec()?, order.slice(..k)?.to_vec()?);
+
+    let (plan, mut values, mut indices) =
+        (TopK::new(queue)?, queue.zeros(k)?, queue.zeros::<u32>(k)?);
+    bench.time(queue, &name, (len, 4 * len), || {
+        plan.largest(input, &mut values, &mut indices).and_then(|()| queue.finish())
+    })?;
+    ensure!((values.to_vec()?, indices.to_vec()?) == expected, "{name} is wrong");
     Ok(())
 }

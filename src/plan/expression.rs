@@ -16,10 +16,19 @@ pub struct Expression {
 
 pub(super) type Declarations = BTreeMap<String, Declaration>;
 
-/// The identifiers and numbers in `code`, outside `//` comments.
+/// The identifiers and numbers in `code`, outside comments.
 pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
-    let lines = code.lines().filter_map(|line| line.split("//").next());
-    lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+    let mut rest = Some(code);
+    let pieces = std::iter::from_fn(move || {
+        let code = rest.take()?;
+        let Some(start) = ["//", "/*"].iter().filter_map(|opener| code.find(opener)).min() else {
+            return Some(code);
+        };
+        let closer = if code[start..].starts_with("//") { "\n" } else { "*/" };
+        rest = code[start + 2..].split_once(closer).map(|(_, after)| after);
+        Some(&code[..start])
+    });
+    pieces.flat_map(|piece| piece.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
 }
 
 pub(super) fn check_names(

@@ -46,10 +46,6 @@ pub(super) fn check(queue: &Queue, recipe: &Recipe, variant: &Variant) -> Result
         return Err(Error::Unsupported(format!("{}: {reason}", recipe.primitive)));
     }
     expression::check_names(recipe.primitive, &recipe.expressions, &variant.parameters)?;
-    if recipe.input.is_half && recipe.file == "quantiles.cl" {
-        let reason = "Quantiles: f16 and bf16 are not supported; convert to f32 with `Map` first";
-        return Err(Error::Unsupported(reason.into()));
-    }
     let types = element_types(recipe, variant);
     if let Some(empty) = types.iter().find(|element| element.bytes == 0) {
         return Err(Error::InvalidArgument(format!("element type `{}` has no size", empty.name)));
@@ -101,7 +97,11 @@ pub(super) fn assemble(
     shape: TileShape,
 ) -> String {
     let (device, settings) = (queue.device(), queue.settings());
-    let mut code = String::new();
+    // Some runtimes print warnings. `-w` would also hide an expression that can end without a value.
+    let mut code = String::from(
+        "#pragma clang diagnostic ignored \"-Weverything\"\n\
+         #pragma clang diagnostic error \"-Wreturn-type\"\n",
+    );
     let extensions =
         [("cl_khr_fp64", settings.fp64), ("cl_khr_int64_extended_atomics", settings.int64_atomics)];
     for (extension, _) in extensions.iter().filter(|(_, present)| *present) {

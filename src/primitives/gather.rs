@@ -3,8 +3,8 @@ use std::marker::PhantomData;
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
 use crate::runtime::{Launch, Region, Source};
-use crate::tuning::{self, TileShape, Workload};
-use crate::{Element, Error, Family, IndexType, Input, Output, Plan, Queue, Result};
+use crate::tuning::Workload;
+use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result};
 
 /// Reads values at a list of indices: `output[i] = values[indices[i]]`.
 ///
@@ -32,8 +32,8 @@ impl_plan!(Gather<T, I>);
 impl<T: Element, I: IndexType> Gather<T, I> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let programs = programs::<T, I>(queue, "Gather", Workload::Own(gather_shape))
-            .switch("direction", "GATHER");
+        let programs =
+            programs::<T, I>(queue, "Gather", Workload::Gather).switch("direction", "GATHER");
         let plan = Self { programs, types: PhantomData };
         plan.prepare()?;
         Ok(plan)
@@ -97,8 +97,8 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
             _ => true,
         };
         let stores = if needs_claims { "CLAIMS" } else { "DIRECT" };
-        let programs = programs::<T, I>(queue, "Scatter", Workload::Own(scatter_shape))
-            .switch("stores", stores);
+        let programs =
+            programs::<T, I>(queue, "Scatter", Workload::Scatter).switch("stores", stores);
         let plan = Self { programs, needs_claims, types: PhantomData };
         plan.prepare()?;
         Ok(plan)
@@ -125,6 +125,10 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
         let owners =
             self.needs_claims.then(|| queue.scratch(output.element_count(), size_of::<u32>()));
         let owners = owners.transpose()?;
+        if let Some(owners) = owners.as_ref().filter(|_| queue.device().is_oclgrind()) {
+            // It objects to an exchange on unwritten memory even where the old value is dropped.
+            queue.fill_region(owners, &[0; 4])?;
+        }
         queue.update(&mut output, |output| {
             (0..values.len).step_by(BATCH).try_for_each(|start| {
                 let len = BATCH.min(values.len - start);
@@ -183,23 +187,5 @@ fn check_host_indices<I: IndexType>(call: &str, indices: &impl Input<I>, len: us
             wanted: format!("{call}: `indices[{position}]`, which is {:?},", indices[position]),
             len,
         }),
-    }
-}
-
-fn gather_shape(family: Family, element_bytes: usize) -> TileShape {
-    shape(family, element_bytes, 4)
-}
-
-fn scatter_shape(family: Family, element_bytes: usize) -> TileShape {
-    shape(family, element_bytes, 8)
-}
-
-/// `element_bytes` counts an index and a value. With packs of one, neighbouring lanes follow
-/// neighbouring indices.
-fn shape(family: Family, element_bytes: usize, rows: usize) -> TileShape {
-    let shape = tuning::shape(family, Workload::Elementwise, element_bytes);
-    match (family, element_bytes) {
-        (Family::Nvidia | Family::Gpu, ..=24) => TileShape { group: 256, rows, pack: 1, ..shape },
-        _ => shape,
     }
 }

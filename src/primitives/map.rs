@@ -3,8 +3,8 @@ use std::marker::PhantomData;
 use crate::error::check_len;
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
 use crate::runtime::{Region, Staged};
-use crate::tuning::{self, TileShape, Workload};
-use crate::{Element, Elements, Family, InPlace, Inputs, Output, Queue, Result};
+use crate::tuning::Workload;
+use crate::{Element, Elements, InPlace, Inputs, Output, Queue, Result};
 
 /// Computes each element of the output from those at the same index of up to three inputs.
 ///
@@ -42,8 +42,8 @@ impl<T: Elements, U: Element> Map<T, U> {
     /// A plan that writes the value of `expression`.
     pub fn new(queue: &Queue, expression: impl Into<String>) -> Result<Self> {
         let resizes = T::types().iter().any(|input| input.bytes != size_of::<U>());
-        let shape = if resizes { resizing_shape } else { shape };
-        let mut recipe = Recipe::new::<U>("Map", "map.cl", Workload::Own(shape)).reading::<T>();
+        let workload = if resizes { Workload::Resizing } else { Workload::Elementwise };
+        let mut recipe = Recipe::new::<U>("Map", "map.cl", workload).reading::<T>();
         let no_input = T::types().is_empty();
         let signature = if no_input { "acc_t op_map(ulong i" } else { recipe.map_signature() };
         recipe.expressions = vec![Expression { label: "map", signature, text: expression.into() }];
@@ -90,18 +90,4 @@ impl<T: Elements, U: Element> Map<T, U> {
             tiling.extent(launch.region(output))
         })
     }
-}
-
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let shape = tuning::shape(family, Workload::Elementwise, element_bytes);
-    match (family, element_bytes) {
-        (Family::Nvidia | Family::Gpu, 1) => TileShape { pack: 16, ..shape },
-        _ => shape,
-    }
-}
-
-/// The narrower side moves few bytes in a row, so each work-item takes two.
-fn resizing_shape(family: Family, element_bytes: usize) -> TileShape {
-    let shape = shape(family, element_bytes);
-    TileShape { rows: shape.rows.max(2), ..shape }
 }

@@ -5,7 +5,7 @@ use super::merge::tiles::{self, Run, Tiles};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::runtime::Launch;
-use crate::{Element, Error, Number, Output, Plan, Queue, Result};
+use crate::{Element, Number, Output, Plan, Queue, Result};
 
 /// A stable sort by comparison, for any element type.
 ///
@@ -98,14 +98,7 @@ fn enqueue<'k>(kernels: &'k Kernels, data: Run, value_bytes: usize) -> Result<()
 
     let needed = len * (key_bytes + value_bytes) + tiles.piece_bytes() + size_of::<u32>();
     let scratch = |len, element_bytes| {
-        queue.scratch(len, element_bytes).map_err(|error| match error {
-            Error::OutOfMemory { details } => Error::OutOfMemory {
-                details: format!(
-                    "MergeSort needs {needed} bytes besides its input, of which {details}"
-                ),
-            },
-            error => error,
-        })
+        queue.scratch(len, element_bytes).map_err(|error| error.needing("MergeSort", needed))
     };
     let spare_keys = scratch(len, key_bytes)?;
     let spare_values = data.values.map(|_| scratch(len, value_bytes)).transpose()?;

@@ -1,8 +1,7 @@
 pub(super) mod selection;
 
-use num_traits::Float;
-
 use self::selection::{Answer, Selection, Wanted};
+use crate::element::sealed::Float;
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 pub use crate::reference::QuantileMethod;
@@ -91,7 +90,7 @@ impl<T: Number> Quantiles<T> {
     ///
     /// If every element is skipped, the results are NaN. An `f32` is the `f64` result rounded. A
     /// device without fp64 picks the same two elements, but interpolates between them in `f32`.
-    pub fn run_into<F: Number + Float>(
+    pub fn run_into<F: Float>(
         &self,
         input: impl Input<T>,
         fractions: &[f64],

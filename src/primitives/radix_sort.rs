@@ -56,7 +56,7 @@ impl<K: Number> RadixSort<K> {
     /// For primitives that may never sort keys alone.
     pub(crate) fn unbuilt(queue: &Queue) -> Self {
         let look_back = passes::looks_back(queue);
-        let workload = if size_of::<K>() == 8 { Workload::RadixWideKeys } else { Workload::Radix };
+        let workload = if size_of::<K>() == 8 { Workload::Radix64 } else { Workload::Radix };
         let recipe = Recipe {
             local_bytes: if look_back {
                 passes::local_bytes::<true>

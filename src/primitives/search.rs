@@ -3,8 +3,8 @@ use std::marker::PhantomData;
 use super::merge::comparison;
 use crate::error::check_len;
 use crate::plan::{Programs, Recipe, impl_plan};
-use crate::tuning::{TileShape, Workload};
-use crate::{Element, Error, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::tuning::Workload;
+use crate::{Element, Error, IndexType, Input, Number, Output, Plan, Queue, Result};
 
 /// Finds where each of many values belongs in a sorted input, as NumPy's `searchsorted` does.
 ///
@@ -30,11 +30,6 @@ pub struct Search<T> {
 
 impl_plan!(Search<T>);
 
-fn shape(family: Family, _element_bytes: usize) -> TileShape {
-    let (group, rows) = if family == Family::Cpu { (1, 32) } else { (256, 4) };
-    TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 1 }
-}
-
 impl<T: Number> Search<T> {
     /// For input that ascends in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
@@ -47,7 +42,7 @@ impl<T: Number> Search<T> {
 impl<T: Element> Search<T> {
     /// For input sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
     pub fn by(queue: &Queue, less: &str) -> Result<Self> {
-        let recipe = Recipe::new::<T>("Search", "search.cl", Workload::Own(shape));
+        let recipe = Recipe::new::<T>("Search", "search.cl", Workload::Search);
         let programs = Programs::new(queue, comparison::comparing(recipe, less));
         Ok(Self { programs, element: PhantomData })
     }

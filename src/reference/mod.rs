@@ -7,24 +7,21 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod elementwise;
+mod merge;
+mod order_statistics;
 mod reduce;
 mod running_sum;
 mod scan;
 mod sort;
 
+pub use elementwise::{dot, gather, map, scatter};
+pub use merge::{is_less, lower_bounds, merge, merge_sort, upper_bounds};
+pub use order_statistics::{QuantileMethod, largest, nth, quantiles, smallest};
+pub(crate) use order_statistics::{check_fractions, check_k, check_not_empty, check_ranks};
 pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
 pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort, radix_argsort};
-
-mod elementwise;
-#[allow(unused_imports)]
-pub use elementwise::*;
-mod merge;
-#[allow(unused_imports)]
-pub use merge::*;
-mod order_statistics;
-#[allow(unused_imports)]
-pub use order_statistics::*;
 
 use crate::error::check_len;
 use crate::{Addable, Result};

@@ -125,9 +125,8 @@ impl Queue {
 
     pub(super) fn options_with(&self, more: &str) -> Result<CString> {
         let options = format!("{}{more}", self.settings().compiler_options);
-        let standard = if options.contains("-cl-std=") { "" } else { "-cl-std=CL1.2 " };
-        // `-w`, because some runtimes print warnings.
-        CString::new(format!("{standard}-w{options}"))
+        let standard = if options.contains("-cl-std=") { "" } else { "-cl-std=CL1.2" };
+        CString::new(format!("{standard}{options}"))
             .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
     }
 

@@ -45,8 +45,9 @@ impl UserKernel {
     ///
     /// `more` is compiler options beyond the queue's, each after a space.
     pub fn build(queue: &Queue, source: &str, more: &str, name: &str) -> Result<Self> {
-        let options = queue.options_with(more)?;
-        let described = queue.options_with(&format!(" -cl-kernel-arg-info{more}"))?;
+        // `-w`, because some runtimes print warnings.
+        let options = queue.options_with(&format!(" -w{more}"))?;
+        let described = queue.options_with(&format!(" -w -cl-kernel-arg-info{more}"))?;
         let program = match queue.build_source("Kernel", source, &described) {
             // With that option, NVIDIA's assembler rejects a kernel that has no arguments.
             Err(Error::Build { log, .. }) if log.contains("ptxas") => {

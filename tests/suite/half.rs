@@ -246,6 +246,10 @@ fn search_and_selection_follow_the_same_order() -> Result<()> {
     TopK::new(&queue)?.smallest(&shuffled, &mut values, &mut indices)?;
     assert_same(&values, &sorted[..2000], "smallest");
 
-    assert_error(Quantiles::<f16>::new(&queue), &["Quantiles", "f16", "Map"]);
+    let (data, fractions) = (rounded::<f16>(&[8.0, -1.5, 2.0, 0.25]), [0.0, 0.5, 1.0]);
+    let (quantiles, mut results) = (Quantiles::new(&queue)?, [0.0f32; 3]);
+    quantiles.run_into(&data, &fractions, &mut results)?;
+    assert_eq!(results, [-1.5, 1.125, 8.0]);
+    assert_eq!(quantiles.run(&data, &fractions)?, [-1.5, 1.125, 8.0]);
     Ok(())
 }

@@ -37,3 +37,21 @@ fn counts_and_indices_pass_31_and_32_bits() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn radix_counts_pass_30_and_32_bits() -> Result<()> {
+    let queue = Queue::best()?;
+    let limit = queue.device().info().max_buffer as usize;
+    for len in [(1 << 30) + 5, (1 << 32) + 5].into_iter().filter(|&len| len <= limit) {
+        // One digit has nearly all the keys, and the smallest key comes last.
+        let mut keys = queue.zeros::<u8>(len)?;
+        queue.fill(&mut keys, 7)?;
+        queue.copy(&[9, 200], keys.slice_mut(..2)?)?;
+        queue.fill(keys.slice_mut(len - 1..)?, 3)?;
+        RadixSort::new(&queue)?.sort(&mut keys)?;
+        assert_eq!(keys.slice(..2)?.to_vec()?, [3, 7]);
+        assert_eq!(keys.slice(len - 3..)?.to_vec()?, [7, 9, 200]);
+        assert_eq!(Reduce::sum(&queue)?.run(&keys)?, 7 * (len as u64 - 3) + 212);
+    }
+    Ok(())
+}

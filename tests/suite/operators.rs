@@ -169,3 +169,12 @@ fn an_earlier_fault_leaves_pairs_on_the_host_together() -> Result<()> {
     assert_eq!((keys, values), ([3.0, 1.0, 2.0], [30, 10, 20]));
     Ok(())
 }
+
+#[test]
+fn an_expression_must_give_a_value_on_every_path() -> Result<()> {
+    let queue = Queue::best()?;
+    let sum = |map| Reduce::new(&queue, Op::<u32>::sum().map(map))?.run(&[1u32, 2]);
+    assert_eq!(sum("x * 2 /* return twice x */")?, 6);
+    assert_error(sum("if (x > 1) return x;"), &["did not build", "non-void function"]);
+    Ok(())
+}

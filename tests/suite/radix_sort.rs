@@ -166,11 +166,27 @@ fn a_sweep_of_several_launches_carries_its_counts_over() -> Result<()> {
 
 #[test]
 fn tiny_tiles_radix_sort() -> Result<()> {
-    for (family, group, rows) in [(Family::Nvidia, 32, 3), (Family::Gpu, 12, 7), (Family::Cpu, 1, 81)] {
+    for (family, group, rows) in
+        [(Family::Nvidia, 32, 3), (Family::Gpu, 12, 7), (Family::Cpu, 1, 81)]
+    {
         let shape = TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 2 };
         let queue = builder(family).tile_shape(shape).build()?;
         check_keys::<u16>(&queue, 2, 9);
         check_argsort::<u16, u64>(&queue, 2, 9);
     }
+    Ok(())
+}
+
+#[test]
+fn a_lack_of_memory_leaves_the_input() -> Result<()> {
+    // With tiles of one key, the blocks' counts are soon more than one buffer may hold.
+    let len = Device::best()?.info().max_buffer as usize / 2048 + 1;
+    let shape = TileShape { group: 1, rows: 1, pack: 1, block_tiles: 1, groups_per_unit: len };
+    let queue = builder(Family::Gpu).tile_shape(shape).build()?;
+    let mut keys = queue.zeros::<u8>(len)?;
+    queue.copy(&[9, 8], keys.slice_mut(..2)?)?;
+    let in_all = format!("RadixSort needs {} bytes", 2049 * len);
+    assert_error(RadixSort::new(&queue)?.sort(&mut keys), &["out of memory", &in_all]);
+    assert_eq!(keys.slice(..3)?.to_vec()?, [9, 8, 0]);
     Ok(())
 }

@@ -3,26 +3,11 @@
 use crate::plan::{Kernels, Recipe};
 use crate::runtime::{Launch, Region};
 use crate::tuning::{TileShape, Workload};
-use crate::{Element, Family, Result};
+use crate::{Element, Result};
 
 /// The size of `piece_t`.
 const PIECE_BYTES: usize = 16;
 const MAX_WAYS: usize = 4;
-
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows) = match (family, element_bytes) {
-        (Family::Cpu, _) => (1, 16383),
-        (Family::Nvidia, ..=4) => (128, 41),
-        (Family::Nvidia, ..=8) => (128, 33),
-        (Family::Nvidia, ..=16) => (128, 17),
-        (_, ..=4) => (256, 17),
-        (_, ..=8) => (128, 17),
-        (_, ..=16) => (128, 9),
-        (_, ..=32) => (128, 5),
-        _ => (128, 3),
-    };
-    TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 8 }
-}
 
 /// The kernels' `ITEMS`.
 fn keys_per_work_item(shape: TileShape) -> usize {
@@ -39,7 +24,7 @@ pub fn recipe<T: Element>(primitive: &'static str, file: &'static str) -> Recipe
         let stage = staged * (recipe.input.bytes + value_bytes) + 4 * shape.group + 64;
         stage.max((shape.group + 1) * MAX_WAYS * size_of::<u64>())
     };
-    Recipe { local_bytes, ..Recipe::new::<T>(primitive, file, Workload::Own(shape)) }
+    Recipe { local_bytes, ..Recipe::new::<T>(primitive, file, Workload::Merge) }
 }
 
 /// Keys, and their values if the kernels move any.

@@ -3,7 +3,7 @@
 use crate::plan::{Kernels, Recipe, Tiling};
 use crate::runtime::{Launch, Region};
 use crate::tuning::{TileShape, Workload};
-use crate::{Family, Number, Result};
+use crate::{Number, Result};
 
 /// Queries that fit a kernel's arguments. An upload would make the call wait.
 const MAX_QUERIES: usize = 32;
@@ -69,18 +69,6 @@ fn block_len(shape: TileShape) -> usize {
     shape.tile() * shape.block_tiles
 }
 
-/// A work-item holds at most 32 items.
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu, _) => (1, 2, 16, 128, 4),
-        (_, 1) => (256, 1, 16, 1, 2),
-        (_, 2) => (256, 2, 8, 1, 2),
-        (_, 4) => (256, 4, 4, 1, 2),
-        _ => (256, 4, 2, 1, 2),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
-
 /// The recipe of a kernel file that includes `lib/selection.cl`.
 pub fn recipe<T: Number>(primitive: &'static str, file: &'static str) -> Recipe {
     let recipe = Recipe {
@@ -89,7 +77,7 @@ pub fn recipe<T: Number>(primitive: &'static str, file: &'static str) -> Recipe 
             let stage = FILTER_BLOCKS * block_len(shape) / 64 + 1;
             round.max(BRACKETS * stage * recipe.input.bytes) + 256
         },
-        ..Recipe::new::<T>(primitive, file, Workload::Own(shape))
+        ..Recipe::new::<T>(primitive, file, Workload::Selection)
     };
     (recipe.define("DIGIT_BITS", digit_bits(size_of::<T>())))
         .define("ROUNDS", rounds(size_of::<T>()))

@@ -108,8 +108,9 @@ impl<'a> Job<'a> {
         .concat();
         let copies =
             sizes.iter().map(|&bytes| queue.scratch(keys.len, bytes)).collect::<Result<Vec<_>>>();
-        let copies =
-            copies.map_err(|error| needs(error, keys.len * sizes.iter().sum::<usize>()))?;
+        let needed = keys.len * sizes.iter().sum::<usize>() + self.count_bytes();
+        let in_all = |error: Error| error.needing("RadixSort", needed);
+        let copies = copies.map_err(in_all)?;
         let (key_copies, value_copies) = copies.split_at(key_copies);
         let spare_keys = |index: usize| key_copies.get(index).map(|copy| &**copy);
         let spare_values = value_copies.first().map(|copy| &**copy);
@@ -140,11 +141,8 @@ impl<'a> Job<'a> {
             from: after(i),
             to: after(i + 1),
         }));
-        if looks_back(queue) {
-            self.sweep(&passes)?
-        } else {
-            self.by_blocks(&passes)?
-        }
+        let enqueue = if looks_back(queue) { Self::sweep } else { Self::by_blocks };
+        enqueue(self, &passes).map_err(in_all)?;
         if !argsort && count % 2 == 1 {
             for (from, to) in after(count).into_iter().flatten().zip(input.into_iter().flatten()) {
                 queue.copy_region(from, to)?;
@@ -175,6 +173,15 @@ impl<'a> Job<'a> {
         let Kernels { queue, shape, .. } = self.kernels;
         let tiles = self.keys.len.div_ceil(shape.tile());
         (tiles, tiles.min(queue.device().info().compute_units * shape.groups_per_unit))
+    }
+
+    /// The memory for the digit counts of tiles or blocks.
+    fn count_bytes(&self) -> usize {
+        let (tiles, groups) = self.tiles_and_groups();
+        match looks_back(self.kernels.queue) {
+            true => tiles.min(MAX_SWEEP_TILES) * DIGITS * size_of::<u32>(),
+            false => groups * DIGITS * size_of::<u64>(),
+        }
     }
 
     fn sweep(&self, passes: &[Pass]) -> Result<()> {
@@ -233,15 +240,5 @@ impl<'a> Job<'a> {
             })?;
         }
         Ok(())
-    }
-}
-
-/// Adds the whole need to an error about one allocation.
-fn needs(error: Error, bytes: usize) -> Error {
-    match error {
-        Error::OutOfMemory { details } => Error::OutOfMemory {
-            details: format!("RadixSort needs {bytes} bytes besides its input, of which {details}"),
-        },
-        other => other,
     }
 }
