@@ -22,7 +22,8 @@ IFS=, read -ra size_list <<<"$sizes"
 "$CUB_BENCH" "${size_list[@]}" >"$work/peer"
 python3 benches/peers/pytorch.py "${size_list[@]}" >>"$work/peer" ||
     echo "note: without PyTorch, the selections have no peer" >&2
-CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA} "${ours[@]}" --sizes "$sizes" "$@" | awk '
+CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA} "${ours[@]}" --sizes "$sizes" "$@" >"$work/ours"
+awk '
     # A variant ("scan-f32/odd") is held against the plain row of the peer at about its length.
     function row(name, elements) { return name SUBSEP int(log(elements) / log(2) + 0.5) }
     /^# work/ { printf "%s%12s%7s\n", $0, "peer us", "ratio"; next }
@@ -32,4 +33,4 @@ CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA} "${ours[@]}" --sizes "$sizes" "$@" | aw
         split($1, parts, "/")
         time = row($1, $2) in peer ? peer[row($1, $2)] : peer[row(parts[1], $2)]
         if (time) printf "%s%12.1f%7.2f\n", $0, time, time / $3; else print
-    }' "$work/peer" -
+    }' "$work/peer" "$work/ours"

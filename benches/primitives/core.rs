@@ -5,38 +5,49 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clprims::*;
 
 use crate::harness::Bench;
+use crate::keys::{check_sorted, count_where, generate};
 
 const F32_BOUND: f64 = 1.0 / (1 << 18) as f64;
+/// Each float is the integer beside it over this, exactly.
+const SCALE: f64 = (1 << 24) as f64;
 
-struct Data {
-    integers: Vec<u32>,
-    floats: Vec<f32>,
-    device_integers: Buffer<u32>,
-    device_floats: Buffer<f32>,
+struct Case<'a> {
+    bench: &'a Bench,
+    variant: &'a str,
+    integers: View<'a, u32>,
+    floats: View<'a, f32>,
+    /// The integers' exact inclusive sums, which the rest is checked against.
+    sums: Buffer<u64>,
 }
 
 pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     if !["sum", "min-max", "stats", "scan", "vec-add"].iter().any(|work| bench.wants_any(work)) {
         return Ok(());
     }
-    let mut rng = fastrand::Rng::with_seed(1);
-    let integers: Vec<u32> = (0..len + 3).map(|_| rng.u32(..1 << 24)).collect();
-    let floats: Vec<f32> = integers.iter().map(|&value| value as f32 / (1 << 24) as f32).collect();
-    let (device_integers, device_floats) =
-        (bench.queue.upload(&integers)?, bench.queue.upload(&floats)?);
-    let data = Data { integers, floats, device_integers, device_floats };
+    let (bench, queue) = (&*bench, &bench.queue);
+    let integers = generate::<u32>(queue, len + 3, "r >> 40")?;
+    let floats = generate::<f32>(queue, len + 3, "(r >> 40) * 0x1p-24f")?;
+    let case = |variant, range: Range<usize>| -> Result<Case> {
+        let (integers, floats) = (integers.slice(range.clone())?, floats.slice(range)?);
+        let mut sums = queue.zeros(integers.len())?;
+        Scan::sum(queue)?.inclusive(&integers, &mut sums)?;
+        let right = count_where(queue, &integers, &sums, "key(i) - x == (i ? key(i - 1) : 0)")?;
+        ensure!(right == sums.len(), "the exact sums are wrong");
+        Ok(Case { bench, variant, integers, floats, sums })
+    };
     for (variant, range) in [("", 0..len), ("/odd", 0..len + 3), ("/unaligned", 1..len + 1)] {
-        reductions(bench, &data, variant, range.clone())?;
-        scans(bench, &bench.queue, &data, variant, range.clone())?;
-        vec_add(bench, &data, variant, range)?;
+        let case = case(variant, range)?;
+        case.reductions()?;
+        case.scans(queue)?;
+        case.vec_add()?;
     }
-    if bench.queue.family() == Family::Nvidia {
-        let plain = Queue::builder(bench.queue.device()).family(Family::Gpu).build()?;
-        scans(bench, &plain, &data, "/gpu-family", 0..len)?;
+    if queue.family() == Family::Nvidia {
+        let plain = Queue::builder(queue.device()).family(Family::Gpu).build()?;
+        case("/gpu-family", 0..len)?.scans(&plain)?;
     }
     Ok(())
 }
@@ -45,88 +56,91 @@ fn is_close(found: f64, expected: f64) -> bool {
     (found - expected).abs() <= F32_BOUND * expected
 }
 
-fn reductions(bench: &Bench, data: &Data, variant: &str, range: Range<usize>) -> Result<()> {
-    let (queue, size) = (&bench.queue, (range.len(), 4 * range.len()));
-    let (floats, host) = (data.device_floats.slice(range.clone())?, &data.floats[range.clone()]);
-    let wanted = |work| Some(format!("{work}{variant}")).filter(|name| bench.wants(name));
-    if let Some(name) = wanted("sum-f32") {
-        let plan = Reduce::sum(queue)?;
-        ensure!(
-            is_close(plan.run(&floats)?.into(), reference::sum(host).into()),
-            "{name} is wrong"
-        );
-        bench.time(queue, &name, size, || plan.run(&floats))?;
+impl Case<'_> {
+    fn wanted(&self, work: &str) -> Option<String> {
+        Some(format!("{work}{}", self.variant)).filter(|name| self.bench.wants(name))
     }
-    if let Some(name) = wanted("sum-u32") {
-        let (plan, integers) = (Reduce::sum(queue)?, data.device_integers.slice(range.clone())?);
-        ensure!(plan.run(&integers)? == reference::sum(&data.integers[range]), "{name} is wrong");
-        bench.time(queue, &name, size, || plan.run(&integers))?;
-    }
-    if let Some(name) = wanted("min-max-f32") {
-        let plan = MinMax::new(queue)?;
-        ensure!(plan.run(&floats)? == reference::min_max(host), "{name} is wrong");
-        bench.time(queue, &name, size, || plan.run(&floats))?;
-    }
-    if let Some(name) = wanted("stats-f32") {
-        let plan = Stats::new(queue)?;
-        let right = plan.run(&floats)?.zip(reference::stats(host)).is_some_and(|(ours, theirs)| {
-            is_close(ours.mean, theirs.mean) && is_close(ours.std_dev(0), theirs.std_dev(0))
-        });
-        ensure!(right, "{name} is wrong");
-        bench.time(queue, &name, size, || plan.run(&floats))?;
-    }
-    Ok(())
-}
 
-fn scans(
-    bench: &Bench,
-    queue: &Queue,
-    data: &Data,
-    variant: &str,
-    range: Range<usize>,
-) -> Result<()> {
-    let floats = (data.device_floats.slice(range.clone())?, &data.floats[range.clone()]);
-    scan(bench, queue, &format!("scan-f32{variant}"), floats, |a, b| is_close(a.into(), b.into()))?;
-    let integers = (data.device_integers.slice(range.clone())?, &data.integers[range]);
-    scan(bench, queue, &format!("scan-u32{variant}"), integers, |a, b| a == b)
-}
-
-fn scan<T: Number>(
-    bench: &Bench,
-    queue: &Queue,
-    name: &str,
-    (input, host): (View<T>, &[T]),
-    agree: fn(T, T) -> bool,
-) -> Result<()> {
-    if !bench.wants(name) {
-        return Ok(());
+    fn reductions(&self) -> Result<()> {
+        let Self { bench, integers, floats, .. } = self;
+        let (queue, len) = (&bench.queue, floats.len());
+        let (size, total) = ((len, 4 * len), self.sums.get(len - 1)?);
+        if let Some(name) = self.wanted("sum-f32") {
+            let plan = Reduce::sum(queue)?;
+            ensure!(is_close(plan.run(floats)?.into(), total as f64 / SCALE), "{name} is wrong");
+            bench.time(queue, &name, size, || plan.run(floats))?;
+        }
+        if let Some(name) = self.wanted("sum-u32") {
+            let plan = Reduce::sum(queue)?;
+            ensure!(plan.run(integers)? == total, "{name} is wrong");
+            bench.time(queue, &name, size, || plan.run(integers))?;
+        }
+        if let Some(name) = self.wanted("min-max-f32") {
+            let plan = MinMax::new(queue)?;
+            let found = plan.run(floats)?.context("no extremes")?;
+            let refutes = "(i < at.x ? x <= ends.x : i == at.x ? x != ends.x : x < ends.x)
+                || (i < at.y ? x >= ends.y : i == at.y ? x != ends.y : x > ends.y)";
+            let refutations = Reduce::new(queue, Op::<u64>::sum().map(refutes))?
+                .with("ends", [found.min, found.max])
+                .with("at", [found.argmin as u64, found.argmax as u64]);
+            ensure!(found.argmin.max(found.argmax) < len, "{name} is wrong");
+            ensure!(refutations.run(floats)? == 0, "{name} is wrong");
+            bench.time(queue, &name, size, || plan.run(floats))?;
+        }
+        if let Some(name) = self.wanted("stats-f32") {
+            let (plan, mean) = (Stats::new(queue)?, total as f64 / SCALE / len as f64);
+            let found = plan.run(floats)?.context("no summary")?;
+            let squares = Reduce::new(queue, Op::<f32>::sum().map("(x - mean) * (x - mean)"))?;
+            let variance = f64::from(squares.with("mean", mean as f32).run(floats)?) / len as f64;
+            ensure!(is_close(found.mean, mean), "{name} is wrong");
+            ensure!(is_close(found.std_dev(0), variance.sqrt()), "{name} is wrong");
+            bench.time(queue, &name, size, || plan.run(floats))?;
+        }
+        Ok(())
     }
-    let (plan, mut output) = (Scan::<T>::sum(queue)?, queue.zeros(host.len())?);
-    plan.exclusive(&input, &mut output)?;
-    let first = output.to_vec()?;
-    let expected = reference::exclusive_sum(host);
-    ensure!(first.iter().zip(expected).all(|(&a, b)| agree(a, b)), "{name} is wrong");
-    let size = (host.len(), 2 * size_of_val(host));
-    bench.time(queue, name, size, || {
-        plan.exclusive(&input, &mut output).and_then(|()| queue.finish())
-    })?;
-    ensure!(output.to_vec()? == first, "{name} does not repeat its bits");
-    Ok(())
-}
 
-fn vec_add(bench: &Bench, data: &Data, variant: &str, range: Range<usize>) -> Result<()> {
-    let (queue, name, len) = (&bench.queue, format!("vec-add-f32{variant}"), range.len());
-    if !bench.wants(&name) {
-        return Ok(());
+    fn scans(&self, queue: &Queue) -> Result<()> {
+        let near = "abs_diff((ulong)(x * 0x1p24f), before) <= before >> 18";
+        self.scan(queue, "scan-f32", &self.floats, near)?;
+        self.scan(queue, "scan-u32", &self.integers, "x == (uint)before")
     }
-    let (a, b) = (data.device_floats.slice(range.clone())?, queue.upload(&data.floats[..len])?);
-    let (plan, mut output) = (VecAdd::new(queue)?, queue.zeros(len)?);
-    plan.run(&a, &b, &mut output)?;
-    let expected = reference::vec_add(&data.floats[range], &data.floats[..len])?;
-    ensure!(output.to_vec()? == expected, "{name} is wrong");
-    bench.time(queue, &name, (len, 12 * len), || {
-        plan.run(&a, &b, &mut output).and_then(|()| queue.finish())
-    })
+
+    /// `is_right` judges an output `x` by the exact sum `before` it.
+    fn scan<T: Number>(
+        &self,
+        queue: &Queue,
+        work: &str,
+        input: &View<T>,
+        is_right: &str,
+    ) -> Result<()> {
+        let Some(name) = self.wanted(work) else { return Ok(()) };
+        let (plan, len) = (Scan::<T>::sum(queue)?, input.len());
+        let (mut first, mut output) = (queue.zeros(len)?, queue.zeros(len)?);
+        plan.exclusive(input, &mut first)?;
+        self.bench.time(queue, &name, (len, 2 * len * size_of::<T>()), || {
+            plan.exclusive(input, &mut output).and_then(|()| queue.finish())
+        })?;
+        let is_right = format!("ulong before = i ? key(i - 1) : 0; return {is_right};");
+        let queue = &self.bench.queue;
+        ensure!(count_where(queue, &output, &self.sums, &is_right)? == len, "{name} is wrong");
+        let repeated = count_where(queue, &output, &first, "x == key(i)")?;
+        ensure!(repeated == len, "{name} does not repeat its bits");
+        Ok(())
+    }
+
+    fn vec_add(&self) -> Result<()> {
+        let Some(name) = self.wanted("vec-add-f32") else { return Ok(()) };
+        let (queue, a, len) = (&self.bench.queue, &self.floats, self.floats.len());
+        let (plan, b) = (VecAdd::new(queue)?, generate::<f32>(queue, len, "r % 1000")?);
+        let mut output = queue.zeros(len)?;
+        self.bench.time(queue, &name, (len, 12 * len), || {
+            plan.run(a, &b, &mut output).and_then(|()| queue.finish())
+        })?;
+        let right =
+            Reduce::new(queue, Op::<u64>::sum().map("x + y == z"))?.run((a, &b, &output))?;
+        ensure!(right == len as u64, "{name} is wrong");
+        Ok(())
+    }
 }
 
 pub fn odd_even_sort(bench: &mut Bench) -> Result<()> {
@@ -136,15 +150,13 @@ pub fn odd_even_sort(bench: &mut Bench) -> Result<()> {
         return Ok(());
     }
     bench.copy(LEN)?;
-    let (queue, mut rng) = (&bench.queue, fastrand::Rng::with_seed(2));
-    let mut host: Vec<f32> = (0..LEN).map(|_| rng.f32() - 0.5).collect();
-    let (plan, shuffled, mut data) =
-        (OddEvenSort::new(queue)?, queue.upload(&host)?, queue.zeros(LEN)?);
+    let queue = &bench.queue;
+    let (plan, shuffled) = (OddEvenSort::new(queue)?, generate::<f32>(queue, LEN, "(int)r")?);
+    let mut data = queue.zeros(LEN)?;
     let restore = |data: &mut Buffer<f32>| queue.copy(&shuffled, data);
     bench.time_after(queue, NAME, (LEN, 8 * LEN), &mut data, restore, |data| {
         plan.sort(data).and_then(|()| queue.finish())
     })?;
-    host.sort_by(f32::total_cmp);
-    ensure!(data.to_vec()? == host, "{NAME} is wrong");
-    Ok(())
+    ensure!(reference::is_sorted(&data.to_vec()?), "{NAME} is wrong");
+    check_sorted(queue, NAME, &data, &shuffled)
 }

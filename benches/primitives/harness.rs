@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clprims::Queue;
 
+use crate::keys::generate;
+
 const WARM_UP: Duration = Duration::from_millis(20);
 const BUDGET: Duration = Duration::from_millis(100);
 const MIN_RUNS: usize = 15;
@@ -36,8 +38,7 @@ impl Bench {
 
     /// Measures the copy that the following rows are held against.
     pub fn copy(&mut self, len: usize) -> Result<()> {
-        let (from, mut to) =
-            (self.queue.upload(vec![0x0123_4567u32; len])?, self.queue.zeros(len)?);
+        let (from, mut to) = (generate::<u32>(&self.queue, len, "r")?, self.queue.zeros(len)?);
         let seconds = median_seconds(
             &mut to,
             |_| Ok(()),

@@ -1,4 +1,4 @@
-//! Keys for sorts and selections, made and checked on the device: the host would take minutes.
+//! Input that is made, and output that is checked, on the device: the host would take minutes.
 
 use anyhow::{Result, ensure};
 use clprims::*;
@@ -58,9 +58,9 @@ pub fn check_sorted<K: Number>(
 }
 
 /// How many elements meet a condition, which may read `keys` as the table `key`.
-pub fn count_where<T: Number, K: Number>(
+pub fn count_where<T: Elements, K: Number>(
     queue: &Queue,
-    input: &Buffer<T>,
+    input: impl Inputs<T>,
     keys: &Buffer<K>,
     condition: &str,
 ) -> Result<usize> {
