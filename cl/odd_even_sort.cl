@@ -33,7 +33,8 @@ KERNEL void odd_even_sort_runs(global in_t *data, ulong offset, ulong len, uint 
         for (uint distance = merged / 2; distance > 0; distance /= 2) {
             FOR_EACH_TURN(index, run / 2) {
                 uint lower;
-                if (comparator_in_tile(index, merged, distance, &lower) && lower + distance < count) {
+                if (comparator_in_tile(index, merged, distance, &lower) &&
+                    lower + distance < count) {
                     key_t a = keys[lower], b = keys[lower + distance];
                     keys[lower] = min(a, b);
                     keys[lower + distance] = max(a, b);

@@ -145,7 +145,8 @@ KERNEL void radix_move_blocks(PASS_ARGS, global const ulong *totals, ulong share
     FOR_EACH_OWN_DIGIT(k, digit)
         placement.earlier[k] = counts[digit * get_num_groups(0) + get_group_id(0)];
     tiles_t tiles = block_of_tiles(pass.extent, get_group_id(0), share);
-    FOR_EACH_TILE(index, tiles) move_tile(pass, tile_at(pass.extent, index), &placement, &shared, params);
+    FOR_EACH_TILE(index, tiles)
+        move_tile(pass, tile_at(pass.extent, index), &placement, &shared, params);
 }
 
 #endif

@@ -23,7 +23,8 @@ static void sum(const char *name, const DeviceArray<T> &input, double expected) 
     require(is_close(read_back(result.data), expected), name);
 }
 
-static void argmin(const char *name, const DeviceArray<float> &input, const std::vector<float> &host) {
+static void argmin(const char *name, const DeviceArray<float> &input,
+                   const std::vector<float> &host) {
     struct Found {
         float value;
         int64_t index;
@@ -42,7 +43,8 @@ template <typename T, typename Exact>
 static void scan(const char *name, const DeviceArray<T> &input, const std::vector<T> &host) {
     DeviceArray<T> output(input.len);
     auto call = [&](void *scratch, size_t &bytes) {
-        return cub::DeviceScan::ExclusiveSum(scratch, bytes, input.data, output.data, int(input.len));
+        return cub::DeviceScan::ExclusiveSum(scratch, bytes, input.data, output.data,
+                                             int(input.len));
     };
     time_cub(name, input.len, call, wait);
     auto found = output.to_host();

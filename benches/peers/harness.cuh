@@ -14,7 +14,9 @@ inline void require(bool holds, const char *what) {
     std::exit(1);
 }
 
-inline void check(cudaError_t status) { require(status == cudaSuccess, cudaGetErrorString(status)); }
+inline void check(cudaError_t status) {
+    require(status == cudaSuccess, cudaGetErrorString(status));
+}
 
 template <typename T> struct DeviceArray {
     T *data = nullptr;

@@ -49,7 +49,8 @@ template <typename Key> struct Descends {
     __device__ bool operator()(size_t i) const { return keys[i] > keys[i + 1]; }
 };
 
-template <typename Key> void require_sorted_random_keys(const Key *keys, size_t len, const char *name) {
+template <typename Key>
+void require_sorted_random_keys(const Key *keys, size_t len, const char *name) {
     DeviceArray<Key> input(len);
     randomise(input);
     auto fingerprint = [&](const Key *keys) {

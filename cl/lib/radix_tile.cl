@@ -111,7 +111,8 @@ INLINE void scan_counters(uint counts[DIGITS_EACH], ulong offsets[DIGITS_EACH],
         UNROLL for (uint warp = 0; warp < WARPS; warp++)
             counts[k] += shared->ranking.counters[warp][digit];
         if (placement->board.words) post_count(placement->board, digit, counts[k]);
-        both[k] = (placement->totals ? placement->totals[digit] : counts[k]) << tile_bits | counts[k];
+        both[k] =
+            (placement->totals ? placement->totals[digit] : counts[k]) << tile_bits | counts[k];
         sum += both[k];
     }
     ulong before = block_scan(sum, shared->staged.slots, params).before;
@@ -146,7 +147,8 @@ INLINE void load_values(value_t values[ROWS], pass_t pass, tile_t tile) {
     })
 }
 
-INLINE void store_keys(uint round, route_t *route, pass_t pass, tile_t tile, local shared_t *shared) {
+INLINE void store_keys(uint round, route_t *route, pass_t pass, tile_t tile,
+                       local shared_t *shared) {
     const uint own = afresh(LOCAL_ID);
     FOR_EACH_ROW_OF_ROUND(row, round, tile) {
         key_t key = shared->staged.keys[row % ROUND_ROWS * GROUP + own];
@@ -162,7 +164,8 @@ INLINE void store_values(uint round, route_t *route, pass_t pass, tile_t tile,
                          local shared_t *shared) {
     const uint own = afresh(LOCAL_ID);
     FOR_EACH_ROW_OF_ROUND(row, round, tile) {
-        global value_t *run = pass.values_out + own + shared->destinations[GET_FIELD(route->digits, 8, row)];
+        global value_t *run =
+            pass.values_out + own + shared->destinations[GET_FIELD(route->digits, 8, row)];
         run[row * GROUP] = shared->staged.values[row % ROUND_ROWS * GROUP + own];
     }
 }
@@ -205,7 +208,8 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
         placement->earlier[k] += counts[k];
     }
     UNROLL for (uint round = 0; round < ROUNDS; round++) {
-        if (round > 0) FOR_EACH_ROW(row) STAGE(keys, round, GET_FIELD(route.places, 16, row), keys[row]);
+        if (round > 0)
+            FOR_EACH_ROW(row) STAGE(keys, round, GET_FIELD(route.places, 16, row), keys[row]);
         SYNC_TILE();
         SPECIALISE(tile, store_keys(round, &route, pass, tile, shared))
         SYNC_TILE();

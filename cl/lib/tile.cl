@@ -143,7 +143,8 @@ INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t exten
     UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * line) {
         uint byte = round + LOCAL_ID * line;
         if (byte < tile_bytes)
-            __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)(data + offset + ahead) + byte));
+            __asm__ volatile("prefetch.global.L2 [%0];"
+                             ::"l"((ulong)(data + offset + ahead) + byte));
     }
 #endif
 }

@@ -45,7 +45,8 @@ DEFINE_SHUFFLES(word, uint)
 INLINE uint warp_match_bit(uint value, uint bit) {
     // In a form that the assembler cannot fold, as it would then turn back to that unit.
     uint minus_one, agree;
-    __asm__("{ .reg .b32 m; mov.b32 m, %%lanemask_ge; mov.b32 %0, %%lanemask_lt; or.b32 %0, %0, m; }"
+    __asm__("{ .reg .b32 m; mov.b32 m, %%lanemask_ge; mov.b32 %0, %%lanemask_lt;"
+            " or.b32 %0, %0, m; }"
             : "=r"(minus_one));
     __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
                      "vote.sync.ballot.b32 %0, p, 0xffffffff; @!p mad.lo.s32 %0, %0, %3, %3; }"

@@ -97,7 +97,7 @@ pub(super) fn assemble(
     shape: TileShape,
 ) -> String {
     let (device, settings) = (queue.device(), queue.settings());
-    // Some runtimes print warnings. `-w` would also hide an expression that can end without a value.
+    // Some runtimes print warnings. `-w` would also hide a missing `return`.
     let mut code = String::from(
         "#pragma clang diagnostic ignored \"-Weverything\"\n\
          #pragma clang diagnostic error \"-Wreturn-type\"\n",
