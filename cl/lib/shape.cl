@@ -29,8 +29,8 @@
 #define LANE_ID (LOCAL_ID % WARP)
 #define WARP_ID (LOCAL_ID / WARP)
 
-// Hides where a value came from. What follows from it is then worked out where it is needed,
-// instead of once and kept in a register for each item.
+// Hides where a value came from, so that the compiler works out what follows from it where that
+// is needed, instead of keeping it in a register for each item.
 INLINE uint afresh(uint value) {
 #if PTX
     __asm__ volatile("" : "+r"(value));

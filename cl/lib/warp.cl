@@ -9,9 +9,10 @@
 
 INLINE uint warp_vote(bool yes) {
     uint votes;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
-                 : "=r"(votes)
-                 : "r"((uint)yes));
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0;"
+                     " vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+                     : "=r"(votes)
+                     : "r"((uint)yes));
     return votes;
 }
 
@@ -26,8 +27,8 @@ INLINE void warp_sync(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "
         UNROLL for (uint w = 0; w < (sizeof(type) + 3) / 4; w++) {                       \
             uint word = parts.words[w];                                                  \
             __asm__ volatile("shfl.sync." mode ".b32 %0, %0, %1, " clamp ", 0xffffffff;" \
-                         : "+r"(word)                                                    \
-                         : "r"(lane));                                                   \
+                             : "+r"(word)                                                \
+                             : "r"(lane));                                               \
             parts.words[w] = word;                                                       \
         }                                                                                \
         return parts.value;                                                              \
