@@ -26,6 +26,9 @@ cargo test --all-features
 suite=$(cargo test --all-features --test suite --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))/\1/p')
 findings=$(mktemp)
 trap 'cat "$findings" >&2; rm "$findings"' EXIT
-CLPRIMS_CACHE=off CLPRIMS_DEVICE=Oclgrind oclgrind --data-races --uninitialized --check-api \
-    --build-options -cl-opt-disable "$suite" --test-threads 1 tiny_tiles_ 2>"$findings"
+# Its check of uninitialised values also crashes across threads, so each test has its own process.
+"$suite" --list tiny_tiles_ | sed -n 's/: test$//p' |
+    CLPRIMS_CACHE=off CLPRIMS_DEVICE=Oclgrind xargs -n 1 -P 2 \
+        oclgrind --data-races --uninitialized --check-api --num-threads 1 \
+        --build-options -cl-opt-disable "$suite" --exact 2>"$findings"
 [ ! -s "$findings" ]
