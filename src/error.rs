@@ -48,6 +48,20 @@ pub enum Error {
         actual: usize,
     },
 
+    /// An output has no room for all the results. Its contents are unspecified.
+    #[error("{call}: the length of `{argument}` is {actual}, but there are {needed} results")]
+    #[non_exhaustive]
+    OutputTooShort {
+        /// The primitive.
+        call: &'static str,
+        /// The argument at fault.
+        argument: &'static str,
+        /// The least length that would do.
+        needed: usize,
+        /// The length given.
+        actual: usize,
+    },
+
     /// An index or range lies outside a buffer or view.
     #[error("{wanted} is out of range for a buffer or view of length {len}")]
     #[non_exhaustive]
@@ -101,13 +115,15 @@ pub enum Error {
     #[error("cannot load the program binary: {0}; save it again from this program and device")]
     InvalidBinary(String),
 
-    /// A kernel met an index out of range and skipped the access. That call's output is
-    /// unspecified.
-    #[error("{primitive}: an index was out of range on the device; that call's output is invalid")]
+    /// A kernel met an index, offset or count out of range and skipped the access. That call's
+    /// output is unspecified.
+    #[error("{primitive}: {problem} on the device; that call's output is invalid")]
     #[non_exhaustive]
     BadIndex {
         /// The primitive that met it.
         primitive: &'static str,
+        /// What was wrong.
+        problem: &'static str,
     },
 
     /// The OpenCL driver reported a failure.

@@ -99,12 +99,18 @@ pub(crate) enum Workload {
     Search,
     /// A work-item may hold at most 32 items.
     Selection,
+    /// A primitive that is still being tuned keeps its rows in its own file.
+    #[allow(dead_code)]
+    Own(fn(Family, usize) -> TileShape),
 }
 
 /// The shape for elements of `element_bytes`, before it is cut down to the device.
 #[rustfmt::skip]
 pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) -> TileShape {
     use {Family::*, Workload::*};
+    if let Own(shape) = workload {
+        return shape(family, element_bytes);
+    }
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, element_bytes) {
         (Cpu,    Network,          _)     => (  1,  2048,  2,   1, 8),
         (Cpu,    Radix | Radix64,  _)     => (  1,  4093,  1,   1, 4),

@@ -7,6 +7,11 @@
 #include <random>
 
 #include "harness.cuh"
+#include "exact_sum.cuh"
+#include "histogram.cuh"
+#include "segmented.cuh"
+#include "segmented_sort.cuh"
+#include "select.cuh"
 #include "sorts.cuh"
 
 static bool is_close(double found, double expected) {
@@ -73,7 +78,7 @@ static void run(size_t len) {
     scan<uint32_t, uint32_t>("scan-u32", device_integers, integers);
 }
 
-// The arguments are the lengths, as powers of two. PEER_ROWS may pick "core" or "sorts".
+// The arguments are the lengths, as powers of two. PEER_ROWS may list the groups to run.
 int main(int count, char **arguments) {
     cudaDeviceProp device;
     check(cudaGetDeviceProperties(&device, 0));
@@ -85,5 +90,10 @@ int main(int count, char **arguments) {
         size_t len = size_t(1) << std::atoi(arguments[i]);
         if (wanted("core")) run(len);
         if (wanted("sorts")) sorts::run(len);
+        if (wanted("select")) select_rows::run(len);
+        if (wanted("by-segment")) segmented_rows::run(len);
+        if (wanted("sort-segments")) segmented_sort_rows::run(len);
+        if (wanted("histogram")) histogram_rows::run(len);
+        if (wanted("exact")) exact_sum_rows::run(len);
     }
 }

@@ -4,8 +4,13 @@
 
 mod core;
 mod elementwise;
+mod exact_sum;
 mod harness;
+mod histogram;
 mod keys;
+mod segmented;
+mod segmented_sort;
+mod select;
 mod selection;
 mod sorts;
 
@@ -42,6 +47,11 @@ fn main() -> Result<()> {
         elementwise::run(&mut bench, 1 << bits)?;
         sorts::run(&mut bench, 1 << bits)?;
         selection::run(&mut bench, 1 << bits)?;
+        select::run(&mut bench, 1 << bits)?;
+        segmented::run(&mut bench, 1 << bits)?;
+        segmented_sort::run(&mut bench, 1 << bits)?;
+        histogram::run(&mut bench, 1 << bits)?;
+        exact_sum::run(&mut bench, 1 << bits)?;
     }
     core::odd_even_sort(&mut bench)
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::expression::Declarations;
 use super::parameter::{Argument, Declaration, Value};
 use super::{Recipe, source};
-use crate::runtime::{Launch, Program, Region, Staged, lock};
+use crate::runtime::{BAD_INDEX, Launch, Program, Region, Staged, lock};
 use crate::tuning::{self, TileShape};
 use crate::{DeviceKind, Error, Queue, Result};
 
@@ -211,7 +211,7 @@ impl<'a> Kernels<'a> {
             };
         }
         if has_tables {
-            launch = launch.fault_flag(self.recipe.primitive);
+            launch = launch.fault_flag(self.recipe.primitive, BAD_INDEX);
         }
         launch.run(groups)
     }

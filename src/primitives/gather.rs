@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
-use crate::runtime::{Launch, Region, Source};
+use crate::runtime::{BAD_INDEX, Launch, Region, Source};
 use crate::tuning::Workload;
 use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result};
 
@@ -175,7 +175,7 @@ fn launch<'k>(
 ) -> Result<()> {
     kernels.launch(name, tiling.groups, |launch| {
         let launch = tiling.extent(launch.region(indices)).count(limit);
-        arguments(launch.fault_flag(kernels.recipe.primitive))
+        arguments(launch.fault_flag(kernels.recipe.primitive, BAD_INDEX))
     })
 }
 

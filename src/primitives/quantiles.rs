@@ -6,7 +6,7 @@ use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 pub use crate::reference::QuantileMethod;
 use crate::reference::{check_fractions, check_not_empty, check_ranks};
-use crate::runtime::{Launch, Region};
+use crate::runtime::{BAD_INDEX, Launch, Region};
 use crate::{Error, Input, Number, Output, Plan, Queue, Result};
 
 const NAME: &str = "Quantiles";
@@ -139,7 +139,7 @@ impl<T: Number> Quantiles<T> {
     ) -> Result<()> {
         let queries = rank_queries(&input, ranks)?;
         self.write(&input, Wanted::Rank, &queries, output, "quantiles_write_nth", |launch| {
-            launch.fault_flag(NAME)
+            launch.fault_flag(NAME, BAD_INDEX)
         })
     }
 

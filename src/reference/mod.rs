@@ -8,19 +8,34 @@
 //! ```
 
 mod elementwise;
+mod exact_sum;
+mod histogram;
 mod merge;
 mod order_statistics;
 mod reduce;
 mod running_sum;
 mod scan;
+mod segmented;
+mod segmented_sort;
+mod select;
 mod sort;
 
 pub use elementwise::{dot, gather, map, scatter};
+#[allow(unused_imports)]
+pub use exact_sum::*;
+#[allow(unused_imports)]
+pub use histogram::*;
 pub use merge::{is_less, lower_bounds, merge, merge_sort, upper_bounds};
 pub use order_statistics::{QuantileMethod, largest, nth, quantiles, smallest};
 pub(crate) use order_statistics::{check_fractions, check_k, check_not_empty, check_ranks};
 pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
+#[allow(unused_imports)]
+pub use segmented::*;
+#[allow(unused_imports)]
+pub use segmented_sort::*;
+#[allow(unused_imports)]
+pub use select::*;
 pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort, radix_argsort};
 
 use crate::error::check_len;

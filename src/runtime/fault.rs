@@ -3,18 +3,23 @@
 use super::{Region, lock};
 use crate::{Error, Queue, Result};
 
+/// A primitive, and the problem that its kernel may meet.
+pub type Fault = (&'static str, &'static str);
+
+pub const BAD_INDEX: &str = "an index was out of range";
+
 #[derive(Default)]
 pub struct FaultFlag {
-    /// One `uint`: 0, or a place in `primitives` counted from 1.
+    /// One `uint`: 0, or a place in `faults` counted from 1.
     cell: Option<Region>,
-    primitives: Vec<&'static str>,
+    faults: Vec<Fault>,
     /// Whether a kernel may have raised it since it was last read. Other waits skip the read.
     armed: bool,
 }
 
 impl Queue {
-    /// The flag's cell, and the code with which `primitive` raises it.
-    pub(super) fn fault_flag(&self, primitive: &'static str) -> Result<(Region, u32)> {
+    /// The flag's cell, and the code that stands for `fault`.
+    pub(super) fn fault_flag(&self, fault: Fault) -> Result<(Region, u32)> {
         let mut flag = lock(&self.0.fault);
         let cell = match &flag.cell {
             Some(cell) => cell.clone(),
@@ -24,10 +29,10 @@ impl Queue {
                 flag.cell.insert(cell).clone()
             }
         };
-        let known = flag.primitives.iter().position(|known| *known == primitive);
+        let known = flag.faults.iter().position(|known| *known == fault);
         let index = known.unwrap_or_else(|| {
-            flag.primitives.push(primitive);
-            flag.primitives.len() - 1
+            flag.faults.push(fault);
+            flag.faults.len() - 1
         });
         Ok((cell, index as u32 + 1))
     }
@@ -44,11 +49,11 @@ impl Queue {
         };
         let mut code = [0; 4];
         self.0.commands.read(&cell.memory.mem, 0, &mut code, None)?;
-        match flag.primitives.get((u32::from_ne_bytes(code) as usize).wrapping_sub(1)) {
+        match flag.faults.get((u32::from_ne_bytes(code) as usize).wrapping_sub(1)) {
             None => Ok(()),
-            Some(primitive) => {
+            Some(&(primitive, problem)) => {
                 self.fill_region(cell, &[0; 4])?;
-                Err(Error::BadIndex { primitive })
+                Err(Error::BadIndex { primitive, problem })
             }
         }
     }

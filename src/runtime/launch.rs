@@ -77,10 +77,10 @@ impl<'a> Launch<'a> {
         self.pointer(region).count(region.offset)
     }
 
-    /// The queue's fault flag, then the code that names `primitive`.
-    pub fn fault_flag(mut self, primitive: &'static str) -> Self {
+    /// The queue's fault flag, then the code that names `primitive` and `problem`.
+    pub fn fault_flag(mut self, primitive: &'static str, problem: &'static str) -> Self {
         self.may_fault = true;
-        match self.queue.fault_flag(primitive) {
+        match self.queue.fault_flag((primitive, problem)) {
             Ok((cell, code)) => self.pointer(&cell).value(code),
             Err(error) => self.set(|_, _| Err(error)),
         }

@@ -28,6 +28,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use argument::{KernelArgument, KernelArguments, Local};
 pub use buffer::Buffer;
 pub use device::{Device, DeviceInfo, DeviceKind};
+pub(crate) use fault::BAD_INDEX;
 pub use inputs::{Elements, InPlace, Inputs};
 pub(crate) use launch::Launch;
 pub(crate) use memory::Region;

@@ -150,6 +150,23 @@ impl Queue {
         self.write_through(data.target(), true, kernels)
     }
 
+    /// Lets `kernels` overwrite as many of `output`'s first elements as they return.
+    #[allow(dead_code)]
+    pub(crate) fn overwrite_front<T: Element>(
+        &self,
+        output: &mut impl Output<T>,
+        kernels: impl FnOnce(&Region) -> Result<usize>,
+    ) -> Result<usize> {
+        let Target::Host(elements) = output.target() else {
+            return self.overwrite(output, kernels);
+        };
+        let scratch = self.scratch(elements.len(), size_of::<T>())?;
+        let count = kernels(&scratch)?;
+        let written = count.min(elements.len());
+        self.read_region(&scratch.part(0, written), &mut elements[..written])?;
+        Ok(count)
+    }
+
     fn write_through<T: Element, R>(
         &self,
         target: Target<T>,

@@ -1,9 +1,11 @@
 //! Every primitive against its reference, on the device that `Device::best` picks.
 
 mod api;
+mod exact_sum;
 mod gather;
 #[cfg(feature = "half")]
 mod half;
+mod histogram;
 mod interop;
 mod kernel;
 mod large;
@@ -20,6 +22,9 @@ mod reduce;
 mod runtime;
 mod scan;
 mod search;
+mod segmented;
+mod segmented_sort;
+mod select;
 mod small_devices;
 mod stats;
 mod support;

@@ -1,0 +1,8 @@
+#pragma once
+#include "harness.cuh"
+
+namespace segmented_rows {
+
+static void run(size_t len) {}
+
+}  // namespace segmented_rows
