@@ -8,6 +8,7 @@ mod merge;
 mod merge_sort;
 mod min_max;
 mod odd_even_sort;
+mod offsets;
 mod quantiles;
 mod radix_sort;
 mod reduce;

@@ -11,6 +11,7 @@ mod elementwise;
 mod exact_sum;
 mod histogram;
 mod merge;
+mod offsets;
 mod order_statistics;
 mod reduce;
 mod running_sum;
@@ -26,6 +27,7 @@ pub use exact_sum::*;
 #[allow(unused_imports)]
 pub use histogram::*;
 pub use merge::{is_less, lower_bounds, merge, merge_sort, upper_bounds};
+pub(crate) use offsets::{segment_count, segments};
 pub use order_statistics::{QuantileMethod, largest, nth, quantiles, smallest};
 pub(crate) use order_statistics::{check_fractions, check_k, check_not_empty, check_ranks};
 pub use reduce::{max, min, min_max, reduce, stats, sum};
