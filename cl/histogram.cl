@@ -1,0 +1,163 @@
+// Histogram: each work-group counts in COUNTER_WORDS of local memory, then adds that to `sums`.
+//
+// With VALUE_BYTES there are weights, and a counter has a second word for its high half.
+#include "lib/tile.cl"
+#include "lib/bins.cl"
+
+#define WEIGHTED (VALUE_BYTES > 0)
+#define COUNTER_SIZE (WEIGHTED ? 2 : 1)
+
+#if GROUP > 1
+#define LOCAL_ADD(word, value) atomic_add(word, value)
+#else
+#define LOCAL_ADD(word, value) ((*(word) += (value)) - (value))
+#endif
+
+// `high` is the distance to the high half.
+INLINE void add_to_counter(local uint *counter, uint high, ulong weight) {
+    const uint low = weight, before = LOCAL_ADD(counter, low);
+    const uint carried = (uint)(weight >> 32) + (before + low < low);
+    if (WEIGHTED && (GROUP == 1 || carried)) LOCAL_ADD(counter + high, carried);
+}
+
+INLINE ulong read_counter(local const uint *counter, uint high) {
+    return WEIGHTED ? upsample(counter[high], counter[0]) : counter[0];
+}
+
+#if HAS_WIDE_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+
+INLINE void add_to_sum(global ulong *sum, ulong amount) {
+#if HAS_WIDE_ATOMICS
+    atom_add(sum, amount);
+#else
+    atomic_add_wide(sum, amount);
+#endif
+}
+
+#if WEIGHTED
+
+DEFINE_TILE_IO(weights, value_t)
+#define LOAD_WEIGHTS(tile)           \
+    value_t own_weights[ROWS][PACK]; \
+    load_weights(own_weights, weights, weights_offset, tile)
+#define WEIGHT(row, k) widen_weight(own_weights[row][k])
+
+INLINE ulong widen_weight(value_t weight) {
+#if VALUE_BYTES == 8
+    return as_ulong(weight.words[0]);
+#elif SIGNED_WEIGHTS
+    const ulong sign = 1ul << (8 * VALUE_BYTES - 1);
+    return (weight.words[0] ^ sign) - sign;
+#else
+    return weight.words[0];
+#endif
+}
+
+#else
+
+typedef uchar value_t;
+#define LOAD_WEIGHTS(tile)
+#define WEIGHT(row, k) 1ul
+
+#endif
+
+#define HISTOGRAM_ARGS                                                        \
+    global const in_t *input, ulong offset, ulong len, uint head, BINS_ARGS,  \
+        global const value_t *weights, ulong weights_offset, global ulong *sums, ulong sums_offset
+
+// Runs `statement` for each `item` of this work-item, which is number `k` of its pack.
+#define FOR_EACH_OWN_ITEM(statement)                                         \
+    const extent_t extent = {len, head};                                     \
+    const tiles_t tiles = own_tiles(extent);                                 \
+    FOR_EACH_TILE(index, tiles) {                                            \
+        tile_t tile = tile_at(extent, index);                                \
+        SPECIALISE(tile, {                                                   \
+            in_t items[ROWS][PACK];                                          \
+            load_input(items, input, offset, tile);                          \
+            LOAD_WEIGHTS(tile);                                              \
+            FOR_EACH_ITEM(row, k) if (item_exists(tile, row, k)) {           \
+                const in_t item = items[row][k];                             \
+                const ulong weight = WEIGHT(row, k);                         \
+                statement;                                                   \
+            }                                                                \
+        })                                                                   \
+    }
+
+INLINE tiles_t own_tiles(extent_t extent) {
+    if (GROUP > 1) return interleaved_tiles(extent);
+    const ulong share = (tile_count(extent) + get_num_groups(0) - 1) / get_num_groups(0);
+    return block_of_tiles(extent, get_group_id(0), share);
+}
+
+// Bytes are counted by value, and only those 256 counts look for their bins.
+#define BY_BYTE (IN_BYTES == 1)
+
+// With room to spare, lanes count in different copies of a counter, and so in different memory
+// banks. A lone work-item takes copies in turn, so that equal values do not wait for each other.
+#define MOST_COPIES (GROUP > 1 ? WARP : 4)
+
+// For bins that all fit in local memory.
+KERNEL void histogram_local(HISTOGRAM_ARGS PARAM_ARGS) {
+    local uint counters[COUNTER_WORDS];
+    const bins_t bins = BINS;
+    const uint slots = BY_BYTE ? 256 : bins.count;
+    const uint room = min(COUNTER_WORDS / COUNTER_SIZE / slots, (uint)MOST_COPIES);
+    const uint copies = 1u << (31 - clz(room)), high = slots * copies;
+    for (uint w = LOCAL_ID; w < high * COUNTER_SIZE; w += GROUP) counters[w] = 0;
+    SYNC_GROUP();
+    FOR_EACH_OWN_ITEM({
+        local uint *own = counters + ((GROUP > 1 ? LOCAL_ID : k) & (copies - 1));
+        if (BY_BYTE) add_to_counter(own + (uchar)item * copies, high, weight);
+        else if (has_bin(item, bins))
+            add_to_counter(own + bin_of(item, bins) * copies, high, weight);
+    })
+    SYNC_GROUP();
+    for (uint slot = LOCAL_ID; slot < slots; slot += GROUP) {
+        ulong sum = 0;
+        for (uint copy = 0; copy < copies; copy++)
+            sum += read_counter(counters + slot * copies + ((slot + copy) & (copies - 1)), high);
+        if (sum == 0 || (BY_BYTE && !has_bin((in_t)slot, bins))) continue;
+        add_to_sum(sums + sums_offset + (BY_BYTE ? bin_of((in_t)slot, bins) : slot), sum);
+    }
+}
+
+#if !BY_BYTE
+
+#define CACHE_SLOTS (COUNTER_WORDS / 4)
+#define UNCLAIMED UINT_MAX
+
+// Whether the slot is `bin`'s, by now.
+INLINE bool claim(local uint *owner, uint bin) {
+#if GROUP > 1
+    const uint before = atomic_cmpxchg(owner, UNCLAIMED, bin);
+    return before == UNCLAIMED || before == bin;
+#else
+    if (*owner == UNCLAIMED) *owner = bin;
+    return *owner == bin;
+#endif
+}
+
+// For more bins than that. The first bin to ask for a slot keeps it, and the others go straight to
+// global memory. Common bins tend to ask first, so few additions meet at one address there.
+KERNEL void histogram_cached(HISTOGRAM_ARGS PARAM_ARGS) {
+    local uint owners[CACHE_SLOTS], counters[CACHE_SLOTS * COUNTER_SIZE];
+    const bins_t bins = BINS;
+    for (uint slot = LOCAL_ID; slot < CACHE_SLOTS; slot += GROUP) owners[slot] = UNCLAIMED;
+    for (uint w = LOCAL_ID; w < CACHE_SLOTS * COUNTER_SIZE; w += GROUP) counters[w] = 0;
+    SYNC_GROUP();
+    FOR_EACH_OWN_ITEM(if (has_bin(item, bins)) {
+        const uint bin = bin_of(item, bins);
+        const uint slot = mul_hi(bin * 0x9e3779b9u, (uint)CACHE_SLOTS);
+        if (claim(owners + slot, bin)) add_to_counter(counters + slot, CACHE_SLOTS, weight);
+        else add_to_sum(sums + sums_offset + bin, weight);
+    })
+    SYNC_GROUP();
+    for (uint slot = LOCAL_ID; slot < CACHE_SLOTS; slot += GROUP) {
+        const ulong sum = read_counter(counters + slot, CACHE_SLOTS);
+        if (sum != 0) add_to_sum(sums + sums_offset + owners[slot], sum);
+    }
+}
+
+#endif

@@ -1,0 +1,182 @@
+mod bins;
+
+use std::marker::PhantomData;
+use std::ops::RangeInclusive;
+
+use crate::error::check_len;
+use crate::plan::{Programs, Recipe, impl_plan};
+use crate::reference::{check_edges, check_even_bins, count_values};
+use crate::runtime::Region;
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Family, Input, Integer, Number, Output, Plan, Queue, Result, Summable};
+use bins::Bins;
+
+/// Counts the values in each of 1 to 2²⁴ bins.
+///
+/// A bin holds its lower edge but not its upper one, except that the last holds both. A value's
+/// bin is the one that exact arithmetic gives, on any device and under any compiler options; -0 is
+/// 0 here. NaNs and values outside the bins are ignored, and no data gives all zeros.
+///
+/// A call reads the data once and needs no scratch. Up to about 8,000 bins on a GPU (half that with
+/// weights) are counted in local memory; more take an atomic addition in global memory for most
+/// values, which is several times slower. Other bins of the same kind do not recompile.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut counts = [0u64; 4];
+/// Histogram::even(&queue, 4, 0.0f32..=2.0)?.run(&[0.0, 0.5, 0.7, 2.0, 2.1], &mut counts)?;
+/// assert_eq!(counts, [1, 2, 0, 1]);
+///
+/// Histogram::edges(&queue, &[0, 1, 10, 100, 1000])?.run(&[5, 50, 99, -1], &mut counts)?;
+/// assert_eq!(counts, [0, 1, 2, 0]);
+///
+/// let (quarters, sales) = ([1u8, 4, 4], [20u32, 5, 6]);
+/// Histogram::by_value(&queue, 1..=4)?.run_weighted(&quarters, &sales, &mut counts)?;
+/// assert_eq!(counts, [20, 0, 0, 11]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Histogram<T> {
+    programs: Programs,
+    bins: Bins,
+    element: PhantomData<T>,
+}
+
+impl_plan!(Histogram<T>);
+
+/// A work-group counts in 32 bits.
+const MAX_SHARE: usize = 1 << 31;
+
+#[rustfmt::skip]
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
+        (Family::Cpu,    _)    => (  1, 4, 16, 1024, 2),
+        (Family::Nvidia, 1)    => (512, 2, 16,    1, 4),
+        (Family::Nvidia, 2)    => (512, 2,  8,    1, 4),
+        (Family::Nvidia, ..=8) => (512, 2,  4,    1, 4),
+        (_,              1)    => (256, 2, 16,    1, 4),
+        (_,              2)    => (256, 2,  8,    1, 4),
+        (_,              ..=8) => (256, 4,  4,    1, 4),
+        _                      => (256, 2,  4,    1, 4),
+    };
+    TileShape { group, rows, pack, block_tiles, groups_per_unit }
+}
+
+/// The words of local memory that a work-group counts in.
+fn counter_words(queue: &Queue) -> usize {
+    let wanted = if queue.family() == Family::Cpu { 1 << 17 } else { 1 << 13 };
+    // Drivers keep a little for themselves.
+    let available = queue.device().info().local_memory.saturating_sub(256) / 4;
+    available.clamp(1024, wanted) as usize
+}
+
+impl<T: Number> Histogram<T> {
+    /// `bins` bins of equal width over a finite range. If its ends are equal, so are all edges,
+    /// and that one value falls in the last bin.
+    ///
+    /// For floats this works out each edge on the host, and keeps them on the device.
+    pub fn even(queue: &Queue, bins: usize, range: RangeInclusive<T>) -> Result<Self> {
+        check_even_bins(bins, &range)?;
+        Self::new(queue, Bins::even(queue, bins, &range)?)
+    }
+
+    /// A bin between each two of `edges`, which must not decrease and may be infinite. Each value
+    /// costs a binary search. Edges on the device are read back, which waits.
+    pub fn edges(queue: &Queue, edges: impl Input<T>) -> Result<Self> {
+        let mut on_host = vec![T::zero(); edges.element_count()];
+        queue.copy(edges, &mut on_host)?;
+        check_edges(&on_host)?;
+        Self::new(queue, Bins::between(queue, &on_host)?)
+    }
+
+    /// A bin for each integer in `range`.
+    pub fn by_value(queue: &Queue, range: RangeInclusive<T>) -> Result<Self>
+    where
+        T: Integer,
+    {
+        Self::new(queue, Bins::by_value(count_values(&range)?, &range))
+    }
+
+    fn new(queue: &Queue, bins: Bins) -> Result<Self> {
+        let recipe = Recipe::new::<T>("Histogram", "histogram.cl", Workload::Own(shape))
+            .define("IN_BYTES", size_of::<T>())
+            .define("IN_IS_FLOAT", u8::from(T::IS_FLOAT))
+            .define("HAS_WIDE_ATOMICS", u8::from(queue.settings().int64_atomics))
+            .define("COUNTER_WORDS", counter_words(queue));
+        let programs = Programs::new(queue, recipe).switch("bins", bins.method());
+        let plan = Self { programs, bins, element: PhantomData };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// The number of bins.
+    pub fn bins(&self) -> usize {
+        self.bins.count
+    }
+
+    /// Builds now what the first [`run_weighted`](Self::run_weighted) with `W` would build.
+    pub fn prepare_weighted<W: Integer>(&self) -> Result<()> {
+        self.weighted::<W>().kernels().map(drop)
+    }
+
+    fn weighted<W: Integer>(&self) -> Programs {
+        let sign = if W::min_value().is_zero() { "UNSIGNED_WEIGHTS" } else { "SIGNED_WEIGHTS" };
+        self.programs.moving_values(size_of::<W>()).switch("weights", sign)
+    }
+
+    /// Overwrites `counts`, which has an element for each bin.
+    pub fn run(&self, input: impl Input<T>, mut counts: impl Output<u64>) -> Result<()> {
+        check_len("Histogram", "counts", self.bins(), counts.element_count())?;
+        self.prepare()?;
+        let input = self.programs.queue().stage(&input)?;
+        self.start_at_zero(&mut counts, |counts| self.add(&self.programs, &input, None, counts))
+    }
+
+    /// Overwrites `sums` with the total weight in each bin: `u64`, or `i64` for signed weights.
+    /// Sums wrap.
+    pub fn run_weighted<W: Integer + Summable>(
+        &self,
+        input: impl Input<T>,
+        weights: impl Input<W>,
+        mut sums: impl Output<W::Sum>,
+    ) -> Result<()> {
+        check_len("Histogram", "weights", input.element_count(), weights.element_count())?;
+        check_len("Histogram", "sums", self.bins(), sums.element_count())?;
+        self.prepare_weighted::<W>()?;
+        let (queue, programs) = (self.programs.queue(), self.weighted::<W>());
+        let (input, weights) = (queue.stage(&input)?, queue.stage(&weights)?);
+        self.start_at_zero(&mut sums, |sums| self.add(&programs, &input, Some(&weights), sums))
+    }
+
+    fn start_at_zero<S: Element>(
+        &self,
+        sums: &mut impl Output<S>,
+        add: impl FnOnce(&Region) -> Result<()>,
+    ) -> Result<()> {
+        let queue = self.programs.queue();
+        queue.overwrite(sums, |sums| queue.fill_region(sums, &[0; 8]).and_then(|()| add(sums)))
+    }
+
+    /// Adds `input`'s histogram to `sums`.
+    fn add(
+        &self,
+        programs: &Programs,
+        input: &Region,
+        weights: Option<&Region>,
+        sums: &Region,
+    ) -> Result<()> {
+        if input.len == 0 {
+            return Ok(());
+        }
+        let kernels = programs.kernels()?;
+        let room = counter_words(kernels.queue) / if weights.is_some() { 2 } else { 1 };
+        let fits = size_of::<T>() == 1 || self.bins() <= room;
+        let name = if fits { "histogram_local" } else { "histogram_cached" };
+        let tiling = kernels.tile_by_device(input);
+        kernels.launch(name, tiling.groups.max(input.len.div_ceil(MAX_SHARE)), |launch| {
+            let launch = self.bins.arguments::<T>(tiling.extent(launch.region(input)));
+            launch.pointer(weights).count(weights.map_or(0, |weights| weights.offset)).region(sums)
+        })
+    }
+}
