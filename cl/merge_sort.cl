@@ -25,16 +25,6 @@ KERNEL void merge_sort_tiles(RUN_ARGS(data), RUN_ARGS(spare), ulong len, uint to
 #endif
 }
 
-// The sorted runs of `in` are `run_tiles` long, which is a power of two.
-INLINE merge_t merge_of_tile(run_t in, ulong run_tiles, ulong tile) {
-    const ulong place = tile & (WAYS * run_tiles - 1), run_len = run_tiles * MERGE_TILE;
-    merge_t merge;
-    merge.rank = place * MERGE_TILE;
-    FOR_EACH_WAY(way)
-        merge.runs[way] = part_of(in, (tile - place) * MERGE_TILE + way * run_len, run_len);
-    return merge;
-}
-
 #define PASS_ARGS RUN_ARGS(in), ulong len, ulong run_tiles, global piece_t *pieces, \
                   global uint *overlap
 #define MERGE_OF_TILE(tile) merge_of_tile(RUN(in, len), run_tiles, tile)

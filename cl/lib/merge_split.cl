@@ -20,6 +20,16 @@ typedef struct {
     ulong first, len;
 } piece_t;
 
+// The sorted runs of `in` are `run_tiles` long, which is a power of two.
+INLINE merge_t merge_of_tile(run_t in, ulong run_tiles, ulong tile) {
+    const ulong place = tile & (WAYS * run_tiles - 1), run_len = run_tiles * MERGE_TILE;
+    merge_t merge;
+    merge.rank = place * MERGE_TILE;
+    FOR_EACH_WAY(way)
+        merge.runs[way] = part_of(in, (tile - place) * MERGE_TILE + way * run_len, run_len);
+    return merge;
+}
+
 // Finds how many of the merge's first `rank` elements come from each run; ties go to the earlier.
 //
 // Of the elements `step` further along each run, the least has at most WAYS * (step - 1) before it.

@@ -10,20 +10,21 @@ const PIECE_BYTES: usize = 16;
 const MAX_WAYS: usize = 4;
 
 /// The kernels' `ITEMS`.
-fn keys_per_work_item(shape: TileShape) -> usize {
+pub fn keys_per_work_item(shape: TileShape) -> usize {
     let keys = (shape.rows * shape.pack) | 1;
     if shape.group > 1 { keys.min(41) } else { keys }
 }
 
-pub fn recipe<T: Element>(primitive: &'static str, file: &'static str) -> Recipe {
-    let local_bytes = |recipe: &Recipe, shape: TileShape, value_bytes: usize| {
-        let staged = match shape.group {
-            1 => 0,
-            group => (group + 1) * keys_per_work_item(shape) + 1,
-        };
-        let stage = staged * (recipe.input.bytes + value_bytes) + 4 * shape.group + 64;
-        stage.max((shape.group + 1) * MAX_WAYS * size_of::<u64>())
+pub fn local_bytes(recipe: &Recipe, shape: TileShape, value_bytes: usize) -> usize {
+    let staged = match shape.group {
+        1 => 0,
+        group => (group + 1) * keys_per_work_item(shape) + 1,
     };
+    let stage = staged * (recipe.input.bytes + value_bytes) + 4 * shape.group + 64;
+    stage.max((shape.group + 1) * MAX_WAYS * size_of::<u64>())
+}
+
+pub fn recipe<T: Element>(primitive: &'static str, file: &'static str) -> Recipe {
     Recipe { local_bytes, ..Recipe::new::<T>(primitive, file, Workload::Merge) }
 }
 
