@@ -1,1 +1,191 @@
+use std::marker::PhantomData;
 
+use super::merge::comparison;
+use super::merge::tiles::{self, Run, Tiles};
+use super::offsets::{self, BAD_OFFSETS};
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, Recipe, impl_plan};
+use crate::runtime::{Launch, Region, Source};
+use crate::tuning::{self, TileShape, Workload};
+use crate::{Element, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+
+/// A stable sort of each segment of numbers, alone or with values, in the order of `total_cmp`.
+///
+/// Segment `s` is `offsets[s]..offsets[s + 1]`, and may be empty. Elements before the first offset
+/// and after the last stay as they are. Offsets that decrease or pass the end are an error, and
+/// nothing moves: at once for offsets on the host, and otherwise from the next call that waits.
+///
+/// Any mix of lengths keeps the device busy. Segments of up to a few thousand keys are read and
+/// written once; longer ones cost what [`MergeSort`](crate::MergeSort) does. A call borrows scratch
+/// for one more copy of the keys and values, which a GPU skips if offsets on the host show no long
+/// segment. Without that memory, it fails before it changes anything.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let (sort, offsets) = (SegmentedSort::new(&queue)?, [0u32, 3, 3, 5]);
+/// let mut times = [9, 2, 5, 7, 1];
+/// sort.sort(&mut times, &offsets)?;
+/// assert_eq!(times, [2, 5, 9, 1, 7]);
+///
+/// let (mut scores, mut names) = ([4, 8, 4, 0, 6], *b"abcde");
+/// sort.descending().sort_pairs(&mut scores, &mut names, &offsets)?;
+/// assert_eq!((scores, &names), ([8, 4, 4, 6, 0], b"baced"));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct SegmentedSort<K> {
+    programs: Programs,
+    key: PhantomData<K>,
+}
+
+impl_plan!(SegmentedSort<K>);
+
+const NAME: &str = "SegmentedSort";
+/// The sizes of `survey_t` and `long_tile_t`, and of a work-item's part in `batch_t`'s tables.
+const SURVEY_BYTES: usize = 16;
+const LONG_TILE_BYTES: usize = 24;
+const BATCH_BYTES: usize = 16;
+
+/// A segment leaves its last work-item part empty, so these have fewer rows than a merge's.
+#[rustfmt::skip]
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
+        (Family::Cpu,    _)     => return tuning::shape(family, Workload::Merge, element_bytes),
+        (Family::Nvidia, ..=8)  => (128, 33, 1, 1, 32),
+        (_,              ..=8)  => (256, 17, 1, 1, 32),
+        (_,              ..=16) => (128, 17, 1, 1, 32),
+        (_,              ..=32) => (128,  5, 1, 1, 32),
+        _                       => (128,  3, 1, 1, 32),
+    };
+    TileShape { group, rows, pack, block_tiles, groups_per_unit }
+}
+
+impl<K: Number> SegmentedSort<K> {
+    /// Builds the plan for sorting keys alone.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let recipe = Recipe {
+            local_bytes: |recipe, shape, value_bytes| {
+                tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
+            },
+            ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::Own(shape))
+        };
+        let recipe = comparison::comparing(recipe, &comparison::total_order::<K>());
+        let plan = Self { programs: Programs::new(queue, recipe), key: PhantomData };
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// Puts each segment's largest key first. Equal keys still keep their order.
+    #[must_use]
+    pub fn descending(self) -> Self {
+        Self { programs: comparison::descending(self.programs), ..self }
+    }
+
+    /// Builds now what the first [`sort_pairs`](Self::sort_pairs) with values of `V` would build.
+    pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
+        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+    }
+
+    /// Sorts each segment of `keys`.
+    pub fn sort<I: IndexType>(
+        &self,
+        mut keys: impl Output<K>,
+        offsets: impl Input<I>,
+    ) -> Result<()> {
+        let (queue, len) = (self.programs.queue(), keys.element_count());
+        let staged = offsets::stage(queue, NAME, &offsets, len)?;
+        let longest = longest_segment(&offsets, len);
+        queue.update(&mut keys, |keys| self.sort_regions(keys, None, &staged, longest))
+    }
+
+    /// Sorts each segment of `keys`, and moves each of `values` with its key.
+    pub fn sort_pairs<V: Element, I: IndexType>(
+        &self,
+        mut keys: impl Output<K>,
+        mut values: impl Output<V>,
+        offsets: impl Input<I>,
+    ) -> Result<()> {
+        let (queue, len) = (self.programs.queue(), keys.element_count());
+        check_len(NAME, "values", len, values.element_count())?;
+        let staged = offsets::stage(queue, NAME, &offsets, len)?;
+        let longest = longest_segment(&offsets, len);
+        queue.update(&mut keys, |keys| {
+            queue.update(&mut values, |values| {
+                self.sort_regions(keys, Some(values), &staged, longest)
+            })
+        })
+    }
+
+    fn sort_regions(
+        &self,
+        keys: &Region,
+        values: Option<&Region>,
+        offsets: &Region,
+        longest: usize,
+    ) -> Result<()> {
+        let programs = self.programs.moving_values(values.map_or(0, |values| values.element_bytes));
+        enqueue(&programs.kernels()?, Run { keys, values }, offsets, longest)
+    }
+}
+
+/// As far as the host can tell, of offsets that it has checked.
+fn longest_segment<I: IndexType>(offsets: &impl Input<I>, len: usize) -> usize {
+    let Source::Host(offsets) = offsets.source() else { return len };
+    let longest = offsets.windows(2).map(|ends| ends[1] - ends[0]).max();
+    longest.and_then(|longest| longest.to_usize()).unwrap_or(0)
+}
+
+fn enqueue<'k>(kernels: &'k Kernels, data: Run, offsets: &Region, longest: usize) -> Result<()> {
+    let (queue, shape) = (kernels.queue, kernels.shape);
+    let (len, segments) = (data.keys.len, offsets.len - 1);
+    let (items, ways) = (tiles::keys_per_work_item(shape), if shape.group > 1 { 4 } else { 2 });
+    let has_long = longest > shape.group * items;
+    // A long segment has more than one tile, so rounding up at most doubles their number.
+    let room = Tiles::new(kernels, ways, if has_long { 2 * len } else { 1 });
+    let spare_len = if has_long || shape.group == 1 { len } else { 0 };
+
+    let value_bytes = data.values.map_or(0, |values| values.element_bytes);
+    let list_bytes = room.count * LONG_TILE_BYTES;
+    let needed =
+        spare_len * (data.keys.element_bytes + value_bytes) + list_bytes + room.piece_bytes();
+    let scratch = |len, bytes| queue.scratch(len, bytes).map_err(|e| e.needing(NAME, needed));
+    let spare_keys = scratch(spare_len, data.keys.element_bytes)?;
+    let spare_values = data.values.map(|_| scratch(spare_len, value_bytes)).transpose()?;
+    let spare = Run { keys: &spare_keys, values: spare_values.as_deref() };
+    let (list, pieces) = (scratch(list_bytes, 1)?, scratch(room.piece_bytes(), 1)?);
+    let survey = scratch(SURVEY_BYTES, 1)?;
+
+    let with_offsets = |launch: Launch<'k>| {
+        launch.region(offsets).value(u32::from(offsets.element_bytes == 8)).count(segments)
+    };
+    let with_data =
+        |launch: Launch<'k>| spare.arguments(data.arguments(launch)).count(len).pointer(&*survey);
+    let most_groups = queue.device().info().compute_units * shape.groups_per_unit;
+
+    queue.fill_region(&survey, &[0])?;
+    let groups = offsets.len.div_ceil(shape.group).min(most_groups);
+    kernels.launch("segmented_sort_survey", groups, |launch| {
+        let launch = with_offsets(launch).count(len).pointer(&*survey);
+        launch.pointer(&*list).count(room.count).fault_flag(NAME, BAD_OFFSETS)
+    })?;
+    // The kernels' `work_before`, past the last segment.
+    let work = len + segments * items.min(32);
+    let share = work.div_ceil(most_groups).max(shape.group * items);
+    kernels.launch("segmented_sort_short", work.div_ceil(share), |launch| {
+        with_offsets(with_data(launch)).count(share)
+    })?;
+    if !has_long {
+        return Ok(());
+    }
+
+    let groups = room.count.min(most_groups);
+    kernels.launch("segmented_sort_tiles", groups, |launch| with_data(launch).pointer(&*list))?;
+    let levels = Tiles::new(kernels, ways, longest).count.next_power_of_two().ilog2();
+    for pass in 0..levels.div_ceil(ways.ilog2()) {
+        let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(&*pieces);
+        room.cut(kernels, "segmented_sort_cut", with_pass)?;
+        kernels.launch("segmented_sort_pass", groups, with_pass)?;
+    }
+    Ok(())
+}
