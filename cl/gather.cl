@@ -11,7 +11,8 @@ DEFINE_TILE_IO(values, value_t)
 
 // Runs `statement` on each of the work-group's tiles, with its indices in `at`.
 #define FOR_EACH_TILE_OF_INDICES(statement)                                  \
-    const extent_t extent = {len, head};                                     \
+    BIND_PARAMS;                                                             \
+    const extent_t extent = {counted(len, params), head};                    \
     tiles_t tiles = block_of_tiles(extent, get_group_id(0), BLOCK_TILES);    \
     bool faulted = false;                                                    \
     FOR_EACH_TILE(index, tiles) {                                            \
@@ -41,7 +42,7 @@ INLINE void gather_tile(in_t at[ROWS][PACK], ulong limit, global const value_t *
 }
 
 KERNEL void gather(INDEXING_ARGS, global const value_t *sparse, ulong sparse_offset,
-                   global value_t *dense, ulong dense_offset) {
+                   global value_t *dense, ulong dense_offset PARAM_ARGS) {
     FOR_EACH_TILE_OF_INDICES(
         gather_tile(at, limit, sparse + sparse_offset, dense, dense_offset, tile));
 }
@@ -55,7 +56,7 @@ INLINE void claim_tile(in_t at[ROWS][PACK], ulong limit, global uint *owners, ti
     FOR_EACH_VALID_ITEM(row, k) atomic_xchg(owners + at[row][k], (uint)item_index(tile, row, k));
 }
 
-KERNEL void scatter_claims(INDEXING_ARGS, global uint *owners) {
+KERNEL void scatter_claims(INDEXING_ARGS, global uint *owners PARAM_ARGS) {
     FOR_EACH_TILE_OF_INDICES(claim_tile(at, limit, owners, tile));
 }
 #endif
@@ -74,7 +75,8 @@ INLINE void scatter_tile(in_t at[ROWS][PACK], ulong limit, global const uint *ow
 }
 
 KERNEL void scatter(INDEXING_ARGS, global const uint *owners, global value_t *sparse,
-                    ulong sparse_offset, global const value_t *dense, ulong dense_offset) {
+                    ulong sparse_offset, global const value_t *dense,
+                    ulong dense_offset PARAM_ARGS) {
     FOR_EACH_TILE_OF_INDICES(
         scatter_tile(at, limit, owners, sparse + sparse_offset, dense, dense_offset, tile));
 }

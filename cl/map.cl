@@ -42,7 +42,7 @@ INLINE void map_tile(global const in_t *in, ulong in_offset, global out_t *out, 
 KERNEL void map(global const in_t *in, ulong in_offset, global out_t *out, ulong out_offset,
                 ulong len, uint head PARAM_ARGS) {
     BIND_PARAMS;
-    const extent_t extent = {len, head};
+    const extent_t extent = {counted(len, params), head};
     tiles_t tiles = block_of_tiles(extent, get_group_id(0), BLOCK_TILES);
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(extent, index);

@@ -27,14 +27,14 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
 }
 
 // The index of this work-item's first item whose key is `key`, or that is NaN.
-INLINE ulong locate(key_t key, in_t items[ROWS][PACK], tile_t tile) {
+INLINE ulong locate(key_t key, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
     uint first = UINT_MAX;
     FOR_EACH_ITEM(row, k) {
         in_t item = items[row][k];
         bool matches = TO_KEY(IN, item) == key || IS_NAN(IN, item);
         if (matches && item_counts(item, tile, row, k)) first = min(first, row * WARP * PACK + k);
     }
-    return first == UINT_MAX ? NOWHERE : item_index(tile, 0, 0) + first;
+    return first == UINT_MAX ? NOWHERE : FIRST_INDEX + item_index(tile, 0, 0) + first;
 }
 
 // Finds the extreme keys first, and their indices only when they beat the carry's.
@@ -42,11 +42,11 @@ INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS
     key_range_t range = key_range(items, tile);
     if (range.min < carry.min || carry.argmin == NOWHERE) {
         carry.min = range.min;
-        carry.argmin = locate(range.min, items, tile);
+        carry.argmin = locate(range.min, items, tile, params);
     }
     if (range.max > carry.max || carry.argmax == NOWHERE) {
         carry.max = range.max;
-        carry.argmax = locate(range.max, items, tile);
+        carry.argmax = locate(range.max, items, tile, params);
     }
     return carry;
 }

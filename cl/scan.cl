@@ -46,9 +46,15 @@ INLINE carry_t scan_block(carry_t carry, scan_t scan, tiles_t tiles, local share
     return carry;
 }
 
-INLINE void report_total(global out_t *total, carry_t through_block, ulong block) {
-    if (total && block == get_num_groups(0) - 1 && LOCAL_ID == 0)
-        *total = TO_OUT(narrow(through_block));
+// What precedes the launch's first element.
+INLINE carry_t opening(out_t start, PARAMS) {
+    return CARRIED_IN(widen(settle_nan(FROM_OUT(start))));
+}
+
+INLINE void report_total(global out_t *total, carry_t through_block, ulong block, PARAMS) {
+    if (block != get_num_groups(0) - 1 || LOCAL_ID != 0) return;
+    if (total) *total = TO_OUT(narrow(through_block));
+    CARRY_OUT(through_block);
 }
 
 #if LOOK_BACK
@@ -60,7 +66,7 @@ KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARA
     local carry_t seen[LOOK_BACK_WINDOW];
     local uint ticket;
     uint block = take_ticket(mailbox, &ticket);
-    carry_t first = widen(settle_nan(FROM_OUT(start)));
+    carry_t first = opening(start, params);
 #if BLOCK_TILES == 1
     // The tile waits in registers.
     tile_t tile = tile_at(scan.extent, block);
@@ -70,13 +76,13 @@ KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARA
     prefetch_ahead(in, in_offset, scan.extent, tile);
     carry_t before = look_back(mailbox, epoch, block, first, prefix.total, seen, params);
     store_after(join(before, prefix.before, params), items, scan, tile, params);
-    report_total(total, join(before, prefix.total, params), block);
+    report_total(total, join(before, prefix.total, params), block, params);
 #else
     // The block waits in the cache, and is read twice.
     tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
     carry_t own = reduce_tiles(in, in_offset, scan.extent, tiles, &shared, params);
     carry_t before = look_back(mailbox, epoch, block, first, own, seen, params);
-    report_total(total, scan_block(before, scan, tiles, &shared, params), block);
+    report_total(total, scan_block(before, scan, tiles, &shared, params), block, params);
 #endif
 }
 
@@ -99,10 +105,9 @@ KERNEL void scan_after_totals(SCAN_ARGS, ulong share, global const carry_t *tota
     local shared_t shared;
     uint block = get_group_id(0);
     carry_t before = block_reduce_array(totals, block, shared.slots, params);
-    before = join(widen(settle_nan(FROM_OUT(start))), block_broadcast(before, shared.slots),
-                  params);
+    before = join(opening(start, params), block_broadcast(before, shared.slots), params);
     tiles_t tiles = block_of_tiles(scan.extent, block, share);
-    report_total(total, scan_block(before, scan, tiles, &shared, params), block);
+    report_total(total, scan_block(before, scan, tiles, &shared, params), block, params);
 }
 
 #elif BLOCK_ADDITION
@@ -150,7 +155,7 @@ KERNEL void scan_add_to_blocks(SCAN_ARGS, global const carry_t *prefixes,
     BIND_PARAMS;
     BIND_SCAN;
     ulong block = get_group_id(0);
-    carry_t first = widen(settle_nan(FROM_OUT(start)));
+    carry_t first = opening(start, params);
     carry_t before = join(first, prefixes[block], params);
     tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
     FOR_EACH_TILE(index, tiles) {
@@ -161,7 +166,7 @@ KERNEL void scan_add_to_blocks(SCAN_ARGS, global const carry_t *prefixes,
         FOR_EACH_ITEM(row, k) if (!item_exists(tile, row, k)) items[row][k] = op_identity();
         store_after(before, items, scan, tile, params);
     }
-    report_total(total, join(first, *top, params), block);
+    report_total(total, join(first, *top, params), block, params);
 }
 
 #endif

@@ -15,12 +15,12 @@ pub use element::{Addable, Element, Holds, IndexType, Integer, Number, Summable}
 pub use error::{Error, Result};
 pub use kernel::{Kernel, KernelBuilder, WorkSize};
 pub use op::{Op, Operator};
-pub use plan::{Parameter, Plan};
+pub use plan::{Parameter, Plan, UpTo};
 pub use primitives::*;
 pub use runtime::{
     Buffer, CommandKind, Device, DeviceInfo, DeviceKind, Elements, InPlace, Input, Inputs,
-    KernelArgument, KernelArguments, Local, Output, Queue, QueueBuilder, Timing, View, ViewMut,
-    interop,
+    KernelArgument, KernelArguments, Local, Output, Pinned, Queue, QueueBuilder, Timing, View,
+    ViewMut, interop,
 };
 pub use summary::{Extremes, Summary};
 pub use tuning::Family;

@@ -6,7 +6,7 @@
 
 #define REDUCTION_ARGS global const in_t *in, ulong in_offset, ulong len, uint head, ulong share
 #define REDUCE_OWN_TILES(shared) \
-    reduce_share(in, in_offset, (extent_t){len, head}, share, shared, params)
+    reduce_share(in, in_offset, (extent_t){counted(len, params), head}, share, shared, params)
 
 INLINE carry_t reduce_share(global const in_t *in, ulong offset, extent_t extent, ulong share,
                             local shared_t *shared, PARAMS) {
@@ -16,6 +16,14 @@ INLINE carry_t reduce_share(global const in_t *in, ulong offset, extent_t extent
     tiles_t tiles = block_of_tiles(extent, get_group_id(0), share);
 #endif
     return reduce_tiles(in, offset, extent, tiles, shared, params);
+}
+
+INLINE void conclude(carry_t carry, global result_t *out, PARAMS) {
+#if STREAMED
+    carry = join(CARRIED_IN(empty_carry()), carry, params);
+    CARRY_OUT(carry);
+#endif
+    if (IS_LAST_CHUNK) *out = finish(carry);
 }
 
 #if SINGLE_LAUNCH
@@ -43,7 +51,7 @@ KERNEL void reduce_in_one_launch(REDUCTION_ARGS, global mailbox_t *mailbox, uint
         carry = join(carry, partial, params);
     }
     carry = block_reduce(carry, shared.slots, params);
-    if (LOCAL_ID == 0) out[out_offset] = finish(carry);
+    if (LOCAL_ID == 0) conclude(carry, out + out_offset, params);
 }
 
 #elif MULTI_PASS
@@ -60,7 +68,7 @@ KERNEL void reduce_partials(global const carry_t *partials, uint count, global r
     BIND_PARAMS;
     local shared_t shared;
     carry_t carry = block_reduce_array(partials, count, shared.slots, params);
-    if (LOCAL_ID == 0) out[out_offset] = finish(carry);
+    if (LOCAL_ID == 0) conclude(carry, out + out_offset, params);
 }
 
 #endif

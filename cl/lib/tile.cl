@@ -3,6 +3,7 @@
 // The first tile starts `head` elements before the data, so that packs are aligned in a view that
 // starts anywhere. Each warp owns a contiguous stretch of a tile, in rows of one pack a lane.
 #include "lib/shape.cl"
+#include "lib/chunk.cl"
 
 typedef struct {
     ulong len;
@@ -74,52 +75,56 @@ INLINE bool item_exists(tile_t tile, uint row, uint k) {
     return tile.full || tile.own + (row * WARP * PACK + k) < tile.to - tile.from;
 }
 
+#define FILLS_WORDS(type) (sizeof(type) * PACK % 16 == 0)
+#define IS_ALIGNED(type, offset, tile) ((uint)((offset) + (tile).first) * sizeof(type) % 16 == 0)
+
 // Defines load_NAME and store_NAME. A load fills items that do not exist with zero bytes.
 //
 // Packs move as uint4 where they can: compilers split a struct's move into its members'.
-#define DEFINE_TILE_IO(name, type)                                                             \
-    typedef union {                                                                            \
-        uint4 words[(sizeof(type) * PACK + 15) / 16];                                          \
-        type items[PACK];                                                                      \
-    } name##_pack_t;                                                                           \
-                                                                                               \
-    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset,     \
-                            tile_t tile) {                                                     \
-        if (sizeof(type) * PACK % 16 == 0 && tile.full && (offset + tile.first) % PACK == 0) { \
-            global const name##_pack_t *packs =                                                \
-                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));      \
-            FOR_EACH_ROW(row) {                                                                \
-                name##_pack_t pack;                                                            \
-                FOR_EACH_WORD(w, pack) pack.words[w] = packs[row * WARP].words[w];             \
-                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                             \
-            }                                                                                  \
-        } else {                                                                               \
-            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                     \
-            FOR_EACH_ITEM(row, k) {                                                            \
-                items[row][k] = zero.value;                                                    \
-                if (item_exists(tile, row, k))                                                 \
-                    items[row][k] = data[offset + item_index(tile, row, k)];                   \
-            }                                                                                  \
-        }                                                                                      \
-    }                                                                                          \
-                                                                                               \
-    /* The extent's head must be the one that aligns `offset`. */                              \
-    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,          \
-                             tile_t tile) {                                                    \
-        if (sizeof(type) * PACK % 16 == 0 && tile.full) {                                      \
-            global name##_pack_t *packs =                                                      \
-                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));            \
-            FOR_EACH_ROW(row) {                                                                \
-                name##_pack_t pack;                                                            \
-                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                             \
-                FOR_EACH_WORD(w, pack) packs[row * WARP].words[w] = pack.words[w];             \
-            }                                                                                  \
-        } else {                                                                               \
-            FOR_EACH_ITEM(row, k) {                                                            \
-                if (item_exists(tile, row, k))                                                 \
-                    data[offset + item_index(tile, row, k)] = items[row][k];                   \
-            }                                                                                  \
-        }                                                                                      \
+#define DEFINE_TILE_IO(name, type)                                                         \
+    typedef union {                                                                        \
+        uint4 words[(sizeof(type) * PACK + 15) / 16];                                      \
+        type items[PACK];                                                                  \
+    } name##_pack_t;                                                                       \
+                                                                                           \
+    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset, \
+                            tile_t tile) {                                                 \
+        if (FILLS_WORDS(type) && tile.full && IS_ALIGNED(type, offset, tile)) {            \
+            global const name##_pack_t *packs =                                            \
+                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));  \
+            FOR_EACH_ROW(row) {                                                            \
+                name##_pack_t pack;                                                        \
+                FOR_EACH_WORD(w, pack) pack.words[w] = packs[row * WARP].words[w];         \
+                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                         \
+            }                                                                              \
+        } else {                                                                           \
+            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                 \
+            FOR_EACH_ITEM(row, k) {                                                        \
+                items[row][k] = zero.value;                                                \
+                if (item_exists(tile, row, k))                                             \
+                    items[row][k] = data[offset + item_index(tile, row, k)];               \
+            }                                                                              \
+        }                                                                                  \
+    }                                                                                      \
+                                                                                           \
+    /* The extent's head must align `offset`, unless the data is a host slice in place. */ \
+    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,      \
+                             tile_t tile) {                                                \
+        if (FILLS_WORDS(type) && tile.full &&                                              \
+            (!USES_HOST_MEMORY || IS_ALIGNED(type, offset, tile))) {                       \
+            global name##_pack_t *packs =                                                  \
+                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));        \
+            FOR_EACH_ROW(row) {                                                            \
+                name##_pack_t pack;                                                        \
+                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                         \
+                FOR_EACH_WORD(w, pack) packs[row * WARP].words[w] = pack.words[w];         \
+            }                                                                              \
+        } else {                                                                           \
+            FOR_EACH_ITEM(row, k) {                                                        \
+                if (item_exists(tile, row, k))                                             \
+                    data[offset + item_index(tile, row, k)] = items[row][k];               \
+            }                                                                              \
+        }                                                                                  \
     }
 
 DEFINE_TILE_IO(input, in_t)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Recipe;
 use super::parameter::Declaration;
+use super::programs::Variant;
 use crate::{Error, Result};
 
 pub struct Expression {
@@ -54,16 +55,32 @@ pub(super) fn check_names(
 
 /// Defines `PARAM_ARGS` (the kernels' last arguments), `BIND_PARAMS` (which gathers them behind
 /// the pointer `params`) and `PARAMS` (that pointer as a function's argument), then a function
-/// for each expression. The second and third inputs travel with the parameters.
-pub(super) fn functions(recipe: &Recipe, parameters: &Declarations) -> String {
+/// for each expression. The second and third inputs travel with the parameters, as does what
+/// `cl/lib/chunk.cl` needs.
+pub(super) fn functions(recipe: &Recipe, variant: &Variant) -> String {
     let (mut fields, mut types) = (Vec::new(), String::new());
     for (name, element) in ["second", "third"].into_iter().zip(&recipe.zipped) {
         types += &format!("typedef {} {name}_t;\n", element.name);
         fields.push((format!("global const {name}_t *"), name.into()));
         fields.push(("ulong".into(), format!("{name}_offset")));
     }
+    let link = [
+        ("ulong", "first_index"),
+        ("global const void *", "carry_in"),
+        ("global void *", "carry_out"),
+    ];
+    let count = [
+        ("global const ulong *", "count"),
+        ("ulong", "count_offset"),
+        ("global uint *", "count_flag"),
+        ("uint", "count_code"),
+    ];
+    let link = link.iter().filter(|_| variant.streamed);
+    for &(element, name) in link.chain(count.iter().filter(|_| variant.has_count)) {
+        fields.push((element.into(), name.into()));
+    }
     let (mut readers, mut locals, mut undefine) = (String::new(), String::new(), String::new());
-    for (name, Declaration { element, is_table }) in parameters {
+    for (name, Declaration { element, is_table }) in &variant.parameters {
         let (stored, element, computed) = (element, element.name, element.computed().name);
         if !is_table {
             fields.push((element.to_string(), format!("value_{name}")));
@@ -106,10 +123,12 @@ pub(super) fn functions(recipe: &Recipe, parameters: &Declarations) -> String {
     );
     for Expression { label, signature, text } in &recipe.expressions {
         let keyword = if words(text).any(|word| word == "return") { "" } else { "return" };
+        let has_index = variant.streamed && signature.contains("ulong i");
+        let index = if has_index { "i += clprims_params->first_index;" } else { "" };
         let (signature, floats) = halves_as_floats(recipe, signature);
         code += &format!(
             "INLINE {signature}, const params_t *clprims_params) {{
-            {floats}{locals}{keyword}\n#line 1 \"{label}\"\n{text}\n;}}\n{undefine}"
+            {index}{floats}{locals}{keyword}\n#line 1 \"{label}\"\n{text}\n;}}\n{undefine}"
         );
     }
     code

@@ -1,6 +1,7 @@
 //! What all primitives share: turning a recipe into a built program, once.
 
 mod expression;
+mod kernels;
 mod parameter;
 mod programs;
 mod recipe;
@@ -8,13 +9,17 @@ mod source;
 mod tiling;
 
 pub(crate) use expression::Expression;
+pub(crate) use kernels::Kernels;
 pub use parameter::Parameter;
-pub(crate) use programs::{Kernels, Programs};
+pub(crate) use programs::Programs;
 pub(crate) use recipe::{Recipe, Wide};
 pub(crate) use source::{declaration, explain};
 pub(crate) use tiling::Tiling;
 
-use crate::Result;
+use std::sync::Arc;
+
+use crate::runtime::Source;
+use crate::{Input, Result};
 
 /// What every primitive can do.
 ///
@@ -54,6 +59,15 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
         self
     }
 
+    /// Calls `report` on the calling thread after each chunk of a call that
+    /// [streams](crate::QueueBuilder::streaming_memory), with the share of the work that is done.
+    /// The shares rise to 1. A call that needs no chunks reports nothing.
+    #[must_use]
+    fn on_progress(mut self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        self.programs_mut(sealed::Key(())).settings.progress = Some(Arc::new(report));
+        self
+    }
+
     /// Builds now what the first call would build.
     fn prepare(&self) -> Result<()> {
         self.programs().kernels().map(drop)
@@ -74,6 +88,36 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     fn binary(&self) -> Result<Vec<u8>> {
         self.prepare()?;
         self.programs().binary()
+    }
+}
+
+/// A plan that can take its length from a count on the device, so that a pipeline need not wait.
+pub trait UpTo: Plan {
+    /// A copy of the plan that works on the first `count` elements alone. An output keeps the
+    /// rest.
+    ///
+    /// `count` is a buffer or view of one element, such as an `_into` call writes. The plan keeps
+    /// the buffer itself, so each call sees what was last written to it. If that is more than the
+    /// input's length, the next call that waits returns
+    /// [`Error::BadIndex`](crate::Error::BadIndex).
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let (prices, mut count) = (queue.upload(&[5u32, 20, 100])?, queue.zeros::<u64>(1)?);
+    /// let total = Reduce::sum(&queue)?.up_to(&count);
+    /// Reduce::new(&queue, Op::<u64>::sum().map("x < 50"))?.run_into(&prices, &mut count)?;
+    /// assert_eq!(total.run(&prices)?, 25);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    fn up_to(&self, count: impl Input<u64>) -> Self {
+        let mut plan = self.clone();
+        plan.programs_mut(sealed::Key(())).set_count(match count.source() {
+            Source::Device(region) => Some(region),
+            Source::Host(_) => None,
+        });
+        plan
     }
 }
 

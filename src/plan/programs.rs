@@ -5,17 +5,26 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::expression::Declarations;
+use super::kernels::{Kernels, Link};
 use super::parameter::{Argument, Declaration, Value};
 use super::{Recipe, source};
-use crate::runtime::{BAD_INDEX, Launch, Program, Region, Staged, lock};
+use crate::runtime::{Operand, Program, Region, Staged, lock};
 use crate::tuning::{self, TileShape};
-use crate::{DeviceKind, Error, Queue, Result};
+use crate::{DeviceKind, Element, Error, Output, Queue, Result};
 
 #[derive(Clone)]
 pub struct Programs {
     shared: Arc<Shared>,
     variant: Variant,
-    values: BTreeMap<String, Value>,
+    pub(super) settings: Settings,
+}
+
+/// The options that do not change the code.
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    pub values: BTreeMap<String, Value>,
+    pub count: Option<Region>,
+    pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
 
 struct Shared {
@@ -32,6 +41,9 @@ pub(super) struct Variant {
     pub parameters: Declarations,
     /// The size of `value_t`, which sorts move along with their keys; 0 for none.
     pub value_bytes: usize,
+    /// `STREAMED` and `HAS_COUNT` of `cl/lib/chunk.cl`.
+    pub streamed: bool,
+    pub has_count: bool,
     work_group_size: Option<usize>,
     max_rows: Option<usize>,
 }
@@ -39,7 +51,7 @@ pub(super) struct Variant {
 impl Programs {
     pub(crate) fn new(queue: &Queue, recipe: Recipe) -> Self {
         let shared = Arc::new(Shared { queue: queue.clone(), recipe, built: Mutex::default() });
-        Self { shared, variant: Variant::default(), values: BTreeMap::new() }
+        Self { shared, variant: Variant::default(), settings: Settings::default() }
     }
 
     pub(crate) fn queue(&self) -> &Queue {
@@ -82,7 +94,68 @@ impl Programs {
     pub(super) fn set_parameter(&mut self, name: &str, Argument { element, value }: Argument) {
         let is_table = matches!(value, Value::Table(_));
         self.variant.parameters.insert(name.into(), Declaration { element, is_table });
-        self.values.insert(name.into(), value);
+        self.settings.values.insert(name.into(), value);
+    }
+
+    pub(super) fn set_count(&mut self, count: Option<&Region>) {
+        const REASON: &str = "the count for `up_to` must be one `u64` on the device; for a count \
+                              on the host, pass a shorter view or slice";
+        self.settings.count = count.filter(|count| count.len == 1).cloned();
+        self.variant.has_count = true;
+        match self.settings.count {
+            Some(_) => self.variant.switches.remove("count"),
+            None => self.variant.switches.insert("count", Err(REASON)),
+        };
+    }
+
+    /// Whether outputs keep a tail that the host cannot know.
+    pub(crate) fn has_count(&self) -> bool {
+        self.variant.has_count
+    }
+
+    /// An output with one element for each of the input's.
+    pub(crate) fn output<'a, T: Element>(&self, output: &'a mut impl Output<T>) -> Operand<'a> {
+        if self.has_count() { Operand::update(output) } else { Operand::overwrite(output) }
+    }
+
+    /// Tells the user what share of a call is done.
+    pub(crate) fn report(&self, done: f64) {
+        self.settings.progress.iter().for_each(|progress| progress(done));
+    }
+
+    /// Has `work` enqueue its kernels for each chunk of `operands`, of which the recipe's inputs
+    /// come first. It needs `scratch_bytes` for each element.
+    pub(crate) fn stream(
+        &self,
+        operands: Vec<Operand>,
+        scratch_bytes: usize,
+        mut work: impl FnMut(&Kernels, &[Staged]) -> Result<()>,
+    ) -> Result<()> {
+        let Shared { queue, recipe, .. } = &*self.shared;
+        let stream = queue.stream(operands, scratch_bytes);
+        let len = stream.len();
+        // A program of its own, so that the others spend no registers on the link.
+        let (mut streamed, mut cells) = (None, Vec::new());
+        if stream.is_split() && (recipe.carry_bytes > 0 || !recipe.expressions.is_empty()) {
+            streamed.insert(self.clone()).variant.streamed = true;
+            cells =
+                vec![queue.scratch(1, recipe.carry_bytes)?, queue.scratch(1, recipe.carry_bytes)?];
+        }
+        let kernels = streamed.as_ref().unwrap_or(self).kernels()?;
+        stream.run(
+            |done| self.report(done),
+            |chunk| {
+                cells.reverse();
+                let end = chunk.first + chunk.operands.first().map_or(0, |first| first.len);
+                let link = cells.first().zip(cells.last()).map(|(before, after)| Link {
+                    first_index: chunk.first,
+                    carry_in: (chunk.first > 0).then_some(&**before),
+                    carry_out: (end < len).then_some(&**after),
+                });
+                let zipped = chunk.operands.get(1..=recipe.zipped.len()).unwrap_or_default();
+                work(&Kernels { zipped, link, ..kernels.clone() }, &chunk.operands)
+            },
+        )
     }
 
     pub(super) fn binary(&self) -> Result<Vec<u8>> {
@@ -110,7 +183,15 @@ impl Programs {
             }
         };
         let Shared { queue, recipe, .. } = &*self.shared;
-        Ok(Kernels { queue, recipe, shape, program, values: &self.values, zipped: &[] })
+        Ok(Kernels {
+            queue,
+            recipe,
+            shape,
+            program,
+            settings: &self.settings,
+            zipped: &[],
+            link: None,
+        })
     }
 
     /// Starts from the tuned shape, and cuts it down until the device and the kernels allow it.
@@ -169,63 +250,7 @@ impl fmt::Debug for Programs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (f.debug_struct("Programs").field("queue", self.queue()))
             .field("switches", &self.variant.switches.values())
-            .field("parameters", &self.values.keys())
+            .field("parameters", &self.settings.values.keys())
             .finish()
-    }
-}
-
-/// A built program, with the shape that it was built for and the plan's parameters.
-pub(crate) struct Kernels<'a> {
-    pub queue: &'a Queue,
-    pub recipe: &'a Recipe,
-    pub shape: TileShape,
-    program: Arc<Program>,
-    values: &'a BTreeMap<String, Value>,
-    zipped: &'a [Staged<'a>],
-}
-
-impl<'a> Kernels<'a> {
-    /// Gives every launch the recipe's second and third inputs.
-    pub fn zipped_with(self, zipped: &'a [Staged<'a>]) -> Self {
-        Self { zipped, ..self }
-    }
-
-    /// Enqueues `groups` work-groups of a kernel, with the plan's parameters after `arguments`.
-    pub fn launch<'k>(
-        &'k self,
-        name: &str,
-        groups: usize,
-        arguments: impl FnOnce(Launch<'k>) -> Launch<'k>,
-    ) -> Result<()> {
-        let mut launch = arguments(Launch::new(self.queue, &self.program, name, self.shape.group)?);
-        launch = self.zipped.iter().fold(launch, |launch, input| launch.region(input));
-        let mut has_tables = false;
-        for value in self.values.values() {
-            launch = match value {
-                Value::Bytes(bytes) => launch.bytes(bytes),
-                Value::Table(table) => {
-                    has_tables = true;
-                    self.queue.prepare_to_read(table)?;
-                    launch.region(table).count(table.len)
-                }
-            };
-        }
-        if has_tables {
-            launch = launch.fault_flag(self.recipe.primitive, BAD_INDEX);
-        }
-        launch.run(groups)
-    }
-
-    /// A plan keeps its tables without borrowing them, so the compiler cannot make this check.
-    pub fn check_not_a_table(&self, output: &Region) -> Result<()> {
-        let overlaps =
-            |value: &Value| matches!(value, Value::Table(table) if table.overlaps(output));
-        match self.values.iter().find(|(_, value)| overlaps(value)) {
-            None => Ok(()),
-            Some((name, _)) => Err(Error::InvalidArgument(format!(
-                "{}: the output overlaps the table `{name}`; write to another buffer",
-                self.recipe.primitive
-            ))),
-        }
     }
 }

@@ -146,7 +146,7 @@ pub(super) fn assemble(
         );
     }
     // Before the kernels' macros, so that those cannot clash with users' names.
-    code += &expression::functions(recipe, &variant.parameters);
+    code += &expression::functions(recipe, variant);
 
     let numbers = [
         (
@@ -155,6 +155,9 @@ pub(super) fn assemble(
         ),
         ("COMPUTE_UNITS", device.info().compute_units),
         ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
+        ("USES_HOST_MEMORY", usize::from(queue.uses_host_memory())),
+        ("STREAMED", usize::from(variant.streamed)),
+        ("HAS_COUNT", usize::from(variant.has_count)),
         ("ZIPPED", recipe.zipped.len()),
         ("OUT_IS_HALF", usize::from(output.is_half)),
         ("VALUE_BYTES", variant.value_bytes),

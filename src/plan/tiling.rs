@@ -43,7 +43,12 @@ impl Kernels<'_> {
     fn tiling(&self, region: &Region, share: impl FnOnce(usize) -> usize) -> Tiling {
         let packs =
             if self.shape.group.is_multiple_of(PACKS_PER_LINE) { PACKS_PER_LINE } else { 1 };
-        let head = if region.len == 0 { 0 } else { region.offset % (packs * self.shape.pack) };
+        // Where a slice lies must not change how its elements are grouped, and so a sum's bits.
+        let head = if region.len == 0 || region.is_borrowed() {
+            0
+        } else {
+            region.offset % (packs * self.shape.pack)
+        };
         let tiles = (head + region.len).div_ceil(self.shape.tile());
         let share = share(tiles);
         Tiling { len: region.len, head, share, groups: tiles.div_ceil(share).max(1) }

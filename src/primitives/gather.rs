@@ -4,7 +4,7 @@ use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
 use crate::runtime::{BAD_INDEX, Launch, Region, Source};
 use crate::tuning::Workload;
-use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result};
+use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result, UpTo};
 
 /// Reads values at a list of indices: `output[i] = values[indices[i]]`.
 ///
@@ -28,6 +28,7 @@ pub struct Gather<T, I = u32> {
 }
 
 impl_plan!(Gather<T, I>);
+impl<T: Element, I: IndexType> UpTo for Gather<T, I> {}
 
 impl<T: Element, I: IndexType> Gather<T, I> {
     /// Builds the plan.
@@ -47,15 +48,18 @@ impl<T: Element, I: IndexType> Gather<T, I> {
         mut output: impl Output<T>,
     ) -> Result<()> {
         check_len("Gather", "output", indices.element_count(), output.element_count())?;
-        check_host_indices("Gather", &indices, values.element_count())?;
+        if !self.programs.has_count() {
+            check_host_indices("Gather", &indices, values.element_count())?;
+        }
         let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
         let (values, indices) = (queue.stage(&values)?, queue.stage(&indices)?);
-        queue.overwrite(&mut output, |output| {
-            let tiling = kernels.tile_by_blocks(output);
-            launch(&kernels, "gather", tiling, &indices, values.len, |launch| {
-                launch.region(&values).region(output)
-            })
-        })
+        let mut output = queue.stage_whole(self.programs.output(&mut output))?;
+        kernels.check_not_a_table(&output)?;
+        let tiling = kernels.tile_by_blocks(&output);
+        launch(&kernels, "gather", tiling, &indices, values.len, |launch| {
+            launch.region(&values).region(&output)
+        })?;
+        output.deliver(indices.len)
     }
 }
 

@@ -2,9 +2,9 @@ use std::marker::PhantomData;
 
 use crate::error::check_len;
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
-use crate::runtime::{Region, Staged};
+use crate::runtime::Operand;
 use crate::tuning::Workload;
-use crate::{Element, Elements, InPlace, Inputs, Output, Queue, Result};
+use crate::{Element, Elements, InPlace, Inputs, Output, Queue, Result, UpTo};
 
 /// Computes each element of the output from those at the same index of up to three inputs.
 ///
@@ -37,6 +37,7 @@ pub struct Map<T, U = T> {
 }
 
 impl_plan!(Map<T: Elements, U: Element>);
+impl<T: Elements, U: Element> UpTo for Map<T, U> {}
 
 impl<T: Elements, U: Element> Map<T, U> {
     /// A plan that writes the value of `expression`.
@@ -54,13 +55,13 @@ impl<T: Elements, U: Element> Map<T, U> {
     /// Overwrites `output`, which is as long as each input. `inputs` is one input, a tuple of two
     /// or three, or `()`.
     pub fn run(&self, inputs: impl Inputs<T>, mut output: impl Output<U>) -> Result<()> {
-        let queue = self.programs.queue();
-        let inputs = inputs.stage("Map", queue)?;
-        let Some((first, others)) = inputs.split_first() else {
-            return queue.overwrite(&mut output, |output| self.enqueue(None, &[], output));
-        };
-        check_len("Map", "output", first.len, output.element_count())?;
-        queue.overwrite(&mut output, |output| self.enqueue(Some(first), others, output))
+        let mut operands = inputs.operands("Map")?;
+        let place = operands.len();
+        if let Some(first) = operands.first() {
+            check_len("Map", "output", first.len, output.element_count())?;
+        }
+        operands.push(self.programs.output(&mut output));
+        self.map(operands, place)
     }
 
     /// Overwrites the first input, `x`.
@@ -75,19 +76,21 @@ impl<T: Elements, U: Element> Map<T, U> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn run_in_place(&self, mut data: impl InPlace<T, U>) -> Result<()> {
-        data.update("Map", self.programs.queue(), |x, others| self.enqueue(Some(x), others, x))
+        self.map(data.operands("Map")?, 0)
     }
 
-    fn enqueue(&self, first: Option<&Region>, others: &[Staged], output: &Region) -> Result<()> {
-        let kernels = self.programs.kernels()?.zipped_with(others);
-        kernels.check_not_a_table(output)?;
-        let tiling = kernels.tile_by_blocks(output);
-        kernels.launch("map", tiling.groups, |launch| {
-            let launch = match first {
-                Some(first) => launch.region(first),
-                None => launch.pointer(None).count(0),
-            };
-            tiling.extent(launch.region(output))
+    /// Writes the operand at `output`.
+    fn map(&self, operands: Vec<Operand>, output: usize) -> Result<()> {
+        self.programs.stream(operands, 0, |kernels, chunk| {
+            kernels.check_not_a_table(&chunk[output])?;
+            let tiling = kernels.tile_by_blocks(&chunk[output]);
+            kernels.launch("map", tiling.groups, |launch| {
+                let launch = match chunk.len() == 1 && T::types().is_empty() {
+                    true => launch.pointer(None).count(0),
+                    false => launch.region(&chunk[0]),
+                };
+                tiling.extent(launch.region(&chunk[output]))
+            })
         })
     }
 }

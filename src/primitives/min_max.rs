@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use super::reduction;
 use crate::plan::{Programs, Recipe, impl_plan};
 use crate::tuning::Workload;
-use crate::{Extremes, Input, Number, Queue, Result};
+use crate::{Extremes, Input, Number, Queue, Result, UpTo};
 
 /// Finds the smallest and largest elements and their indices, in one read.
 ///
@@ -25,6 +25,7 @@ pub struct MinMax<T> {
 }
 
 impl_plan!(MinMax<T>);
+impl<T: Number> UpTo for MinMax<T> {}
 
 impl<T: Number> MinMax<T> {
     /// Builds the plan.

@@ -3,11 +3,11 @@ use std::marker::PhantomData;
 use crate::error::check_len;
 use crate::op::{Kind, widening_product};
 use crate::plan::{Programs, Recipe, impl_plan};
-use crate::runtime::{Region, Staged};
+use crate::runtime::{Operand, Region};
 use crate::tuning::Workload;
 use crate::{
     Element, Elements, Error, Inputs, Number, Op, Operator, Output, Plan, Queue, ReduceStrategy,
-    Result, Summable,
+    Result, Summable, UpTo,
 };
 
 /// Combines all elements of `T` into one `A`, in one read.
@@ -40,6 +40,7 @@ pub struct Reduce<T, A = T> {
 }
 
 impl_plan!(Reduce<T: Elements, A: Element>);
+impl<T: Elements, A: Element> UpTo for Reduce<T, A> {}
 
 impl<T: Summable> Reduce<T, T::Sum> {
     /// The sum, by [`Op::sum`]. Integers widen to 64 bits.
@@ -123,24 +124,22 @@ impl<T: Elements, A: Element> Reduce<T, A> {
 
     /// Waits, and returns the result.
     pub fn run(&self, input: impl Inputs<T>) -> Result<A> {
-        let queue = self.programs.queue();
-        let inputs = input.stage("Reduce", queue)?;
-        queue.compute_value(|result| self.enqueue(&inputs, result))
+        let inputs = input.operands("Reduce")?;
+        self.programs.queue().compute_value(|result| self.enqueue(inputs, result))
     }
 
     /// Writes the result to `output`, which has one element and may be on the device.
     pub fn run_into(&self, input: impl Inputs<T>, mut output: impl Output<A>) -> Result<()> {
         check_len("Reduce", "output", 1, output.element_count())?;
-        let queue = self.programs.queue();
-        let inputs = input.stage("Reduce", queue)?;
-        queue.overwrite(&mut output, |output| self.enqueue(&inputs, output))
+        let inputs = input.operands("Reduce")?;
+        self.programs.queue().overwrite(&mut output, |output| self.enqueue(inputs, output))
     }
 
-    fn enqueue(&self, inputs: &[Staged], output: &Region) -> Result<()> {
-        let Some((first, others)) = inputs.split_first() else {
+    fn enqueue(&self, inputs: Vec<Operand>, output: &Region) -> Result<()> {
+        if inputs.is_empty() {
             return Err(Error::InvalidArgument("Reduce: give one, two or three inputs".into()));
-        };
-        self.strategy.enqueue(&self.programs.kernels()?.zipped_with(others), first, output)
+        }
+        self.strategy.reduce(&self.programs, inputs, output)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The launches behind every reduction: the host's side of `cl/lib/reduction.cl`.
 
-use crate::plan::{Kernels, Programs, Recipe};
-use crate::runtime::Region;
+use crate::plan::{Programs, Recipe};
+use crate::runtime::{Operand, Region};
 use crate::{Element, Input, Queue, Result};
 
 /// How a [`Reduce`](crate::Reduce) combines the partial results of its work-groups.
@@ -31,45 +31,44 @@ impl ReduceStrategy {
         programs.switch("strategy", choice)
     }
 
-    /// Waits, and returns the kernels' `result_t`.
-    pub(super) fn run<T: Element, R: Element>(
+    /// Reduces `inputs` into the one element of `output`.
+    pub(super) fn reduce(
         self,
         programs: &Programs,
-        input: impl Input<T>,
-    ) -> Result<R> {
-        let (queue, kernels) = (programs.queue(), programs.kernels()?);
-        let input = queue.stage(&input)?;
-        queue.compute_value(|result| self.enqueue(&kernels, &input, result))
-    }
-
-    /// Reduces `input` into the one element of `output`.
-    pub(super) fn enqueue(self, kernels: &Kernels, input: &Region, output: &Region) -> Result<()> {
-        let Kernels { queue, recipe, .. } = kernels;
-        let tiling = kernels.tile_by_device(input);
-        let groups = tiling.groups;
-        let tiles = |launch| tiling.share_of(input, launch);
-        match self {
-            Self::SingleLaunch => {
-                queue.with_mailbox(groups, recipe.carry_bytes, |mailbox, epoch| {
-                    kernels.launch("reduce_in_one_launch", groups, |launch| {
-                        tiles(launch).pointer(mailbox).value(epoch).region(output)
+        inputs: Vec<Operand>,
+        output: &Region,
+    ) -> Result<()> {
+        let queue = programs.queue();
+        let cell =
+            (self == Self::Atomic).then(|| queue.scratch(1, size_of::<u64>())).transpose()?;
+        programs.stream(inputs, 0, |kernels, chunk| {
+            let tiling = kernels.tile_by_device(&chunk[0]);
+            let (groups, carry_bytes) = (tiling.groups, kernels.recipe.carry_bytes);
+            let tiles = |launch| tiling.share_of(&chunk[0], launch);
+            match cell.as_deref() {
+                Some(cell) => {
+                    let starts = usize::from(kernels.first_index() == 0);
+                    kernels.launch("reduce_atomic_start", starts, |launch| launch.pointer(cell))?;
+                    kernels.launch("reduce_atomic", groups, |launch| tiles(launch).pointer(cell))
+                }
+                None if self == Self::SingleLaunch => {
+                    queue.with_mailbox(groups, carry_bytes, |mailbox, epoch| {
+                        kernels.launch("reduce_in_one_launch", groups, |launch| {
+                            tiles(launch).pointer(mailbox).value(epoch).region(output)
+                        })
                     })
-                })
+                }
+                None => {
+                    let partials = queue.scratch(groups, carry_bytes)?;
+                    kernels
+                        .launch("reduce_to_partials", groups, |l| tiles(l).pointer(&*partials))?;
+                    kernels.launch("reduce_partials", 1, |launch| {
+                        launch.pointer(&*partials).value(groups as u32).region(output)
+                    })
+                }
             }
-            Self::MultiPass => {
-                let partials = queue.scratch(groups, recipe.carry_bytes)?;
-                kernels.launch("reduce_to_partials", groups, |l| tiles(l).pointer(&*partials))?;
-                kernels.launch("reduce_partials", 1, |launch| {
-                    launch.pointer(&*partials).value(groups as u32).region(output)
-                })
-            }
-            Self::Atomic => {
-                let cell = queue.scratch(1, size_of::<u64>())?;
-                kernels.launch("reduce_atomic_start", 1, |launch| launch.pointer(&*cell))?;
-                kernels.launch("reduce_atomic", groups, |launch| tiles(launch).pointer(&*cell))?;
-                queue.copy_region(&cell, output)
-            }
-        }
+        })?;
+        cell.map_or(Ok(()), |cell| queue.copy_region(&cell, output))
     }
 }
 
@@ -80,7 +79,9 @@ pub(super) fn build(queue: &Queue, recipe: Recipe) -> Result<Programs> {
     Ok(programs)
 }
 
-/// Runs what [`build`] made.
+/// Runs what [`build`] made, waits, and returns the kernels' `result_t`.
 pub(super) fn run<T: Element, R: Element>(programs: &Programs, input: impl Input<T>) -> Result<R> {
-    ReduceStrategy::default_for(programs.queue()).run(programs, input)
+    let (queue, inputs) = (programs.queue(), vec![Operand::read(&input)]);
+    queue
+        .compute_value(|result| ReduceStrategy::default_for(queue).reduce(programs, inputs, result))
 }

@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
-use crate::runtime::{Launch, Region};
+use crate::runtime::{Launch, Operand, Region};
 use crate::tuning::Workload;
 use crate::{Addable, Element, Holds, Input, Number, Op, Operator, Output, Plan, Queue, Result};
 
@@ -140,19 +140,25 @@ impl<T: Element, A: Element> Scan<T, A> {
         total: Option<&Region>,
     ) -> Result<()> {
         check_len("Scan", "output", input.element_count(), output.element_count())?;
-        let queue = self.programs.queue();
-        let input = queue.stage(&input)?;
-        queue.overwrite(&mut output, |output| self.enqueue(&input, output, mode, total))
+        self.run(vec![Operand::read(&input), Operand::overwrite(&mut output)], mode, total)
+    }
+
+    /// Scans the first operand into the last.
+    fn run(&self, operands: Vec<Operand>, mode: Mode, total: Option<&Region>) -> Result<()> {
+        self.programs.stream(operands, 0, |kernels, chunk| {
+            self.enqueue(kernels, &chunk[0], &chunk[chunk.len() - 1], mode, total)
+        })
     }
 
     fn enqueue(
         &self,
+        kernels: &Kernels,
         input: &Region,
         output: &Region,
         mode: Mode,
         total: Option<&Region>,
     ) -> Result<()> {
-        let (kernels, start) = (&self.programs.kernels()?, bytemuck::bytes_of(&self.start));
+        let start = bytemuck::bytes_of(&self.start);
         if input.len == 0 {
             return total.map_or(Ok(()), |total| kernels.queue.fill_region(total, start));
         }
@@ -189,7 +195,7 @@ impl<T: Element> Scan<T> {
     }
 
     fn in_place(&self, mut data: impl Output<T>, mode: Mode, total: Option<&Region>) -> Result<()> {
-        self.programs.queue().update(&mut data, |data| self.enqueue(data, data, mode, total))
+        self.run(vec![Operand::update(&mut data)], mode, total)
     }
 }
 

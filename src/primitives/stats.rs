@@ -4,7 +4,7 @@ use super::reduction;
 use crate::element::sealed::Ordered;
 use crate::plan::{Programs, Recipe, Wide, impl_plan};
 use crate::tuning::Workload;
-use crate::{Input, Number, Queue, Result, Summary};
+use crate::{Input, Number, Queue, Result, Summary, UpTo};
 
 /// Finds the count, sum, mean, variance, min and max, in one read.
 ///
@@ -27,6 +27,7 @@ pub struct Stats<T> {
 }
 
 impl_plan!(Stats<T>);
+impl<T: Number> UpTo for Stats<T> {}
 
 impl<T: Number> Stats<T> {
     /// Builds the plan.

@@ -4,7 +4,7 @@ use crate::element::ClType;
 use crate::error::check_len;
 use crate::op::addition;
 use crate::plan::{Programs, Recipe, impl_plan};
-use crate::runtime::Region;
+use crate::runtime::Operand;
 use crate::tuning::Workload;
 use crate::{Addable, Input, Output, Plan, Queue, Result};
 
@@ -50,24 +50,23 @@ impl<T: Addable> VecAdd<T> {
     ) -> Result<()> {
         check_len("VecAdd", "b", a.element_count(), b.element_count())?;
         check_len("VecAdd", "output", a.element_count(), output.element_count())?;
-        let queue = self.programs.queue();
-        let (a, b) = (queue.stage(&a)?, queue.stage(&b)?);
-        queue.overwrite(&mut output, |output| self.enqueue(&a, &b, output))
+        let operands = vec![Operand::read(&a), Operand::read(&b), Operand::overwrite(&mut output)];
+        self.add(operands, 2)
     }
 
     /// `a[i] += b[i]`.
     pub fn run_in_place(&self, mut a: impl Output<T>, b: impl Input<T>) -> Result<()> {
         check_len("VecAdd", "b", a.element_count(), b.element_count())?;
-        let queue = self.programs.queue();
-        let b = queue.stage(&b)?;
-        queue.update(&mut a, |a| self.enqueue(a, &b, a))
+        self.add(vec![Operand::update(&mut a), Operand::read(&b)], 0)
     }
 
-    fn enqueue(&self, a: &Region, b: &Region, output: &Region) -> Result<()> {
-        let kernels = self.programs.kernels()?;
-        let tiling = kernels.tile_by_blocks(output);
-        kernels.launch("vec_add", tiling.groups, |launch| {
-            tiling.extent(launch.region(a).region(b).region(output))
+    /// Adds the first two operands into the one at `sums`.
+    fn add(&self, operands: Vec<Operand>, sums: usize) -> Result<()> {
+        self.programs.stream(operands, 0, |kernels, chunk| {
+            let tiling = kernels.tile_by_blocks(&chunk[sums]);
+            kernels.launch("vec_add", tiling.groups, |launch| {
+                tiling.extent(launch.region(&chunk[0]).region(&chunk[1]).region(&chunk[sums]))
+            })
         })
     }
 }

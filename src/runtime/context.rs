@@ -1,13 +1,22 @@
 //! What all queues of one device share.
 
-use super::api::{ContextHandle, HostMemoryExtension};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::api::{CommandQueue, ContextHandle, HostMemoryExtension};
+use super::lock;
 use super::program::SharedPrograms;
+use super::ring::Ring;
 use crate::{Device, Result};
 
 pub struct Context {
     pub device: Device,
     pub programs: SharedPrograms,
     pub host_memory: Option<HostMemoryExtension>,
+    pub ring: Ring,
+    /// The addresses of users' pinned memory.
+    pub pinned: Mutex<Vec<Range<usize>>>,
+    mapping_queue: Mutex<Option<Arc<CommandQueue>>>,
     pub handle: ContextHandle,
 }
 
@@ -21,8 +30,30 @@ impl Context {
             device: device.clone(),
             programs: SharedPrograms::default(),
             host_memory: HostMemoryExtension::of(device.id()),
+            ring: Ring::default(),
+            pinned: Mutex::default(),
+            mapping_queue: Mutex::default(),
             handle,
         }
+    }
+
+    /// A queue that only pins memory, so that this never waits for kernels.
+    pub fn mapping_queue(&self) -> Result<Arc<CommandQueue>> {
+        self.queue_in(&self.mapping_queue, false)
+    }
+
+    /// The command queue in `place`, opened on first use.
+    pub fn queue_in(
+        &self,
+        place: &Mutex<Option<Arc<CommandQueue>>>,
+        profiling: bool,
+    ) -> Result<Arc<CommandQueue>> {
+        let mut place = lock(place);
+        if let Some(open) = &*place {
+            return Ok(open.clone());
+        }
+        let opened = CommandQueue::new(&self.handle, self.device.id(), profiling)?;
+        Ok(place.insert(Arc::new(opened)).clone())
     }
 
     /// Everything that a program binary is tied to, apart from its source and options.

@@ -1,10 +1,9 @@
 //! Several arguments of one length, read side by side.
 
-use super::Region;
-use super::operand::Staged;
+use super::Operand;
 use crate::element::ClType;
 use crate::error::check_len;
-use crate::{Element, Input, Output, Queue, Result};
+use crate::{Element, Input, Output, Result};
 
 /// What a plan reads at each index: an [`Element`], a tuple of two or three, or `()` for nothing.
 pub trait Elements: Typed + Copy + Send + Sync {}
@@ -28,18 +27,13 @@ pub trait Typed {
 }
 
 pub trait Stage<T> {
-    /// Checks that the lengths agree, and makes each input ready for kernels to read.
-    fn stage<'a>(&'a self, call: &'static str, queue: &'a Queue) -> Result<Vec<Staged<'a>>>;
+    /// Checks that the lengths agree.
+    fn operands(&self, call: &'static str) -> Result<Vec<Operand<'_>>>;
 }
 
 pub trait Split<T, U> {
-    /// Lets `kernels` read and write the first, and read the others.
-    fn update(
-        &mut self,
-        call: &'static str,
-        queue: &Queue,
-        kernels: impl FnOnce(&Region, &[Staged]) -> Result<()>,
-    ) -> Result<()>;
+    /// As [`Stage::operands`]; the first is also written.
+    fn operands(&mut self, call: &'static str) -> Result<Vec<Operand<'_>>>;
 }
 
 impl Typed for () {
@@ -49,7 +43,7 @@ impl Typed for () {
 }
 
 impl Stage<()> for () {
-    fn stage<'a>(&'a self, _: &'static str, _: &'a Queue) -> Result<Vec<Staged<'a>>> {
+    fn operands(&self, _: &'static str) -> Result<Vec<Operand<'_>>> {
         Ok(Vec::new())
     }
 }
@@ -61,19 +55,14 @@ impl<T: Element> Typed for T {
 }
 
 impl<T: Element, I: Input<T>> Stage<T> for I {
-    fn stage<'a>(&'a self, _: &'static str, queue: &'a Queue) -> Result<Vec<Staged<'a>>> {
-        Ok(vec![queue.stage(self)?])
+    fn operands(&self, _: &'static str) -> Result<Vec<Operand<'_>>> {
+        Ok(vec![Operand::read(self)])
     }
 }
 
 impl<T: Element, O: Output<T>> Split<T, T> for O {
-    fn update(
-        &mut self,
-        _: &'static str,
-        queue: &Queue,
-        kernels: impl FnOnce(&Region, &[Staged]) -> Result<()>,
-    ) -> Result<()> {
-        queue.update(self, |first| kernels(first, &[]))
+    fn operands(&mut self, _: &'static str) -> Result<Vec<Operand<'_>>> {
+        Ok(vec![Operand::update(self)])
     }
 }
 
@@ -88,30 +77,20 @@ macro_rules! tuple {
         impl<X: Element, A: Input<X>, $($element: Element, $input: Input<$element>),+>
             Stage<(X, $($element),+)> for (A, $($input),+)
         {
-            fn stage<'a>(
-                &'a self,
-                call: &'static str,
-                queue: &'a Queue,
-            ) -> Result<Vec<Staged<'a>>> {
+            fn operands(&self, call: &'static str) -> Result<Vec<Operand<'_>>> {
                 let (x, $($name),+) = self;
                 $(check_len(call, stringify!($name), x.element_count(), $name.element_count())?;)+
-                Ok(vec![queue.stage(x)?, $(queue.stage($name)?),+])
+                Ok(vec![Operand::read(x), $(Operand::read($name)),+])
             }
         }
 
         impl<X: Element, A: Output<X>, $($element: Element, $input: Input<$element>),+>
             Split<(X, $($element),+), X> for (A, $($input),+)
         {
-            fn update(
-                &mut self,
-                call: &'static str,
-                queue: &Queue,
-                kernels: impl FnOnce(&Region, &[Staged]) -> Result<()>,
-            ) -> Result<()> {
+            fn operands(&mut self, call: &'static str) -> Result<Vec<Operand<'_>>> {
                 let (x, $($name),+) = self;
                 $(check_len(call, stringify!($name), x.element_count(), $name.element_count())?;)+
-                let others = [$(queue.stage(&*$name)?),+];
-                queue.update(x, |first| kernels(first, &others))
+                Ok(vec![Operand::update(x), $(Operand::read(&*$name)),+])
             }
         }
     };

@@ -29,6 +29,7 @@ pub use ocl;
 
 use super::api::{CommandQueue, Mem};
 use super::context::Context;
+use super::memory::Home;
 use super::{Region, lock};
 use crate::{Buffer, Device, Element, Error, Queue, Result};
 
@@ -73,7 +74,7 @@ pub unsafe fn adopt_buffer<T: Element + ocl::OclPrm>(
     } else if !mem.host_address()?.is_multiple_of(ALIGNMENT) {
         format!("wraps host memory that is not aligned to {ALIGNMENT} bytes")
     } else {
-        let memory = queue.adopt(mem, theirs.len() * size_of::<T>(), false);
+        let memory = queue.adopt(mem, theirs.len() * size_of::<T>(), Home::Device);
         let region = Region::at_start(Arc::new(memory), theirs.len(), size_of::<T>());
         return Ok(queue.buffer_of(region));
     };

@@ -7,10 +7,19 @@ use super::context::Context;
 use super::lock;
 use crate::{Error, Queue, Result};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    Device,
+    /// Host memory that the driver owns.
+    Host,
+    /// A user's slice.
+    Borrowed,
+}
+
 pub struct Memory {
     pub mem: Mem,
     pub bytes: usize,
-    pub on_host: bool,
+    pub home: Home,
     context: Arc<Context>,
     /// The queue that wrote last, then those that have read since.
     users: Mutex<Vec<Arc<CommandQueue>>>,
@@ -35,6 +44,10 @@ impl Region {
         Self { offset: self.offset + start, len, ..self.clone() }
     }
 
+    pub(crate) fn is_borrowed(&self) -> bool {
+        self.memory.home == Home::Borrowed
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.len * self.element_bytes
     }
@@ -53,17 +66,22 @@ impl Region {
 }
 
 impl Queue {
+    /// The size of a buffer of `len` elements, if the device allows it.
+    pub(super) fn buffer_bytes(&self, len: usize, element_bytes: usize) -> Result<usize> {
+        let (needed, limit) =
+            (len as u128 * element_bytes as u128, self.device().info().max_buffer);
+        (usize::try_from(needed).ok().filter(|&bytes| bytes as u64 <= limit))
+            .ok_or_else(|| self.too_much(needed, format!("allows {limit} in one buffer")))
+    }
+
+    fn too_much(&self, needed: u128, limit: String) -> Error {
+        let details = format!("{needed} bytes are needed, but {} {limit}", self.device());
+        Error::OutOfMemory { details }
+    }
+
     /// Allocates `len` elements with unspecified contents.
     pub(super) fn allocate(&self, len: usize, element_bytes: usize) -> Result<Region> {
-        let info = self.device().info();
-        let needed = len as u128 * element_bytes as u128;
-        let too_much = |limit: String| Error::OutOfMemory {
-            details: format!("{needed} bytes are needed, but {} {limit}", self.device()),
-        };
-        let bytes = usize::try_from(needed)
-            .ok()
-            .filter(|&bytes| bytes as u64 <= info.max_buffer)
-            .ok_or_else(|| too_much(format!("allows {} in one buffer", info.max_buffer)))?;
+        let bytes = self.buffer_bytes(len, element_bytes)?;
         let memory = self.try_allocate(bytes).or_else(|_| {
             self.release_scratch();
             self.0.commands.finish()?;
@@ -79,7 +97,8 @@ impl Queue {
                 Ok(Region::at_start(memory, len, element_bytes))
             }
             Err(Error::OutOfMemory { .. }) => {
-                Err(too_much(format!("has less than that free of its {}", info.global_memory)))
+                let total = self.device().info().global_memory;
+                Err(self.too_much(bytes as u128, format!("has less than that free of its {total}")))
             }
             Err(error) => Err(error),
         }
@@ -93,12 +112,12 @@ impl Queue {
         if !self.device().is_oclgrind() {
             self.0.commands.fill((&mem, 0), 1, &[0], None)?;
         }
-        Ok(self.adopt(mem, bytes, false))
+        Ok(self.adopt(mem, bytes, Home::Device))
     }
 
-    pub(super) fn adopt(&self, mem: Mem, bytes: usize, on_host: bool) -> Memory {
+    pub(super) fn adopt(&self, mem: Mem, bytes: usize, home: Home) -> Memory {
         let users = Mutex::new(vec![self.0.commands.clone()]);
-        Memory { mem, bytes, on_host, context: self.0.context.clone(), users }
+        Memory { mem, bytes, home, context: self.0.context.clone(), users }
     }
 
     /// Orders this queue after the last write to `region`.

@@ -31,6 +31,7 @@ pub struct Queue(pub(super) Arc<State>);
 
 pub(super) struct State {
     pub commands: Arc<CommandQueue>,
+    side_commands: Mutex<Option<Arc<CommandQueue>>>,
     pub context: Arc<Context>,
     pub family: Family,
     pub settings: QueueBuilder,
@@ -58,6 +59,7 @@ impl Queue {
             family: None,
             timing: false,
             compiler_options: String::new(),
+            streaming_memory: None,
             fp64: device.info().fp64,
             int64_atomics: device.info().int64_atomics,
             tile_shape: None,
@@ -83,6 +85,18 @@ impl Queue {
     /// Whether a work-group may wait for one that started before it.
     pub(crate) fn can_look_back(&self) -> bool {
         self.family() != Family::Gpu && self.device().keeps_groups_running()
+    }
+
+    /// Whether kernels work on host slices in place. The `nvidia` family copies on a CPU too, so
+    /// that tests there take the path of a discrete GPU.
+    pub(crate) fn uses_host_memory(&self) -> bool {
+        let device = self.device();
+        device.info().shares_host_memory && self.family() != Family::Nvidia && !device.is_oclgrind()
+    }
+
+    /// A second stream of commands, for uploads that overlap this queue's work.
+    pub(super) fn side_commands(&self) -> Result<Arc<CommandQueue>> {
+        self.0.context.queue_in(&self.0.side_commands, self.0.recorder.is_some())
     }
 
     pub(crate) fn settings(&self) -> &QueueBuilder {
@@ -113,6 +127,7 @@ pub struct QueueBuilder {
     family: Option<Family>,
     timing: bool,
     pub(crate) compiler_options: String,
+    pub(super) streaming_memory: Option<usize>,
     pub(crate) fp64: bool,
     pub(crate) int64_atomics: bool,
     pub(crate) tile_shape: Option<TileShape>,
@@ -137,6 +152,24 @@ impl QueueBuilder {
             self.compiler_options.extend([" ", option]);
         }
         self
+    }
+
+    /// Bounds the device memory that one call uses for host data, which is otherwise half of the
+    /// device's.
+    ///
+    /// The reductions, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`, `TopK` and
+    /// `RadixSort` take host data of any size, in chunks that keep within the bound. The other
+    /// primitives refuse a slice that is larger than it.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// let queue = Queue::builder(&Device::best()?).streaming_memory(1 << 20).build()?;
+    /// let sum = Reduce::sum(&queue)?.on_progress(|done| println!("{:.0}%", 100.0 * done));
+    /// assert_eq!(sum.run(&vec![1u32; 1_000_000])?, 1_000_000);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn streaming_memory(self, bytes: usize) -> Self {
+        Self { streaming_memory: Some(bytes), ..self }
     }
 
     /// For this crate's tests: acts as if the device had neither fp64 nor 64-bit atomics.
@@ -167,6 +200,7 @@ impl QueueBuilder {
     ) -> Queue {
         Queue(Arc::new(State {
             commands: Arc::new(commands),
+            side_commands: Mutex::default(),
             context,
             family,
             recorder: self.timing.then(Recorder::default),

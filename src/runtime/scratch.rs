@@ -6,7 +6,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::memory::Memory;
+use super::memory::{Home, Memory};
 use super::{Region, lock};
 use crate::{Queue, Result};
 
@@ -25,8 +25,8 @@ impl ScratchPool {
         self.idle.iter().map(|block| block.bytes).sum()
     }
 
-    fn take(&mut self, bytes: usize, on_host: bool) -> Option<Arc<Memory>> {
-        let blocks = || self.idle.iter().zip(0..).filter(|(block, _)| block.on_host == on_host);
+    fn take(&mut self, bytes: usize, home: Home) -> Option<Arc<Memory>> {
+        let blocks = || self.idle.iter().zip(0..).filter(|(block, _)| block.home == home);
         let sizes = || blocks().map(|(block, index)| (block.bytes, index));
         let fitting = sizes().filter(|&(size, _)| size >= bytes && size / 4 <= bytes).min();
         if let Some((_, index)) = fitting {
@@ -76,7 +76,7 @@ impl Drop for Scratch<'_> {
 impl Queue {
     pub(crate) fn scratch(&self, len: usize, element_bytes: usize) -> Result<Scratch<'_>> {
         let bytes = len.saturating_mul(element_bytes).max(MIN_BLOCK_BYTES);
-        let pooled = lock(&self.0.scratch).take(bytes, false);
+        let pooled = lock(&self.0.scratch).take(bytes, Home::Device);
         let memory = match pooled {
             Some(memory) => memory,
             None => self.allocate(bytes, 1)?.memory,
@@ -92,12 +92,12 @@ impl Queue {
             return self.scratch(1, element_bytes);
         };
         let bytes = element_bytes.max(MIN_BLOCK_BYTES);
-        let pooled = lock(&self.0.scratch).take(bytes, true);
+        let pooled = lock(&self.0.scratch).take(bytes, Home::Host);
         let memory = match pooled {
             Some(memory) => memory,
             None => {
                 let mem = extension.allocate(&self.0.context.handle, bytes)?;
-                Arc::new(self.adopt(mem, bytes, true))
+                Arc::new(self.adopt(mem, bytes, Home::Host))
             }
         };
         Ok(Scratch { queue: self, region: Region::at_start(memory, 1, element_bytes) })

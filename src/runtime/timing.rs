@@ -1,6 +1,6 @@
 //! Device timestamps for each command, when the queue asks for them.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::api::{Event, EventSlot};
@@ -68,7 +68,8 @@ impl Timing {
     }
 }
 
-pub type Recorder = Mutex<Vec<(Timing, Event)>>;
+/// A long transfer has an event for each of its pieces.
+pub type Recorder = Mutex<Vec<(Timing, Vec<Arc<Event>>)>>;
 
 impl Queue {
     /// Enqueues `command`, and records it if the queue is timed.
@@ -77,11 +78,19 @@ impl Queue {
         describe: impl FnOnce() -> Timing,
         command: impl FnOnce(EventSlot) -> Result<()>,
     ) -> Result<()> {
-        let Some(recorder) = &self.0.recorder else { return command(None) };
+        if self.0.recorder.is_none() {
+            return command(None);
+        }
         let mut event = None;
         command(Some(&mut event))?;
-        lock(recorder).extend(event.map(|event| (describe(), event)));
+        self.record(describe, event.map(Arc::new).into_iter().collect());
         Ok(())
+    }
+
+    pub(super) fn record(&self, describe: impl FnOnce() -> Timing, events: Vec<Arc<Event>>) {
+        if let Some(recorder) = self.0.recorder.as_ref().filter(|_| !events.is_empty()) {
+            lock(recorder).push((describe(), events));
+        }
     }
 
     /// Waits for the queue, and returns the commands since the last call, oldest first.
@@ -104,8 +113,12 @@ impl Queue {
         })?;
         let recorded = std::mem::take(&mut *lock(recorder));
         self.finish()?;
-        let complete = |(timing, event): (Timing, Event)| {
-            let [queued, submitted, start, end] = event.times()?.map(Duration::from_nanos);
+        let complete = |(timing, events): (Timing, Vec<Arc<Event>>)| {
+            let times = events.iter().map(|event| event.times()).collect::<Result<Vec<_>>>()?;
+            let all = |moment: usize| times.iter().map(move |times| times[moment]);
+            let [queued, submitted, start, end] =
+                [all(0).min(), all(1).min(), all(2).min(), all(3).max()]
+                    .map(|time| Duration::from_nanos(time.unwrap_or(0)));
             Ok(Timing { queued, submitted, start, end, ..timing })
         };
         recorded.into_iter().map(complete).collect()

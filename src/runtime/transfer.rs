@@ -1,7 +1,10 @@
 //! Moving and filling data without kernels. OpenCL refuses empty commands, so none is sent.
 
 use super::Region;
+use super::api::{CommandQueue, EventSlot};
+use super::memory::Home;
 use super::operand::{Source, Target};
+use super::ring::{self, Lanes};
 use crate::error::check_len;
 use crate::{CommandKind, Element, Error, Input, Output, Queue, Result, Timing};
 
@@ -53,7 +56,7 @@ impl Queue {
         &self,
         kind: CommandKind,
         region: &Region,
-        command: impl FnOnce(super::api::EventSlot) -> Result<()>,
+        command: impl FnOnce(EventSlot) -> Result<()>,
     ) -> Result<()> {
         match region.bytes() {
             0 => Ok(()),
@@ -62,24 +65,43 @@ impl Queue {
     }
 
     pub(super) fn write_region<T: Element>(&self, to: &Region, from: &[T]) -> Result<()> {
+        self.write_on(&self.0.commands, to, bytemuck::cast_slice(from))
+    }
+
+    pub(super) fn write_on(&self, commands: &CommandQueue, to: &Region, from: &[u8]) -> Result<()> {
+        if let Some(lanes) = self.lanes_for(from) {
+            let pieces = lanes.upload(commands, from, to)?;
+            self.record(|| Timing::pending(CommandKind::Upload, from.len()), pieces);
+            return Ok(());
+        }
         let (mem, offset) = to.address();
-        self.transfer(CommandKind::Upload, to, |slot| {
-            self.0.commands.write(mem, offset, bytemuck::cast_slice(from), slot)
-        })
+        self.transfer(CommandKind::Upload, to, |slot| commands.write(mem, offset, from, slot))
     }
 
     /// Waits, and reports faults that kernels flagged.
     pub(super) fn read_region<T: Element>(&self, from: &Region, to: &mut [T]) -> Result<()> {
         // First, so that a call with two outputs on the host writes both or neither.
         self.check_fault_flag()?;
+        let (commands, to) = (&self.0.commands, bytemuck::cast_slice_mut(to));
+        if let Some(lanes) = self.lanes_for(to) {
+            let pieces = lanes.download(commands, from, to)?;
+            self.record(|| Timing::pending(CommandKind::Download, to.len()), pieces);
+            return Ok(());
+        }
         let (mem, offset) = from.address();
-        self.transfer(CommandKind::Download, from, |slot| {
-            let to = bytemuck::cast_slice_mut(to);
-            match from.memory.on_host {
-                true => self.0.commands.read_mapped(mem, offset, to),
-                false => self.0.commands.read(mem, offset, to, slot),
-            }
+        self.transfer(CommandKind::Download, from, |slot| match from.memory.home {
+            Home::Host => commands.read_mapped(mem, offset, to),
+            _ => commands.read(mem, offset, to, slot),
         })
+    }
+
+    /// A share of the ring, if that is the quickest way for `host` to travel.
+    fn lanes_for(&self, host: &[u8]) -> Option<Lanes<'_>> {
+        let context = &self.0.context;
+        if host.len() < ring::MIN_BYTES || self.uses_host_memory() || context.is_pinned(host) {
+            return None;
+        }
+        context.lanes(host.len())
     }
 
     pub(super) fn read_value<T: Element>(&self, from: &Region) -> Result<T> {

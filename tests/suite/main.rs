@@ -6,6 +6,7 @@ mod gather;
 #[cfg(feature = "half")]
 mod half;
 mod histogram;
+mod host_memory;
 mod interop;
 mod kernel;
 mod large;
@@ -27,6 +28,8 @@ mod segmented_sort;
 mod select;
 mod small_devices;
 mod stats;
+mod streaming;
 mod support;
 mod top_k;
+mod up_to;
 mod vec_add;

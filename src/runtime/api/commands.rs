@@ -36,7 +36,7 @@ impl Mem {
     }
 }
 
-fn enqueue(
+pub(super) fn enqueue(
     call: &'static str,
     slot: EventSlot,
     command: impl FnOnce(*mut Raw) -> i32,
@@ -146,13 +146,18 @@ impl CommandQueue {
         enqueue("clEnqueueMarkerWithWaitList", Some(&mut marker), |event| unsafe {
             ffi::clEnqueueMarkerWithWaitList(other.0.raw, 0, null(), event)
         })?;
-        // SAFETY: the queue is valid. Without the flush the marker might never be submitted.
-        check("clFlush", unsafe { ffi::clFlush(other.0.raw) })?;
+        // Otherwise the marker might never be submitted.
+        other.flush()?;
         let Some(marker) = marker else { return Ok(()) };
         // SAFETY: the queue is valid, and the wait list holds one live event.
         check("clEnqueueBarrierWithWaitList", unsafe {
             ffi::clEnqueueBarrierWithWaitList(self.0.raw, 1, &marker.0.raw, null_mut())
         })
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is valid.
+        check("clFlush", unsafe { ffi::clFlush(self.0.raw) })
     }
 
     pub fn finish(&self) -> Result<()> {
@@ -169,6 +174,11 @@ impl Drop for CommandQueue {
 }
 
 impl Event {
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the list holds one live event.
+        check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &self.0.raw) })
+    }
+
     /// When the finished command was queued, submitted, started and ended, in nanoseconds.
     pub fn times(&self) -> Result<[u64; 4]> {
         let time = |name| {

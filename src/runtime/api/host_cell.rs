@@ -1,11 +1,11 @@
 //! NVIDIA's buffers in host memory. A kernel that writes its result to one saves the transfer,
 //! which is a fifth of the time of a short reduction.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use ocl::ffi;
 
-use super::{CommandQueue, ContextHandle, DeviceId, Handle, Mem, Raw, check};
+use super::{ContextHandle, DeviceId, Handle, Mem, Raw};
 use crate::Result;
 
 const MEM_LOCATION_HOST_NV: u64 = 1;
@@ -37,34 +37,5 @@ impl HostMemoryExtension {
             (self.0)(context, flags, MEM_LOCATION_HOST_NV, bytes, null_mut(), status)
         })
         .map(Mem)
-    }
-}
-
-impl CommandQueue {
-    /// As `read`, by mapping, which moves nothing when the buffer is in host memory.
-    pub fn read_mapped(&self, from: &Mem, offset: usize, data: &mut [u8]) -> Result<()> {
-        let (queue, mem, len, flags) = (self.0.raw, from.0.raw, data.len(), ffi::CL_MAP_READ);
-        let (no_event, mut status) = (null_mut(), ffi::CL_SUCCESS);
-        // SAFETY: the handles are valid, and the driver checks the range.
-        let mapped = unsafe {
-            ffi::clEnqueueMapBuffer(
-                queue,
-                mem,
-                1,
-                flags,
-                offset,
-                len,
-                0,
-                null(),
-                no_event,
-                &mut status,
-            )
-        };
-        check("clEnqueueMapBuffer", status)?;
-        // SAFETY: the blocking map succeeded, so `len` bytes are readable until the unmap.
-        check("clEnqueueUnmapMemObject", unsafe {
-            data.as_mut_ptr().copy_from_nonoverlapping(mapped.cast(), len);
-            ffi::clEnqueueUnmapMemObject(queue, mem, mapped, 0, null(), null_mut())
-        })
     }
 }

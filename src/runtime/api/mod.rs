@@ -1,4 +1,4 @@
-//! Owned OpenCL handles, and all of the runtime's `unsafe`.
+//! Owned OpenCL handles, and every call into the driver.
 //!
 //! These call `ocl::ffi` directly, because `ocl`'s own wrappers panic on error codes that they
 //! do not know (NVIDIA reports a kernel's fault as -9999) and when a release fails.
@@ -6,6 +6,7 @@
 mod commands;
 mod foreign;
 mod host_cell;
+mod host_memory;
 mod platform;
 mod program;
 
@@ -19,6 +20,7 @@ use crate::{Error, Result};
 
 pub use commands::{CommandQueue, Event, EventSlot, Mem};
 pub use host_cell::HostMemoryExtension;
+pub use host_memory::{PinnedBlock, Shuttle};
 pub use platform::{ContextHandle, DeviceId, PlatformId};
 pub use program::{AddressSpace, ArgumentInfo, KernelHandle, ProgramHandle};
 

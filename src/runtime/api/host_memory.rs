@@ -1,0 +1,170 @@
+//! Host memory that a device reaches directly: pinned blocks, and slices that it uses in place.
+
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use ocl::ffi;
+
+use super::commands::enqueue;
+use super::{CommandQueue, ContextHandle, Event, Handle, Mem, Raw, check};
+use crate::Result;
+
+impl CommandQueue {
+    /// Waits, and returns where the host can reach these bytes until [`unmap`](Self::unmap).
+    fn map(&self, mem: &Mem, offset: usize, len: usize, flags: u64) -> Result<Raw> {
+        let (queue, mem, mut status) = (self.0.raw, mem.0.raw, ffi::CL_SUCCESS);
+        let (none, event) = (null(), null_mut());
+        // SAFETY: the handles are valid, and the driver checks the range.
+        let mapped = unsafe {
+            ffi::clEnqueueMapBuffer(queue, mem, 1, flags, offset, len, 0, none, event, &mut status)
+        };
+        check("clEnqueueMapBuffer", status).map(|()| mapped)
+    }
+
+    /// # Safety
+    /// `mapped` must come from [`map`](Self::map) on `mem`, and not be used again.
+    unsafe fn unmap(&self, mem: &Mem, mapped: Raw) -> Result<()> {
+        // SAFETY: the handles are valid, and the caller vouches for the pointer.
+        check("clEnqueueUnmapMemObject", unsafe {
+            ffi::clEnqueueUnmapMemObject(self.0.raw, mem.0.raw, mapped, 0, null(), null_mut())
+        })
+    }
+
+    /// As `read`, by mapping, which moves nothing when the buffer is in host memory.
+    pub fn read_mapped(&self, from: &Mem, offset: usize, data: &mut [u8]) -> Result<()> {
+        let mapped = self.map(from, offset, data.len(), ffi::CL_MAP_READ)?;
+        // SAFETY: the map succeeded, so that many bytes are readable until the unmap.
+        unsafe {
+            data.as_mut_ptr().copy_from_nonoverlapping(mapped.cast(), data.len());
+            self.unmap(from, mapped)
+        }
+    }
+
+    /// Waits until the host sees what kernels wrote to a buffer from [`Mem::over`].
+    pub fn show_to_host(&self, mem: &Mem, offset: usize, len: usize) -> Result<()> {
+        let mapped = self.map(mem, offset, len, ffi::CL_MAP_READ)?;
+        // SAFETY: the pointer is this map's own.
+        unsafe { self.unmap(mem, mapped) }
+    }
+}
+
+impl Mem {
+    /// A buffer whose storage is the `len` bytes at `start`.
+    ///
+    /// # Safety
+    /// The bytes must stay mapped until every command on the buffer has finished, and those
+    /// commands must write only bytes that nothing else uses meanwhile.
+    pub unsafe fn over(
+        context: &ContextHandle,
+        start: *const u8,
+        len: usize,
+        writable: bool,
+    ) -> Result<Self> {
+        let access = if writable { ffi::CL_MEM_READ_WRITE } else { ffi::CL_MEM_READ_ONLY };
+        let (flags, start) = (access | ffi::CL_MEM_USE_HOST_PTR, start.cast_mut().cast());
+        // SAFETY: the context is valid, and the caller vouches for the memory.
+        Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| unsafe {
+            ffi::clCreateBuffer(context.0.raw, flags, len, start, status)
+        })
+        .map(Self)
+    }
+}
+
+/// Zeroed host memory that the driver keeps in place, so that the device can fetch from it.
+pub struct PinnedBlock {
+    mem: Mem,
+    start: *mut u8,
+    len: usize,
+    commands: Arc<CommandQueue>,
+}
+
+// SAFETY: the block owns its bytes as a `Box<[u8]>` does.
+unsafe impl Send for PinnedBlock {}
+// SAFETY: as above; they are written only through `&mut self`.
+unsafe impl Sync for PinnedBlock {}
+
+impl PinnedBlock {
+    /// `len` is at least 1.
+    pub fn new(context: &ContextHandle, commands: &Arc<CommandQueue>, len: usize) -> Result<Self> {
+        let flags = ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR;
+        // SAFETY: the context is valid, and the driver owns the host memory.
+        let mem =
+            Mem(Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| unsafe {
+                ffi::clCreateBuffer(context.0.raw, flags, len, null_mut(), status)
+            })?);
+        let start = commands.map(&mem, 0, len, ffi::CL_MAP_READ | ffi::CL_MAP_WRITE)?.cast::<u8>();
+        // SAFETY: the map succeeded, so that many bytes are writable.
+        unsafe { start.write_bytes(0, len) };
+        Ok(Self { mem, start, len, commands: commands.clone() })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the bytes are initialised, and stay mapped until the block is dropped.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as above, and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
+    }
+}
+
+impl Drop for PinnedBlock {
+    fn drop(&mut self) {
+        // SAFETY: the pointer is the one that `new` mapped, and no borrow of it is left.
+        let _ = unsafe { self.commands.unmap(&self.mem, self.start.cast()) };
+        let _ = self.commands.finish();
+    }
+}
+
+/// A pinned block through which one transfer at a time runs, while the host does other work.
+pub struct Shuttle {
+    block: PinnedBlock,
+    /// The transfer that may still be using the block.
+    in_flight: Option<Arc<Event>>,
+}
+
+impl Shuttle {
+    pub fn new(block: PinnedBlock) -> Self {
+        Self { block, in_flight: None }
+    }
+
+    /// Waits for the last transfer, and lends the block.
+    pub fn arrived(&mut self) -> Result<&mut [u8]> {
+        self.in_flight.take().map_or(Ok(()), |event| event.wait())?;
+        Ok(self.block.bytes_mut())
+    }
+
+    /// Starts to move the block's first `len` bytes to a buffer, or to fetch them from it.
+    pub fn depart(
+        &mut self,
+        commands: &CommandQueue,
+        (mem, offset): (&Mem, usize),
+        len: usize,
+        to_device: bool,
+    ) -> Result<Option<Arc<Event>>> {
+        let (queue, mem, mut slot) = (commands.0.raw, mem.0.raw, None);
+        let host = self.arrived()?[..len].as_mut_ptr().cast();
+        let call = if to_device { "clEnqueueWriteBuffer" } else { "clEnqueueReadBuffer" };
+        // SAFETY: the block has `len` bytes, and is neither lent nor freed before the event ends.
+        enqueue(call, Some(&mut slot), |event| unsafe {
+            match to_device {
+                true => {
+                    ffi::clEnqueueWriteBuffer(queue, mem, 0, offset, len, host, 0, null(), event)
+                }
+                false => {
+                    ffi::clEnqueueReadBuffer(queue, mem, 0, offset, len, host, 0, null(), event)
+                }
+            }
+        })?;
+        self.in_flight = slot.map(Arc::new);
+        commands.flush()?;
+        Ok(self.in_flight.clone())
+    }
+}
+
+impl Drop for Shuttle {
+    fn drop(&mut self) {
+        let _ = self.arrived();
+    }
+}

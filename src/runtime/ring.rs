@@ -1,0 +1,132 @@
+//! Long transfers of ordinary memory, through a ring of pinned blocks that threads fill at once.
+//!
+//! A driver copies such memory to a pinned block of its own on one thread, at a seventh of the
+//! link's speed. Pinning the user's memory instead would take longer still.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+
+use super::api::{CommandQueue, Event, PinnedBlock, Shuttle};
+use super::context::Context;
+use super::{Region, lock};
+use crate::Result;
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+fn piece_bytes() -> usize {
+    static P: OnceLock<usize> = OnceLock::new();
+    *P.get_or_init(|| knob("PIECE_KB", 2048) << 10)
+}
+/// Shorter transfers do not repay the threads.
+pub const MIN_BYTES: usize = 4 << 20;
+
+/// One thread's blocks: it copies with one while the other travels.
+type Lane = [Shuttle; 2];
+
+#[derive(Default)]
+pub struct Ring {
+    idle: Mutex<Vec<Lane>>,
+}
+
+fn max_lanes() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    let cores = CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from));
+    knob("LANES", 8).min(*cores)
+}
+
+/// One transfer's share of the ring.
+pub struct Lanes<'a> {
+    ring: &'a Ring,
+    lanes: Vec<Lane>,
+}
+
+impl Context {
+    /// Lanes for a transfer of `bytes`, or `None` if nothing can be pinned.
+    pub(super) fn lanes(&self, bytes: usize) -> Option<Lanes<'_>> {
+        let shuttle = || self.pin(piece_bytes()).map(Shuttle::new).ok();
+        let next = || {
+            let idle = lock(&self.ring.idle).pop();
+            idle.or_else(|| Some([shuttle()?, shuttle()?]))
+        };
+        let wanted = bytes.div_ceil(2 * piece_bytes()).min(max_lanes());
+        let lanes: Vec<Lane> = std::iter::from_fn(next).take(wanted).collect();
+        (!lanes.is_empty()).then_some(Lanes { ring: &self.ring, lanes })
+    }
+
+    pub(super) fn pin(&self, bytes: usize) -> Result<PinnedBlock> {
+        PinnedBlock::new(&self.handle, &self.mapping_queue()?, bytes.max(1))
+    }
+}
+
+impl Drop for Lanes<'_> {
+    fn drop(&mut self) {
+        let mut idle = lock(&self.ring.idle);
+        idle.append(&mut self.lanes);
+        // A streamed call uploads and downloads at once.
+        idle.truncate(2 * max_lanes());
+    }
+}
+
+type Events = Vec<Arc<Event>>;
+
+impl Lanes<'_> {
+    /// Returns the events of the pieces, which have all arrived.
+    pub fn upload(self, commands: &CommandQueue, from: &[u8], to: &Region) -> Result<Events> {
+        let (mem, start) = to.address();
+        let pieces = from.chunks(piece_bytes()).zip((start..).step_by(piece_bytes()));
+        self.share_out(pieces, |lane, pieces, events| {
+            for (piece, offset) in pieces {
+                lane[0].arrived()?[..piece.len()].copy_from_slice(piece);
+                events.extend(lane[0].depart(commands, (mem, offset), piece.len(), true)?);
+                lane.swap(0, 1);
+            }
+            lane.iter_mut().try_for_each(|shuttle| shuttle.arrived().map(drop))
+        })
+    }
+
+    /// As [`upload`](Self::upload), the other way.
+    pub fn download(self, commands: &CommandQueue, from: &Region, to: &mut [u8]) -> Result<Events> {
+        let (mem, start) = from.address();
+        let pieces = to.chunks_mut(piece_bytes()).zip((start..).step_by(piece_bytes()));
+        self.share_out(pieces, |lane, pieces, events| {
+            let mut awaited: &mut [u8] = &mut [];
+            for (piece, offset) in pieces {
+                events.extend(lane[0].depart(commands, (mem, offset), piece.len(), false)?);
+                awaited.copy_from_slice(&lane[1].arrived()?[..awaited.len()]);
+                awaited = piece;
+                lane.swap(0, 1);
+            }
+            awaited.copy_from_slice(&lane[1].arrived()?[..awaited.len()]);
+            Ok(())
+        })
+    }
+
+    /// Runs `carry` on a thread for each lane, each taking the next piece that is left.
+    fn share_out<P>(
+        mut self,
+        pieces: impl Iterator<Item = P> + Send,
+        carry: impl Fn(&mut Lane, &mut dyn Iterator<Item = P>, &mut Events) -> Result<()> + Sync,
+    ) -> Result<Events> {
+        let (pieces, outcome) = (Mutex::new(pieces), Mutex::new(Ok(Events::new())));
+        let run = |lane: &mut Lane| {
+            let mut events = Events::new();
+            let result = carry(lane, &mut std::iter::from_fn(|| lock(&pieces).next()), &mut events);
+            match (result, &mut *lock(&outcome)) {
+                (Ok(()), Ok(all)) => all.append(&mut events),
+                (Err(error), outcome) => *outcome = Err(error),
+                (Ok(()), Err(_)) => {}
+            }
+        };
+        thread::scope(|scope| {
+            let mut lanes = self.lanes.iter_mut();
+            let own = lanes.next();
+            for lane in lanes {
+                // If the thread cannot start, the others take its pieces.
+                let _ = thread::Builder::new().spawn_scoped(scope, || run(lane));
+            }
+            own.map(run);
+        });
+        std::mem::replace(&mut *lock(&outcome), Ok(Events::new()))
+    }
+}

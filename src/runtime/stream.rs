@@ -1,0 +1,120 @@
+//! The chunk driver: host data of any size, through a bounded amount of device memory.
+
+use std::thread;
+
+use super::{Operand, Staged};
+use crate::{Queue, Result};
+
+/// Long enough that starting a chunk's transfer costs little, and short enough that a GiB has
+/// several to overlap.
+const COPIED_CHUNK_BYTES: usize = 128 << 20;
+/// Where nothing is copied, chunks only pace the reports of progress.
+const BORROWED_CHUNK_BYTES: usize = 1 << 30;
+
+/// Operands of one length, to be worked through in chunks.
+pub struct Stream<'a> {
+    queue: &'a Queue,
+    operands: Vec<Operand<'a>>,
+    len: usize,
+    chunk_len: usize,
+}
+
+/// The same stretch of each operand, on the device.
+pub struct Chunk<'a> {
+    /// The index of its first element.
+    pub first: usize,
+    pub operands: Vec<Staged<'a>>,
+}
+
+impl Queue {
+    /// The device memory that one call may use for host data.
+    pub(crate) fn streaming_memory(&self) -> usize {
+        let half = usize::try_from(self.device().info().global_memory / 2).unwrap_or(usize::MAX);
+        self.settings().streaming_memory.map_or(half, |limit| limit.min(half))
+    }
+
+    /// `scratch_bytes` is what the work needs besides, for each element of a chunk.
+    pub(crate) fn stream<'a>(
+        &'a self,
+        operands: Vec<Operand<'a>>,
+        scratch_bytes: usize,
+    ) -> Stream<'a> {
+        let len = operands.first().map_or(0, |operand| operand.len);
+        let on_host = || operands.iter().filter_map(Operand::host_element_bytes);
+        let widest = on_host().fold(scratch_bytes, usize::max);
+        if widest == 0 {
+            return Stream { queue: self, operands, len, chunk_len: len };
+        }
+        let preferred =
+            if self.uses_host_memory() { BORROWED_CHUNK_BYTES } else { COPIED_CHUNK_BYTES };
+        let longest = (self.device().info().max_buffer / 2).min(preferred as u64) as usize / widest;
+        // One chunk is worked on while the next arrives.
+        let affordable = self.streaming_memory() / (2 * on_host().sum::<usize>() + scratch_bytes);
+        // A power of two keeps the chunks of device operands aligned.
+        let chunk_len = 1 << longest.min(affordable).max(1).ilog2();
+        Stream { queue: self, operands, len, chunk_len: len.min(chunk_len) }
+    }
+}
+
+impl<'a> Stream<'a> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.chunk_len < self.len
+    }
+
+    /// Has `work` enqueue its kernels for each chunk in order, at least once, and delivers the
+    /// outputs. If there are several, `progress` then hears what share of them is done.
+    pub fn run(
+        mut self,
+        progress: impl Fn(f64),
+        mut work: impl FnMut(&Chunk) -> Result<()>,
+    ) -> Result<()> {
+        let queue = self.queue;
+        let mut complete = |mut chunk: Chunk| {
+            work(&chunk)?;
+            chunk.operands.iter_mut().try_for_each(|staged| staged.deliver(usize::MAX))
+        };
+        let mut chunk = self.next_chunk(0)?;
+        chunk.operands.iter().try_for_each(|staged| staged.upload(&queue.0.commands))?;
+        if !self.is_split() {
+            return complete(chunk);
+        }
+        let side = queue.side_commands()?;
+        for first in (self.chunk_len..self.len).step_by(self.chunk_len) {
+            let next = self.next_chunk(first)?;
+            // Earlier commands may still be using the scratch that it was given.
+            queue.0.commands.finish()?;
+            let upload = || {
+                let sent = next.operands.iter().try_for_each(|staged| staged.upload(&side));
+                // A blocking write may return before the data has reached the device.
+                sent.and(side.finish())
+            };
+            thread::scope(|scope| {
+                let uploader = thread::Builder::new().spawn_scoped(scope, upload);
+                complete(chunk)?;
+                queue.finish()?;
+                match uploader {
+                    Ok(uploader) => {
+                        uploader.join().unwrap_or_else(|p| std::panic::resume_unwind(p))
+                    }
+                    Err(_) => upload(),
+                }
+            })?;
+            progress(first as f64 / self.len as f64);
+            chunk = next;
+        }
+        complete(chunk)?;
+        queue.finish()?;
+        progress(1.0);
+        Ok(())
+    }
+
+    fn next_chunk(&mut self, first: usize) -> Result<Chunk<'a>> {
+        let pieces = self.operands.iter_mut().map(|rest| rest.split_off_front(self.chunk_len));
+        let operands = pieces.map(|piece| self.queue.make_room(piece, self.chunk_len));
+        Ok(Chunk { first, operands: operands.collect::<Result<_>>()? })
+    }
+}

@@ -1,0 +1,157 @@
+//! Host data that passes through the device in chunks.
+
+use std::sync::{Arc, Mutex};
+
+use clprims::*;
+use fastrand::Rng;
+
+use crate::support::*;
+
+pub const LIMIT: usize = 1 << 16;
+
+/// A queue for each family, which cuts a few thousand elements into several chunks.
+pub fn cramped_queues() -> impl Iterator<Item = Queue> {
+    FAMILIES.into_iter().map(|family| builder(family).streaming_memory(LIMIT).build().unwrap())
+}
+
+#[test]
+fn reductions_keep_order_and_indices_across_chunks() -> Result<()> {
+    for queue in cramped_queues() {
+        let (chain, min_max) = (Reduce::new(&queue, affine())?, MinMax::new(&queue)?);
+        let weighted = Reduce::new(&queue, Op::<u64>::sum().map("x * i + y"))?;
+        for (len, mut rng) in cases(6, 16) {
+            let steps = affine_steps(&mut rng, len);
+            assert_eq!(chain.run(&steps)?, reference::reduce(&steps, [1, 0], compose), "{len}");
+
+            let x: Vec<i16> = any_bits(&mut rng, len);
+            assert_eq!(min_max.run(&x)?, reference::min_max(&x), "{len} on {queue:?}");
+
+            // One input is on the host and the other on the device.
+            let y: Vec<u8> = any_bits(&mut rng, len);
+            let expected = (y.iter().zip(1..)).map(|(&y, next)| u64::from(y) * next).sum::<u64>();
+            assert_eq!(weighted.run((&y, Guarded::new(&queue, &mut rng, &y).view()))?, expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_atomic_strategy_adds_every_chunk() -> Result<()> {
+    let queue = cramped_queues().next().unwrap();
+    let sum = Reduce::sum(&queue)?.strategy(ReduceStrategy::Atomic);
+    assert_eq!(sum.run(&vec![3u32; 100_001])?, 300_003);
+    Ok(())
+}
+
+#[test]
+fn thousands_of_chunks_lose_no_digits() -> Result<()> {
+    let queue = builder(Family::Cpu).streaming_memory(1024).build()?;
+    // In f32, each chunk's total would be lost against the first element.
+    let mut x = vec![1e-3f32; 1 << 18];
+    x[0] = 1e7;
+    let expected = x.iter().map(|&x| f64::from(x)).sum::<f64>();
+    assert_sum(Reduce::sum(&queue)?.run(&x)?, expected as f32, expected, "sum");
+    let (found, twin) = (Stats::new(&queue)?.run(&x)?.unwrap(), reference::stats(&x).unwrap());
+    assert_eq!((found.count, found.min, found.max), (twin.count, twin.min, twin.max));
+    assert!((found.std_dev(0) - twin.std_dev(0)).abs() < 1e-5 * twin.std_dev(0));
+    Scan::sum(&queue)?.inclusive_in_place(&mut x)?;
+    assert_sum(x[x.len() - 1], expected as f32, expected, "scan");
+    Ok(())
+}
+
+#[test]
+fn the_first_nan_wins_across_chunks() -> Result<()> {
+    for queue in cramped_queues() {
+        let mut x = vec![4.0f32; 50_000];
+        (x[20_000], x[30_000], x[40_000]) = (f32::NAN, 9.0, -f32::NAN);
+        let found = MinMax::new(&queue)?.run(&x)?.unwrap();
+        assert!(found.min.is_nan() && (found.argmin, found.argmax) == (20_000, 20_000));
+    }
+    Ok(())
+}
+
+#[test]
+fn scans_carry_across_chunks_by_every_strategy() -> Result<()> {
+    for queue in cramped_queues() {
+        for strategy in scan_strategies(&queue) {
+            let scan = Scan::new(&queue, affine())?.strategy(strategy).starting_from([3, 4]);
+            let mut rng = Rng::with_seed(1);
+            let mut steps = affine_steps(&mut rng, 20_011);
+            let inclusive = reference::inclusive_scan(&steps, [3, 4], compose);
+
+            let mut on_device = Guarded::junk(&queue, &mut rng, steps.len());
+            scan.inclusive(&steps, on_device.view_mut())?;
+            assert_same(&on_device.read(), &inclusive, (&queue, strategy));
+
+            let total = scan.exclusive_in_place_with_total(&mut steps)?;
+            assert_eq!((steps[0], total), ([3, 4], inclusive[steps.len() - 1]));
+            assert_same(&steps[1..], &inclusive[..steps.len() - 1], (&queue, strategy));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn elementwise_work_streams_within_the_bound() -> Result<()> {
+    for queue in cramped_queues() {
+        let (add, map) = (VecAdd::new(&queue)?, Map::new(&queue, "x + i")?);
+        for (len, mut rng) in cases(6, 17) {
+            let (mut a, b): (Vec<u32>, Vec<u32>) =
+                (any_bits(&mut rng, len), any_bits(&mut rng, len));
+            let (expected, mut sums) = (reference::vec_add(&a, &b)?, vec![9; len]);
+            add.run(&a, &b, &mut sums)?;
+            add.run_in_place(&mut a, &b)?;
+            assert!(sums == expected && a == expected, "{len} on {queue:?}");
+
+            map.run(&b, &mut sums)?;
+            let shifted: Vec<u32> = (b.iter().zip(0..)).map(|(x, i)| x.wrapping_add(i)).collect();
+            assert_same(&sums, &shifted, &queue);
+        }
+        queue.release_scratch();
+        add.run(vec![1; 1 << 18], vec![2; 1 << 18], &mut vec![0; 1 << 18])?;
+        assert!(queue.scratch_bytes() <= LIMIT, "{} on {queue:?}", queue.scratch_bytes());
+    }
+    Ok(())
+}
+
+#[test]
+fn progress_rises_to_one_and_may_panic() -> Result<()> {
+    for queue in cramped_queues() {
+        let (sum, ones) = (Reduce::sum(&queue)?, vec![1u32; 100_000]);
+        let heard = Arc::new(Mutex::new(Vec::new()));
+        let ear = heard.clone();
+        sum.clone().on_progress(move |done| ear.lock().unwrap().push(done)).run(&ones)?;
+        let heard = heard.lock().unwrap();
+        assert!(heard.len() > 5 && heard.is_sorted() && heard[0] > 0.0, "{heard:?}");
+        assert_eq!(heard.last(), Some(&1.0));
+
+        let impatient = sum.clone().on_progress(|_| std::panic::resume_unwind(Box::new("stop")));
+        let run = std::panic::AssertUnwindSafe(|| impatient.run(&ones));
+        assert!(std::panic::catch_unwind(run).is_err());
+        assert_eq!(sum.run(&ones)?, 100_000);
+    }
+    Ok(())
+}
+
+#[test]
+fn what_cannot_stream_says_so_with_the_sizes() -> Result<()> {
+    for queue in cramped_queues() {
+        let mut keys: Vec<u32> = (0..50_000).rev().collect();
+        let result = OddEvenSort::new(&queue)?.sort(&mut keys);
+        assert_error(result, &["cannot stream", "200000", &LIMIT.to_string()]);
+        assert!(keys.iter().rev().copied().eq(0..50_000));
+    }
+    Ok(())
+}
+
+#[test]
+fn tiny_tiles_stream() -> Result<()> {
+    for family in FAMILIES {
+        let queue = tiny(family).streaming_memory(2048).build()?;
+        let mut ones = vec![1u32; 700];
+        Scan::sum(&queue)?.inclusive_in_place(&mut ones)?;
+        assert!(ones.iter().copied().eq(1..=700));
+        assert_eq!(MinMax::new(&queue)?.run(&ones)?, reference::min_max(&ones));
+    }
+    Ok(())
+}
