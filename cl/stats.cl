@@ -1,51 +1,24 @@
 // Stats: an operator for lib/reduction.cl.
 //
 // A work-item takes the moments of its few items around their own mean, which loses no digits
-// however far that is from zero. Such blocks then merge by Chan's formula, in wide_t.
-#include "lib/key_range.cl"
-#include "lib/wide.cl"
+// however far that is from zero. Such blocks then merge in wide_t.
+#include "lib/moments.cl"
 
 #define COMMUTATIVE 1
 
 typedef struct {
-    ulong count;
-    // The variance, because the sum of squares could overflow a float.
-    wide_t sum, mean, variance;
-    key_range_t range;
+    moments_t moments;
+    wide_t sum;
 } carry_t;
 
 INLINE carry_t empty_carry(void) {
-    carry_t carry = {0, wide_from(0), wide_from(0), wide_from(0), empty_range()};
+    carry_t carry = {empty_moments(), wide_from(0)};
     return carry;
 }
 
 INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
-    // The smaller block corrects the larger, so that rounding touches only the correction.
-    carry_t large = a.count >= b.count ? a : b;
-    carry_t small = a.count >= b.count ? b : a;
-    if (small.count == 0) return large;
-    large.count += small.count;
-    real_t weight = (real_t)small.count / (real_t)large.count;
-    real_t gap = wide_difference(small.mean, large.mean);
-    real_t within = weight * wide_difference(small.variance, large.variance);
-    real_t between = (weight * gap) * ((1 - weight) * gap);
-    large.sum = wide_add(large.sum, small.sum);
-    large.mean = wide_add(large.mean, wide_from(weight * gap));
-    large.variance = wide_add(large.variance, wide_from(within + between));
-    large.range.min = min(a.range.min, b.range.min);
-    large.range.max = max(a.range.max, b.range.max);
-    return large;
-}
-
-INLINE wide_t to_wide(in_t item) {
-#if WIDE_IS_PAIR && IN_IS_INTEGER
-    // In pieces that each fit a float's 24 bits.
-    long low = item & 0xffffffl, middle = item & 0xffffff000000l;
-    wide_t rest = wide_add(wide_from((real_t)middle), wide_from((real_t)low));
-    return wide_add(wide_from((real_t)(item & ~0xffffffffffffl)), rest);
-#else
-    return wide_from((real_t)FROM_IN(item));
-#endif
+    carry_t both = {merge_moments(a.moments, b.moments), wide_add(a.sum, b.sum)};
+    return both;
 }
 
 INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
@@ -60,8 +33,8 @@ INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS
     if (count == 0) return carry;
 
     carry_t block;
-    block.count = count;
-    block.range = key_range(items, tile);
+    block.moments.count = count;
+    block.moments.range = key_range(items, tile);
     block.sum = sums[0];
     UNROLL for (uint k = 1; k < PACK; k++) block.sum = wide_add(block.sum, sums[k]);
 
@@ -79,8 +52,8 @@ INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS
         squares[0] += squares[k];
     }
     real_t drift = offsets[0] * each;
-    block.mean = wide_add(centre, wide_from(drift));
-    block.variance = wide_from(squares[0] * each - drift * drift);
+    block.moments.mean = wide_add(centre, wide_from(drift));
+    block.moments.variance = wide_from(squares[0] * each - drift * drift);
     return join(carry, block, params);
 }
 
@@ -89,9 +62,10 @@ typedef ulong8 result_t;
 #define REAL_KEY(value) ((ulong)TO_KEY(REAL, value))
 
 INLINE result_t finish(carry_t carry) {
-    return (result_t)(carry.count, (ulong)carry.range.min, (ulong)carry.range.max,
+    moments_t moments = carry.moments;
+    return (result_t)(moments.count, (ulong)moments.range.min, (ulong)moments.range.max,
                       REAL_KEY(wide_high(carry.sum)), REAL_KEY(wide_low(carry.sum)),
-                      REAL_KEY(wide_high(carry.variance)), 0ul, 0ul);
+                      REAL_KEY(wide_high(moments.variance)), 0ul, 0ul);
 }
 
 #include "lib/reduction.cl"

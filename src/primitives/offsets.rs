@@ -1,5 +1,4 @@
 //! The n + 1 offsets that cut an input into n segments.
-#![allow(dead_code)]
 
 use crate::runtime::{Source, Staged};
 use crate::{IndexType, Input, Queue, Result, reference};

@@ -1,0 +1,166 @@
+// The kernels of every scan and reduction over segments. A block is the tiles of one work-group.
+//
+// The includer defines what lib/segment_tile.cl needs, and `result_t finish(total_t)`. The host
+// defines BY_KEY, SCANS and the strategy.
+#include "lib/segment_tile.cl"
+#if BY_KEY
+#include "lib/segment_keys.cl"
+#else
+#include "lib/segment_offsets.cl"
+#endif
+#include "lib/segment_output.cl"
+
+typedef struct {
+    global const in_t *in;
+    ulong in_offset;
+    segments_t segments;
+    output_t output;
+} job_t;
+
+#define JOB_ARGS \
+    global const in_t *in, ulong in_offset, ulong len, uint head, SEGMENTS_ARGS, OUTPUT_ARGS
+#define BIND_JOB                         \
+    const extent_t extent = {len, head}; \
+    const job_t job = {in, in_offset, SEGMENTS(extent), OUTPUT}
+
+INLINE void clear_marks(local shared_t *shared) {
+    shared->marks[LOCAL_ID] = 0;
+    SYNC_GROUP();
+}
+
+INLINE void load_tile(job_t job, ulong index, local shared_t *shared, PARAMS) {
+    tile_t tile = covered_tile(job.segments, index);
+    SPECIALISE(tile, stage_items(shared->strips, job.in, job.in_offset, tile, params))
+    mark_ends(shared, job.segments, index, tile);
+}
+
+INLINE void prefetch_tile(job_t job, ulong index) {
+    ulong first = index * TILE - job.segments.extent.head;
+    if (first + TILE > job.segments.extent.len) return;
+    prefetch_bytes(job.in + job.in_offset + first, TILE * sizeof(in_t));
+#if BY_KEY
+    prefetch_bytes(job.segments.keys + job.segments.offset + first, TILE * sizeof(key_bits_t));
+#endif
+}
+
+INLINE prefix_t scan_tile(job_t job, ulong index, local shared_t *shared, PARAMS) {
+    return scan_strips(shared, covered_tile(job.segments, index), IS_INCLUSIVE(job.output), params);
+}
+
+// Writes the results of a scanned tile that follows `carry`, and returns what follows the tile.
+INLINE carry_t finish_tile(carry_t carry, prefix_t prefix, job_t job, ulong index,
+                           local shared_t *shared, PARAMS) {
+    shared->before[LOCAL_ID] = join(carry, prefix.before, params);
+    SYNC_GROUP();
+    write_tile(job.output, shared, job.segments, index, covered_tile(job.segments, index),
+               prefix.total.ends, params);
+    return join(carry, prefix.total, params);
+}
+
+// The same for this work-group's block.
+INLINE carry_t walk_block(carry_t carry, job_t job, ulong share, local shared_t *shared, PARAMS) {
+    tiles_t tiles = covered_tiles(job.segments, get_group_id(0), share);
+    FOR_EACH_TILE(index, tiles) {
+        load_tile(job, index, shared, params);
+        if (index + 1 < tiles.end) prefetch_tile(job, index + 1);
+        prefix_t prefix = scan_tile(job, index, shared, params);
+        carry = finish_tile(carry, prefix, job, index, shared, params);
+        SYNC_GROUP();
+    }
+    return carry;
+}
+
+#if LOOK_BACK
+#include "lib/segment_look_back.cl"
+
+#if BLOCK_TILES != 1
+#error "a look-back over segments takes one tile a work-group"
+#endif
+
+KERNEL void segments_look_back(JOB_ARGS, global mailbox_t *mailbox, uint epoch PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_JOB;
+    local shared_t shared;
+    local carry_t seen[LOOK_BACK_WINDOW];
+    local uint ticket;
+    shared.marks[LOCAL_ID] = 0;
+    uint index = take_ticket(mailbox, &ticket);
+    load_tile(job, index, &shared, params);
+    prefix_t prefix = scan_tile(job, index, &shared, params);
+    const uint tile_bytes = TILE * sizeof(in_t) << BY_KEY;
+    prefetch_tile(job, index + COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1);
+    carry_t before = look_back_to_end(mailbox, epoch, index, prefix.total, seen, params);
+    carry_t through = finish_tile(before, prefix, job, index, &shared, params);
+    if (index == get_num_groups(0) - 1 && LOCAL_ID == 0) write_count(job.output, through.ends);
+}
+
+#elif TOTALS_THEN_SCAN
+
+// Backwards, because no value before a block's last end matters.
+KERNEL void segments_find_totals(JOB_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_JOB;
+    local shared_t shared;
+    clear_marks(&shared);
+    tiles_t tiles = covered_tiles(job.segments, get_group_id(0), share);
+    carry_t carry = empty_carry();
+    while (tiles.end > tiles.first && !carry.ends) {
+        load_tile(job, --tiles.end, &shared, params);
+        carry = join(scan_tile(job, tiles.end, &shared, params).total, carry, params);
+    }
+#if COUNTS_ENDS
+    carry_t earlier = empty_carry();
+    FOR_EACH_TILE(index, tiles) {
+        mark_ends(&shared, job.segments, index, covered_tile(job.segments, index));
+        earlier.ends += popcount(take_marks(&shared));
+        SYNC_GROUP();
+    }
+    carry.ends += block_reduce(earlier, shared.before, params).ends;
+#endif
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = carry;
+}
+
+KERNEL void segments_after_totals(JOB_ARGS, ulong share, global const carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_JOB;
+    local shared_t shared;
+    clear_marks(&shared);
+    uint block = get_group_id(0);
+    carry_t before = block_reduce_array(totals, block, shared.before, params);
+    before = block_broadcast(before, shared.before);
+    carry_t through = walk_block(before, job, share, &shared, params);
+    if (block == get_num_groups(0) - 1 && LOCAL_ID == 0) write_count(job.output, through.ends);
+}
+
+#elif WALK_THEN_MEND
+
+// Offsets say where each result goes, so a block need not know what precedes it.
+KERNEL void segments_walk(JOB_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_JOB;
+    local shared_t shared;
+    clear_marks(&shared);
+    carry_t own = walk_block(empty_carry(), job, share, &shared, params);
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
+}
+
+// One work-group completes each block's opening segment.
+KERNEL void segments_mend(OUTPUT_ARGS, global const carry_t *totals, uint blocks,
+                          ulong segment_count PARAM_ARGS) {
+    BIND_PARAMS;
+    local carry_t slots[GROUP];
+    carry_t own = empty_carry();
+    FOR_EACH_IN_SHARE(block, blocks) own = join(own, totals[block], params);
+    carry_t before = block_scan(own, slots, params).before;
+    FOR_EACH_IN_SHARE(block, blocks) {
+        carry_t total = totals[block];
+        // Bad offsets can make two segments race for one opening.
+        if (total.ends && openings[block].segment < segment_count) {
+            total_t whole = join_totals(before.total, openings[block].total, params);
+            out[out_offset + openings[block].segment] = finish(whole);
+        }
+        before = join(before, total, params);
+    }
+}
+
+#endif

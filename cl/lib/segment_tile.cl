@@ -1,0 +1,93 @@
+// The segmented scan of a tile, from which every result is then read.
+//
+// An end is the last item of a segment, and a piece is the part of a segment in one strip. Beside
+// what lib/segment_items.cl needs, the includer defines total_t, empty_total, join_totals, and:
+// - fold_strip: the total of a strip's places from..to, which follow its last end. It may replace
+//   the items.
+// - fold_piece: after that, the total of any piece.
+
+// Only a reduction by key needs to know how many segments came before.
+#define COUNTS_ENDS (BY_KEY && !SCANS)
+
+typedef struct {
+    ulong ends;     // how many, or without COUNTS_ENDS whether there are any
+    total_t total;  // of what follows the last
+} carry_t;
+
+INLINE carry_t empty_carry(void) {
+    // With its padding, which the mailbox copies.
+    union { uchar bytes[sizeof(carry_t)]; carry_t carry; } zero = {{0}};
+    zero.carry.total = empty_total();
+    return zero.carry;
+}
+
+INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
+    if (!b.ends) b.total = join_totals(a.total, b.total, params);
+    b.ends = COUNTS_ENDS ? a.ends + b.ends : (uint)a.ends | (uint)b.ends;
+    return b;
+}
+
+#include "lib/block.cl"
+
+typedef struct {
+    strip_t strips[GROUP];
+    uint marks[GROUP];      // the ends in each strip while they are found; zero between tiles
+    uint ends[GROUP];       // the same afterwards
+    carry_t before[GROUP];  // what precedes each strip; until that is known, block_scan's slots
+} shared_t;
+
+// Marks ends from `position` on, within one strip.
+INLINE void mark(local shared_t *shared, uint position, uint ends) {
+#if GROUP > 1
+    if (ends) atomic_or(shared->marks + position / STRIP, ends << position % STRIP);
+#else
+    shared->marks[0] |= ends << position;
+#endif
+}
+
+// The ends in this work-item's strip, once all have marked theirs.
+INLINE uint take_marks(local shared_t *shared) {
+    SYNC_GROUP();
+    uint ends = shared->marks[LOCAL_ID];
+    shared->marks[LOCAL_ID] = 0;
+    return ends;
+}
+
+// The place in a strip of a position in the tile, or the strip's nearer edge.
+INLINE uint place_in(uint strip, uint position) {
+    return min(sub_sat(position, strip * STRIP), (uint)STRIP);
+}
+
+// Where the piece that follows `ends` starts.
+INLINE uint piece_start(tile_t tile, uint strip, uint ends) {
+    return max(32 - clz(ends), place_in(strip, tile.from));
+}
+
+// Follows stage_items and the marking.
+INLINE prefix_t scan_strips(local shared_t *shared, tile_t tile, bool inclusive, PARAMS) {
+    uint ends = shared->ends[LOCAL_ID] = take_marks(shared);
+    carry_t own = empty_carry();
+    own.ends = COUNTS_ENDS ? popcount(ends) : ends != 0;
+    own.total = fold_strip(shared->strips + LOCAL_ID, ends, piece_start(tile, LOCAL_ID, ends),
+                           place_in(LOCAL_ID, tile.to), inclusive, params);
+    return block_scan(own, shared->before, params);
+}
+
+// The total of the segment that ends at `position`, and whether any other ends before it.
+INLINE carry_t segment_at(local const shared_t *shared, tile_t tile, uint position, PARAMS) {
+    uint strip = position / STRIP, place = position % STRIP;
+    uint earlier_ends = shared->ends[strip] & ((1u << place) - 1);
+    uint start = piece_start(tile, strip, earlier_ends);
+    carry_t segment = {0, fold_piece(shared->strips + strip, start, place + 1)};
+    if (!earlier_ends) return join(shared->before[strip], segment, params);
+    segment.ends = 1;
+    return segment;
+}
+
+// Asks the L2 cache for what a work-group will soon load.
+INLINE void prefetch_bytes(global const void *data, uint bytes) {
+#if PTX >= 9
+    for (uint byte = LOCAL_ID * 128; byte < bytes; byte += GROUP * 128)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + byte));
+#endif
+}

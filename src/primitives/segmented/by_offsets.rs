@@ -1,0 +1,175 @@
+use std::marker::PhantomData;
+
+use super::launches::Call;
+use super::recipes::{Ends, Work};
+use crate::error::check_len;
+use crate::plan::{Programs, impl_plan};
+use crate::primitives::offsets;
+use crate::reference::segment_count;
+use crate::{Element, GroupSummary, IndexType, Input, Number, Operator, Output, Queue, Result};
+
+const REDUCE: &str = "SegmentedReduce";
+const SCAN: &str = "SegmentedScan";
+
+/// Reduces each segment of an array: reads `T`, accumulates and writes `A`.
+///
+/// Segment `s` is `input[offsets[s]..offsets[s + 1]]`, so n segments take n + 1 offsets. An empty
+/// one gives the identity. Elements before the first offset and from the last on are not read.
+///
+/// Offsets that decrease or pass the end are never followed. On the host they are an error before
+/// anything is written; in a buffer, the next call that waits returns
+/// [`Error::BadIndex`](crate::Error::BadIndex).
+///
+/// A call is three launches, which read the input once. The work is shared out by elements, so the
+/// segments may have any mix of lengths. The same plan, data and offsets give the same bits.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut sums = [99; 3];
+/// SegmentedReduce::new(&queue, Op::sum())?.run(&[1, 2, 3, 4, 5], &[0u32, 2, 2, 5], &mut sums)?;
+/// assert_eq!(sums, [3, 0, 12]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct SegmentedReduce<T, A = T, I = u32> {
+    programs: Programs,
+    types: PhantomData<(T, A, I)>,
+}
+
+impl_plan!(SegmentedReduce<T: Element, A: Element, I: IndexType>);
+
+impl<T: Number, I: IndexType> SegmentedReduce<T, GroupSummary, I> {
+    /// Finds each segment's count, mean, variance, min and max, as accurately as
+    /// [`Stats`](crate::Stats).
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let (readings, offsets) = ([2.0, f32::NAN, 6.0], [0u32, 3, 3]);
+    /// let mut table = [GroupSummary::default(); 2];
+    /// SegmentedReduce::stats(&queue)?.skip_nan().run(&readings, &offsets, &mut table)?;
+    /// assert_eq!((table[0].count, table[0].mean, table[0].std_dev(0)), (2, 4.0, 2.0));
+    /// assert!(table[1].count == 0 && table[1].mean.is_nan());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn stats(queue: &Queue) -> Result<Self> {
+        Ok(Self { programs: Self::work().stats::<T>(queue)?, types: PhantomData })
+    }
+}
+
+impl<T: Number, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
+    /// Leaves out the elements that are NaN.
+    #[must_use]
+    pub fn skip_nan(self) -> Self {
+        Self { programs: self.programs.skip_nan(), ..self }
+    }
+}
+
+impl<T: Element, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
+    /// A reduction by any operator. In a [`map`](crate::Op::map), `i` counts from the start of the
+    /// input.
+    pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
+        Ok(Self { programs: Self::work().by_operator(queue, op)?, types: PhantomData })
+    }
+
+    /// Overwrites `output`, which has one element for each segment.
+    pub fn run(
+        &self,
+        input: impl Input<T>,
+        offsets: impl Input<I>,
+        mut output: impl Output<A>,
+    ) -> Result<()> {
+        let segments = segment_count(REDUCE, offsets.element_count())?;
+        check_len(REDUCE, "output", segments, output.element_count())?;
+        let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
+        let offsets = offsets::stage(queue, REDUCE, &offsets, input.element_count())?;
+        let input = &queue.stage(&input)?;
+        queue.overwrite(&mut output, |output| {
+            Call { kernels, input, output }.reduce_segments(&offsets)
+        })
+    }
+
+    fn work() -> Work {
+        Work { primitive: REDUCE, ends: Ends::offsets::<I>(), scans: false }
+    }
+}
+
+/// Running totals that start afresh in each segment: reads `T`, accumulates and writes `A`.
+///
+/// Offsets mean the same, and are checked in the same way, as in [`SegmentedReduce`]. The output is
+/// as long as the input, and keeps its contents outside the segments.
+///
+/// A call reads the input once, and outside the `nvidia` family up to twice if segments are long.
+/// The same plan, data and offsets give the same bits.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let (scan, mut sums) = (SegmentedScan::new(&queue, Op::sum())?, [0; 5]);
+/// scan.inclusive(&[1, 2, 3, 4, 5], &[0u32, 2, 5], &mut sums)?;
+/// assert_eq!(sums, [1, 3, 3, 7, 12]);
+/// scan.exclusive(&[1, 2, 3, 4, 5], &[0u32, 2, 5], &mut sums)?;
+/// assert_eq!(sums, [0, 1, 0, 3, 7]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct SegmentedScan<T, A = T, I = u32> {
+    programs: Programs,
+    types: PhantomData<(T, A, I)>,
+}
+
+impl_plan!(SegmentedScan<T: Element, A: Element, I: IndexType>);
+
+impl<T: Number, A: Element, I: IndexType> SegmentedScan<T, A, I> {
+    /// Reads each NaN as the identity.
+    #[must_use]
+    pub fn skip_nan(self) -> Self {
+        Self { programs: self.programs.skip_nan(), ..self }
+    }
+}
+
+impl<T: Element, A: Element, I: IndexType> SegmentedScan<T, A, I> {
+    /// A scan by any operator. In a [`map`](crate::Op::map), `i` counts from the start of the
+    /// input.
+    pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
+        let work = Work { primitive: SCAN, ends: Ends::offsets::<I>(), scans: true };
+        Ok(Self { programs: work.by_operator(queue, op)?, types: PhantomData })
+    }
+
+    /// Writes each segment's running totals up to and including each element.
+    pub fn inclusive(
+        &self,
+        input: impl Input<T>,
+        offsets: impl Input<I>,
+        output: impl Output<A>,
+    ) -> Result<()> {
+        self.run(input, offsets, output, true)
+    }
+
+    /// Writes each segment's running totals before each element, starting with the identity.
+    pub fn exclusive(
+        &self,
+        input: impl Input<T>,
+        offsets: impl Input<I>,
+        output: impl Output<A>,
+    ) -> Result<()> {
+        self.run(input, offsets, output, false)
+    }
+
+    fn run(
+        &self,
+        input: impl Input<T>,
+        offsets: impl Input<I>,
+        mut output: impl Output<A>,
+        inclusive: bool,
+    ) -> Result<()> {
+        check_len(SCAN, "output", input.element_count(), output.element_count())?;
+        let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
+        let offsets = offsets::stage(queue, SCAN, &offsets, input.element_count())?;
+        let input = &queue.stage(&input)?;
+        queue.update(&mut output, |output| {
+            Call { kernels, input, output }.scan_segments(&offsets, inclusive)
+        })
+    }
+}

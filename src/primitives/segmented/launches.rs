@@ -1,0 +1,144 @@
+//! The host's side of `cl/lib/segment_kernels.cl`.
+
+use super::recipes::looks_back;
+use crate::Result;
+use crate::plan::{Kernels, Tiling};
+use crate::primitives::offsets::BAD_OFFSETS;
+use crate::runtime::{Launch, Region};
+
+const NO_ROOM: &str = "there were more runs of keys than the outputs had room for";
+
+/// One call: its values, and the output for their prefixes or totals.
+pub struct Call<'a> {
+    pub kernels: &'a Kernels<'a>,
+    pub input: &'a Region,
+    pub output: &'a Region,
+}
+
+/// The other outputs of a reduction by key.
+pub struct Runs<'a> {
+    pub keys: &'a Region,
+    pub count: &'a Region,
+    /// Whether outputs that are too short raise the fault flag.
+    pub flags_overflow: bool,
+}
+
+impl<'a> Call<'a> {
+    pub fn scan_by_key(&self, keys: &Region, inclusive: bool) -> Result<()> {
+        self.kernels.check_not_a_table(self.output)?;
+        self.carry_through(self.chained_tiling(self.output), |launch| {
+            launch.region(keys).region(self.output).value(u32::from(inclusive))
+        })
+    }
+
+    pub fn reduce_by_key(&self, keys: &Region, runs: Runs) -> Result<()> {
+        let Kernels { queue, recipe, .. } = self.kernels;
+        for output in [self.output, runs.keys, runs.count] {
+            self.kernels.check_not_a_table(output)?;
+        }
+        if self.input.len == 0 {
+            return queue.fill_region(runs.count, &0u64.to_ne_bytes());
+        }
+        self.carry_through(self.chained_tiling(self.input), |launch| {
+            let launch = launch.region(keys).region(self.output).region(runs.keys);
+            let launch = launch.count(self.output.len.min(runs.keys.len)).region(runs.count);
+            match runs.flags_overflow {
+                true => launch.fault_flag(recipe.primitive, NO_ROOM),
+                false => launch.pointer(None).value(0u32),
+            }
+        })
+    }
+
+    pub fn scan_segments(&self, offsets: &Region, inclusive: bool) -> Result<()> {
+        self.kernels.check_not_a_table(self.output)?;
+        let tiling = self.chained_tiling(self.output);
+        let cuts = self.kernels.queue.scratch(self.cut_count(self.output), size_of::<u64>())?;
+        let segments = Offsets { offsets, cuts: &cuts };
+        self.prepare(tiling, &segments)?;
+        self.carry_through(tiling, |launch| {
+            segments.arguments(launch).region(self.output).value(u32::from(inclusive))
+        })
+    }
+
+    pub fn reduce_segments(&self, offsets: &Region) -> Result<()> {
+        let Self { kernels, input, output } = *self;
+        kernels.check_not_a_table(output)?;
+        let tiling = kernels.tile_by_device(input);
+        let cuts = kernels.queue.scratch(self.cut_count(input), size_of::<u64>())?;
+        let for_each_block = || kernels.queue.scratch(tiling.groups, kernels.recipe.carry_bytes);
+        let (totals, openings) = (for_each_block()?, for_each_block()?);
+        let segments = Offsets { offsets, cuts: &cuts };
+        self.prepare(tiling, &segments)?;
+        if input.len == 0 || output.len == 0 {
+            return Ok(());
+        }
+        kernels.launch("segments_walk", tiling.groups, |launch| {
+            let launch = segments.arguments(tiling.extent(launch.region(input)));
+            launch.region(output).pointer(&*openings).count(tiling.share).pointer(&*totals)
+        })?;
+        kernels.launch("segments_mend", 1, |launch| {
+            let launch = launch.region(output).pointer(&*openings).pointer(&*totals);
+            launch.value(tiling.groups as u32).count(output.len)
+        })
+    }
+
+    /// One cut before each of the shape's blocks, and one after the last.
+    fn cut_count(&self, aligned: &Region) -> usize {
+        self.kernels.tile_by_blocks(aligned).groups + 1
+    }
+
+    fn prepare(&self, tiling: Tiling, segments: &Offsets) -> Result<()> {
+        let Kernels { recipe, shape, .. } = self.kernels;
+        let Offsets { offsets, cuts } = segments;
+        let groups = cuts.len.div_ceil(shape.group) + offsets.len.div_ceil(shape.tile());
+        self.kernels.launch("segments_prepare", groups, |launch| {
+            let launch = segments.arguments(tiling.extent(launch)).count(cuts.len);
+            launch.region(self.output).fault_flag(recipe.primitive, BAD_OFFSETS)
+        })
+    }
+
+    /// The tiling for [`carry_through`](Self::carry_through).
+    fn chained_tiling(&self, aligned: &Region) -> Tiling {
+        match looks_back(self.kernels.queue) {
+            true => self.kernels.tile_by_blocks(aligned),
+            false => self.kernels.tile_by_device(aligned),
+        }
+    }
+
+    /// Gives each tile what precedes it. `arguments` adds `SEGMENTS_ARGS` and `OUTPUT_ARGS`.
+    fn carry_through(
+        &self,
+        tiling: Tiling,
+        arguments: impl Fn(Launch<'a>) -> Launch<'a>,
+    ) -> Result<()> {
+        let kernels @ Kernels { queue, recipe, .. } = self.kernels;
+        if self.input.len == 0 {
+            return Ok(());
+        }
+        let job = |launch: Launch<'a>| arguments(tiling.extent(launch.region(self.input)));
+        if looks_back(queue) {
+            return queue.with_mailbox(tiling.groups, recipe.carry_bytes, |mailbox, epoch| {
+                kernels.launch("segments_look_back", tiling.groups, |launch| {
+                    job(launch).pointer(mailbox).value(epoch)
+                })
+            });
+        }
+        let totals = queue.scratch(tiling.groups, recipe.carry_bytes)?;
+        let with_totals = |launch| job(launch).count(tiling.share).pointer(&*totals);
+        // Nothing follows the last block, so its total is not needed.
+        kernels.launch("segments_find_totals", tiling.groups - 1, with_totals)?;
+        kernels.launch("segments_after_totals", tiling.groups, with_totals)
+    }
+}
+
+struct Offsets<'a> {
+    offsets: &'a Region,
+    cuts: &'a Region,
+}
+
+impl Offsets<'_> {
+    /// The kernels' `SEGMENTS_ARGS`.
+    fn arguments<'k>(&self, launch: Launch<'k>) -> Launch<'k> {
+        launch.region(self.offsets).count(self.offsets.len - 1).pointer(self.cuts)
+    }
+}

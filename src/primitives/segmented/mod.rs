@@ -1,0 +1,11 @@
+//! Scans and reductions over segments, which are given by offsets or are runs of equal keys.
+
+mod by_key;
+mod by_offsets;
+mod launches;
+mod recipes;
+mod summary;
+
+pub use by_key::{ReduceByKey, ScanByKey};
+pub use by_offsets::{SegmentedReduce, SegmentedScan};
+pub use summary::GroupSummary;

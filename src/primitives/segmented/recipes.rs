@@ -1,0 +1,122 @@
+//! The programs of `cl/lib/segment_kernels.cl`.
+
+use crate::plan::{Programs, Recipe, Wide};
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Error, Family, IndexType, Number, Operator, Queue, Result};
+
+/// The bits of the word that marks the ends in a work-item's strip.
+const MAX_STRIP: usize = 32;
+const LOOK_BACK_WINDOW: usize = 128;
+
+/// What says where the segments end.
+pub enum Ends {
+    Keys { bytes: usize },
+    Offsets { name: &'static str },
+}
+
+impl Ends {
+    pub fn keys<K: Element>() -> Self {
+        Self::Keys { bytes: size_of::<K>() }
+    }
+
+    pub fn offsets<I: IndexType>() -> Self {
+        Self::Offsets { name: I::CL_NAME }
+    }
+}
+
+/// One of the four primitives.
+pub struct Work {
+    pub primitive: &'static str,
+    pub ends: Ends,
+    pub scans: bool,
+}
+
+/// Whether the scans and `ReduceByKey` take one pass. The `cpu` family's tiles are too short.
+pub fn looks_back(queue: &Queue) -> bool {
+    queue.can_look_back() && queue.family() == Family::Nvidia
+}
+
+impl Work {
+    pub fn by_operator<T: Element, A: Element>(
+        self,
+        queue: &Queue,
+        op: impl Operator<T, A>,
+    ) -> Result<Programs> {
+        let op = op.into_definition();
+        let complete = op.is_complete();
+        let recipe = Recipe::new::<T>(self.primitive, "segmented.cl", Workload::Own(shape));
+        self.programs(queue, recipe.operator(queue, op), complete)
+    }
+
+    pub fn stats<T: Number>(self, queue: &Queue) -> Result<Programs> {
+        let wide = Wide::new(queue, size_of::<T>() == size_of::<f64>());
+        let range_bytes = (2 * size_of::<T>()).max(size_of::<u64>());
+        let recipe = Recipe {
+            carry_bytes: size_of::<u64>() + 2 * wide.bytes() + range_bytes,
+            ..Recipe::new::<T>(self.primitive, "segmented_stats.cl", Workload::Own(stats_shape))
+        };
+        let recipe = recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT));
+        self.programs(queue, recipe, true)
+    }
+
+    /// The recipe's `carry_bytes` are so far those of `total_t`.
+    fn programs(self, queue: &Queue, recipe: Recipe, complete: bool) -> Result<Programs> {
+        let alignment = (1 << recipe.carry_bytes.trailing_zeros().min(7)).max(size_of::<u64>());
+        let carry_bytes = alignment + recipe.carry_bytes.next_multiple_of(alignment);
+        let by_key = matches!(self.ends, Ends::Keys { .. });
+        let recipe = Recipe { carry_bytes, local_bytes, ..recipe }
+            .define("BY_KEY", u8::from(by_key))
+            .define("SCANS", u8::from(self.scans));
+        let recipe = match self.ends {
+            Ends::Offsets { name } => recipe.define("OFFSET", name),
+            Ends::Keys { bytes: 0 } => {
+                let problem = format!("{}: the keys' element type has no size", self.primitive);
+                return Err(Error::InvalidArgument(problem));
+            }
+            Ends::Keys { bytes } => {
+                let shift = bytes.trailing_zeros().min(3) as usize;
+                let word = ["uchar", "ushort", "uint", "ulong"][shift];
+                recipe.define("KEY_WORD", word).define("KEY_WORDS", bytes >> shift)
+            }
+        };
+        let strategy = match (by_key || self.scans, looks_back(queue)) {
+            (true, true) => "LOOK_BACK",
+            (true, false) => "TOTALS_THEN_SCAN",
+            (false, _) => "WALK_THEN_MEND",
+        };
+        let programs = Programs::new(queue, recipe).switch("strategy", strategy);
+        if complete {
+            programs.kernels()?;
+        }
+        Ok(programs)
+    }
+}
+
+fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
+    if shape.rows * shape.pack > MAX_STRIP {
+        return usize::MAX;
+    }
+    let pack_bytes = (shape.pack * recipe.accumulator.computed().bytes).next_multiple_of(16);
+    let strip_bytes = (shape.rows | 1) * pack_bytes + 2 * size_of::<u32>();
+    shape.group * strip_bytes + (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
+}
+
+#[rustfmt::skip]
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
+        (Family::Cpu,    _)      => (  1, 2, 16, 32, 8),
+        (_,              1)      => (256, 2, 16,  1, 4),
+        (_,              2)      => (256, 4,  8,  1, 4),
+        (Family::Nvidia, ..=4)   => (256, 8,  4,  1, 4),
+        (_,              ..=4)   => (128, 8,  4,  1, 8),
+        (_,              ..=8)   => (256, 8,  2,  1, 4),
+        (_,              ..=32)  => (128, 8,  1,  1, 4),
+        _                        => ( 64, 4,  1,  1, 4),
+    };
+    TileShape { group, rows, pack, block_tiles, groups_per_unit }
+}
+
+fn stats_shape(family: Family, element_bytes: usize) -> TileShape {
+    let shape = shape(family, element_bytes);
+    TileShape { group: shape.group.min(128), ..shape }
+}
