@@ -1,0 +1,81 @@
+// Marking a tile's items: those that op_keep accepts or, with RUN_HEADS, the first of each run.
+#include "lib/compact.cl"
+#include "lib/zipped.cl"
+
+typedef struct {
+    global const in_t *data;
+    ulong offset;
+    extent_t extent;
+} source_t;
+
+#if RUN_HEADS
+
+INLINE bool same_run(in_t a, in_t b, PARAMS) {
+#if SAME_BITS
+    union { uint words[(sizeof(in_t) + 3) / 4]; in_t value; } left = {{0}}, right = {{0}};
+    left.value = a;
+    right.value = b;
+    uint differences = 0;
+    for (uint w = 0; w < (sizeof(in_t) + 3) / 4; w++) differences |= left.words[w] ^ right.words[w];
+    return differences == 0;
+#else
+    return op_same(a, b, params);
+#endif
+}
+
+INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
+    in_t items[ROWS][PACK];
+    load_input(items, source.data, source.offset, tile);
+    FOR_EACH_ROW(row) {
+        marks[row] = 0;
+        FOR_EACH_IN_PACK(k) {
+            if (!item_exists(tile, row, k)) continue;
+            ulong index = item_index(tile, row, k);
+            // In a full tile, only a work-item's first item can be the first of all.
+            bool is_head = (!tile.full || row + k == 0) && index == 0;
+            if (!is_head) {
+                in_t previous = k > 0 ? items[row][k - 1] : source.data[source.offset + index - 1];
+                is_head = !same_run(previous, items[row][k], params);
+            }
+            marks[row] |= (marks_t)is_head << k;
+        }
+    }
+}
+
+#else
+
+#if ZIPPED >= 1
+DEFINE_TILE_IO(second, second_t)
+#endif
+#if ZIPPED >= 2
+DEFINE_TILE_IO(third, third_t)
+#endif
+
+INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
+    in_t x[ROWS][PACK];
+    load_input(x, source.data, source.offset, tile);
+#if ZIPPED >= 1
+    second_t y[ROWS][PACK];
+    load_second(y, params->second, params->second_offset, tile);
+#endif
+#if ZIPPED >= 2
+    third_t z[ROWS][PACK];
+    load_third(z, params->third, params->third_offset, tile);
+#endif
+    FOR_EACH_ROW(row) {
+        marks[row] = 0;
+        FOR_EACH_IN_PACK(k) {
+            // The predicate must not see padding: it may divide by it, or index a table with it.
+            if (!item_exists(tile, row, k)) continue;
+            ulong index = FIRST_INDEX + item_index(tile, row, k);
+            bool keep = op_keep(ZIP(x[row][k], y[row][k], z[row][k]), index, params);
+            marks[row] |= (marks_t)keep << k;
+        }
+    }
+}
+
+#endif
+
+INLINE void mark_tile(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
+    SPECIALISE(tile, mark_items(marks, source, tile, params))
+}

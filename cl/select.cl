@@ -1,0 +1,194 @@
+// Select, Partition, Unique and RunLength: writing out what is known of the marked items.
+//
+// A block is the tiles of one work-group. It learns how many marks precede it by look-back, or
+// from a launch that only counts.
+#include "lib/marks.cl"
+#include "lib/look_back.cl"
+
+// An output that is not wanted is null.
+typedef struct {
+    global in_t *values, *rest;
+    global uint *indices, *run_lengths;
+    uint index_words;        // 1 for outputs of uint, 2 for ulong
+    ulong room, rest_room;   // the length of `rest`, and the least of the others'
+    global ulong *count;
+    global uint *fault_flag;  // null where the host checks the count
+    uint fault_code;
+} sink_t;
+
+#define SOURCE_ARGS global const in_t *in, ulong in_offset, ulong len, uint head
+#define BIND_SOURCE const source_t source = {in, in_offset, {len, head}}
+
+#define SINK_ARGS                                                                               \
+    global in_t *values, ulong values_offset, global in_t *rest, ulong rest_offset,             \
+        global uint *indices, ulong indices_offset, global uint *run_lengths,                   \
+        ulong run_lengths_offset, global ulong *count, ulong count_offset, uint index_words,    \
+        ulong room, ulong rest_room, global uint *fault_flag, uint fault_code
+#define BIND_SINK                                                                               \
+    const sink_t sink = {values + values_offset, rest + rest_offset,                            \
+                         indices + indices_offset * index_words,                                \
+                         run_lengths + run_lengths_offset * index_words, index_words, room,     \
+                         rest_room, count + count_offset, fault_flag, fault_code}
+
+// How many of `count` results fit in `room`, from `first` on.
+INLINE uint fitting(uint count, ulong first, ulong room) {
+    return min((ulong)count, room - min(first, room));
+}
+
+// Starts a loop early, so that each warp's stores begin at a cache line.
+#define SKEW(address) (int)((size_t)(address) / sizeof *(address) % WARP)
+
+// Elements that a work-item loads before it stores the first.
+#define BATCH (ON_CPU || sizeof(in_t) > 32 ? 1 : sizeof(in_t) > 8 ? 2 : 8)
+
+// The tile is still in the cache, so its elements are read again rather than kept.
+INLINE void copy_listed(global in_t *to, source_t source, tile_t tile,
+                        local const ushort *positions, uint count) {
+    global const in_t *from = source.data + (long)(source.offset + tile.first);
+    for (int first = LOCAL_ID - SKEW(to); first < (int)count; first += BATCH * GROUP) {
+        in_t batch[BATCH];
+        UNROLL for (int b = 0; b < BATCH; b++) {
+            uint j = first + b * GROUP;
+            if (j < count) batch[b] = from[positions[j]];
+        }
+        UNROLL for (int b = 0; b < BATCH; b++) {
+            int j = first + b * GROUP;
+            if ((uint)j < count) (to + first)[b * GROUP] = batch[b];
+        }
+    }
+}
+
+INLINE void store_index(global uint *output, ulong at, ulong value, sink_t sink) {
+    if (sink.index_words == 1) output[at] = value;
+    else ((global ulong *)output)[at] = value;
+}
+
+#define FOR_EACH_LISTED(j, count, first)                                        \
+    for (int j = LOCAL_ID - (uint)(first) % WARP; j < (int)(count); j += GROUP) \
+        if (j >= 0)
+
+#if TRACK_LAST_MARK
+// Ends at `end` the last run that `before` tells of.
+INLINE void close_run(sink_t sink, carry_t before, ulong end) {
+    if (sink.run_lengths && before.count - 1 < sink.room)
+        store_index(sink.run_lengths, before.count - 1, end - before.last, sink);
+}
+#endif
+
+INLINE void write_tile(source_t source, sink_t sink, tile_t tile, carry_t before, uint marked,
+                       local const ushort *positions, PARAMS) {
+    uint count = fitting(marked, before.count, sink.room);
+    if (sink.values) copy_listed(sink.values + before.count, source, tile, positions, count);
+    if (sink.indices) {
+        FOR_EACH_LISTED(j, count, before.count) {
+            ulong index = FIRST_INDEX + tile.first + positions[j];
+            store_index(sink.indices, before.count + j, index, sink);
+        }
+    }
+#if LIST_UNMARKED
+    ulong rest_before = tile.first + tile.from - before.count;
+    copy_listed(sink.rest + rest_before, source, tile, positions + marked + tile.from,
+                fitting(tile.to - tile.from - marked, rest_before, sink.rest_room));
+#endif
+#if TRACK_LAST_MARK
+    if (marked == 0) return;
+    if (LOCAL_ID == 0) close_run(sink, before, tile.first + positions[0]);
+    FOR_EACH_LISTED(j, min(count, marked - 1), before.count)
+        store_index(sink.run_lengths, before.count + j, positions[j + 1] - positions[j], sink);
+#endif
+}
+
+// The result is in work-item 0.
+INLINE carry_t count_block(source_t source, tiles_t tiles, local carry_t *slots, PARAMS) {
+    carry_t carry = empty_carry();
+    FOR_EACH_TILE(index, tiles) {
+        tile_t tile = tile_at(source.extent, index);
+        marks_t marks[ROWS];
+        mark_tile(marks, source, tile, params);
+        carry = join(carry, tally(marks, tile, pack_position(0), WARP), params);
+    }
+    return block_reduce(carry, slots, params);
+}
+
+// Writes a block that follows `carry`, and returns what then precedes the next.
+INLINE carry_t write_block(carry_t carry, source_t source, sink_t sink, tiles_t tiles,
+                           local shared_t *shared, PARAMS) {
+    FOR_EACH_TILE(index, tiles) {
+        tile_t tile = tile_at(source.extent, index);
+        marks_t marks[ROWS];
+        mark_tile(marks, source, tile, params);
+        carry_t own = list_marked(marks, tile, shared, params);
+        SYNC_GROUP();
+        write_tile(source, sink, tile, carry, own.count, shared->positions, params);
+        carry = join(carry, own, params);
+    }
+    return carry;
+}
+
+INLINE void report_count(source_t source, sink_t sink, carry_t through_block, uint block) {
+    if (block < get_num_groups(0) - 1 || LOCAL_ID > 0) return;
+    ulong count = through_block.count;
+    *sink.count = count;
+    if (sink.fault_flag && (count > sink.room || source.extent.len - count > sink.rest_room))
+        atomic_xchg(sink.fault_flag, sink.fault_code);
+#if TRACK_LAST_MARK
+    close_run(sink, through_block, source.extent.len);
+#endif
+}
+
+#if LOOK_BACK
+
+KERNEL void select_look_back(SOURCE_ARGS, SINK_ARGS, global mailbox_t *mailbox,
+                             uint epoch PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SOURCE;
+    BIND_SINK;
+    local shared_t shared;
+    local carry_t seen[LOOK_BACK_WINDOW];
+    local uint ticket;
+    uint block = take_ticket(mailbox, &ticket);
+#if BLOCK_TILES == 1
+    // The list waits in local memory.
+    tile_t tile = tile_at(source.extent, block);
+    marks_t marks[ROWS];
+    mark_tile(marks, source, tile, params);
+    carry_t own = list_marked(marks, tile, &shared, params);
+    prefetch_ahead(in, in_offset, source.extent, tile);
+    carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
+    write_tile(source, sink, tile, before, own.count, shared.positions, params);
+    report_count(source, sink, join(before, own, params), block);
+#else
+    // The block waits in the cache, and is marked twice.
+    tiles_t tiles = block_of_tiles(source.extent, block, BLOCK_TILES);
+    carry_t own = count_block(source, tiles, shared.slots, params);
+    carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
+    report_count(source, sink, write_block(before, source, sink, tiles, &shared, params), block);
+#endif
+}
+
+#else
+
+KERNEL void select_count(SOURCE_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SOURCE;
+    local carry_t slots[GROUP];
+    tiles_t tiles = block_of_tiles(source.extent, get_group_id(0), share);
+    carry_t own = count_block(source, tiles, slots, params);
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
+}
+
+// There are few blocks, so each adds up the earlier totals for itself, which saves a launch.
+KERNEL void select_write(SOURCE_ARGS, SINK_ARGS, ulong share,
+                         global const carry_t *totals PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SOURCE;
+    BIND_SINK;
+    local shared_t shared;
+    uint block = get_group_id(0);
+    carry_t before = block_reduce_array(totals, block, shared.slots, params);
+    before = block_broadcast(before, shared.slots);
+    tiles_t tiles = block_of_tiles(source.extent, block, share);
+    report_count(source, sink, write_block(before, source, sink, tiles, &shared, params), block);
+}
+
+#endif

@@ -1,0 +1,200 @@
+//! The host's side of `cl/select.cl`.
+
+use crate::error::check_len;
+use crate::plan::{Kernels, Programs, Recipe};
+use crate::runtime::{Launch, Region};
+use crate::tuning::{TileShape, Workload};
+use crate::{Element, Error, Family, Output, Queue, Result};
+
+const SHORT_OUTPUT: &str = "an output was too short for the number of results found";
+
+fn shape(family: Family, element_bytes: usize) -> TileShape {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
+        (Family::Cpu, ..=8) => (1, 512, 16, 1, 8),
+        (Family::Cpu, _) => (1, 512, 2, 1, 8),
+        (Family::Nvidia, 1) => (128, 4, 16, 1, 4),
+        (Family::Nvidia, 2) => (128, 8, 8, 1, 4),
+        (Family::Nvidia, ..=4) => (128, 16, 4, 1, 4),
+        (Family::Nvidia, ..=8) => (128, 16, 2, 1, 4),
+        (_, 1) => (256, 2, 16, 1, 4),
+        (_, 2) => (256, 4, 8, 1, 4),
+        (_, ..=4) => (256, 8, 4, 1, 4),
+        (_, ..=8) => (256, 8, 2, 1, 4),
+        (_, ..=32) => (256, 4, 1, 1, 4),
+        _ => (128, 1, 1, 1, 4),
+    };
+    TileShape { group, rows, pack, block_tiles, groups_per_unit }
+}
+
+/// The caller adds what marks an element: see `cl/lib/marks.cl`.
+pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
+    const LOOK_BACK_WINDOW: usize = 128;
+    let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Own(shape));
+    recipe.carry_bytes = size_of::<u64>();
+    recipe.local_bytes = |recipe, shape, _| {
+        // Positions have 16 bits, so a longer tile fits no device.
+        if shape.tile() > usize::from(u16::MAX) {
+            return usize::MAX;
+        }
+        (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
+            + (shape.tile() + shape.group * (shape.rows + 1)) * size_of::<u16>()
+    };
+    recipe.define("LOOK_BACK", u8::from(queue.can_look_back()))
+}
+
+/// An output, under its name in errors.
+pub type Named<'a> = Option<(&'static str, &'a Region)>;
+
+/// What to write of the marked elements.
+#[derive(Default, Clone, Copy)]
+pub struct Outputs<'a> {
+    pub values: Named<'a>,
+    /// The elements that are not marked.
+    pub rest: Named<'a>,
+    pub indices: Named<'a>,
+    /// Of the same type as `indices`.
+    pub run_lengths: Named<'a>,
+}
+
+impl<'a> Outputs<'a> {
+    /// In the kernels' order.
+    fn all(&self) -> [Named<'a>; 4] {
+        [self.values, self.rest, self.indices, self.run_lengths]
+    }
+
+    /// Those with an element for each mark.
+    fn of_marked(&self) -> impl Iterator<Item = (&'static str, &'a Region)> {
+        [self.values, self.indices, self.run_lengths].into_iter().flatten()
+    }
+
+    fn index_bytes(&self) -> usize {
+        self.indices.or(self.run_lengths).map_or(0, |(_, region)| region.element_bytes)
+    }
+
+    fn check_room(&self, call: &'static str, len: usize, count: usize) -> Result<()> {
+        let mut needs = (self.of_marked().map(|output| (output, count)))
+            .chain(self.rest.map(|output| (output, len - count)));
+        match needs.find(|((_, region), needed)| region.len < *needed) {
+            None => Ok(()),
+            Some(((argument, region), needed)) => {
+                Err(Error::OutputTooShort { call, argument, needed, actual: region.len })
+            }
+        }
+    }
+}
+
+/// Where a call leaves its count.
+#[derive(Clone, Copy)]
+pub enum Count<'a> {
+    /// The call waits for it.
+    Returned,
+    /// The call does not learn it, and returns 0 in its place.
+    Stored(&'a Region),
+}
+
+impl Count<'_> {
+    /// Lets `call` store its count in the user's `count`.
+    pub fn store_in(
+        programs: &Programs,
+        primitive: &'static str,
+        mut count: impl Output<u64>,
+        call: impl FnOnce(Count) -> Result<usize>,
+    ) -> Result<()> {
+        check_len(primitive, "count", 1, count.element_count())?;
+        programs.queue().overwrite(&mut count, |cell| call(Count::Stored(cell)).map(drop))
+    }
+
+    /// Lets `kernels` overwrite as many of `output`'s first elements as they count.
+    pub fn write_front<T: Element>(
+        self,
+        queue: &Queue,
+        mut output: impl Output<T>,
+        kernels: impl FnOnce(&Region) -> Result<usize>,
+    ) -> Result<usize> {
+        match self {
+            Self::Returned => queue.overwrite_front(&mut output, kernels),
+            Self::Stored(_) => queue.update(&mut output, kernels),
+        }
+    }
+
+    /// Compacts all of `input`.
+    pub fn compact(self, kernels: &Kernels, input: &Region, outputs: Outputs) -> Result<usize> {
+        let call = Compaction { kernels, input, outputs };
+        if let Self::Stored(cell) = self {
+            return call.enqueue(cell, true).map(|()| 0);
+        }
+        let count = kernels.queue.compute_value::<u64>(|cell| call.enqueue(cell, false))? as usize;
+        outputs.check_room(kernels.recipe.primitive, input.len, count)?;
+        Ok(count)
+    }
+}
+
+/// One pass over an input, or over a piece of one.
+pub struct Compaction<'a> {
+    /// These bring the flags and other inputs beside the first, and the piece's first index.
+    pub kernels: &'a Kernels<'a>,
+    pub input: &'a Region,
+    pub outputs: Outputs<'a>,
+}
+
+impl<'a> Compaction<'a> {
+    /// Writes the results that fit, and the number of all of them to `count`. If some do not fit
+    /// and `flag_shortage` is set, it raises the queue's fault flag.
+    pub fn enqueue(&self, count: &Region, flag_shortage: bool) -> Result<()> {
+        let Self { kernels, input, outputs, .. } = self;
+        let Kernels { queue, recipe, .. } = kernels;
+        self.check(count)?;
+        if input.len == 0 {
+            return queue.fill_region(count, &[0; size_of::<u64>()]);
+        }
+        let tiling = match queue.can_look_back() {
+            true => kernels.tile_by_blocks(input),
+            false => kernels.tile_by_device(input),
+        };
+        let source = |launch: Launch<'a>| tiling.extent(launch.region(input));
+        let room = outputs.of_marked().fold(input.len, |room, (_, region)| room.min(region.len));
+        let rest_room = outputs.rest.map_or(input.len, |(_, region)| region.len);
+        let source_and_sink = |launch| {
+            let launch = outputs.all().iter().fold(source(launch), |launch, output| match output {
+                Some((_, region)) => launch.region(region),
+                None => launch.pointer(None).count(0),
+            });
+            let index_words = (outputs.index_bytes() / size_of::<u32>()) as u32;
+            let launch = launch.region(count).value(index_words).count(room).count(rest_room);
+            // A flag that may be raised costs the next wait a read.
+            match flag_shortage && room.min(rest_room) < input.len {
+                true => launch.fault_flag(recipe.primitive, SHORT_OUTPUT),
+                false => launch.pointer(None).value(0u32),
+            }
+        };
+        if queue.can_look_back() {
+            return queue.with_mailbox(tiling.groups, recipe.carry_bytes, |mailbox, epoch| {
+                kernels.launch("select_look_back", tiling.groups, |launch| {
+                    source_and_sink(launch).pointer(mailbox).value(epoch)
+                })
+            });
+        }
+        let totals = queue.scratch(tiling.groups, recipe.carry_bytes)?;
+        // Nothing follows the last block, so its total is not needed.
+        kernels.launch("select_count", tiling.groups - 1, |launch| {
+            source(launch).count(tiling.share).pointer(&*totals)
+        })?;
+        kernels.launch("select_write", tiling.groups, |launch| {
+            source_and_sink(launch).count(tiling.share).pointer(&*totals)
+        })
+    }
+
+    fn check(&self, count: &Region) -> Result<()> {
+        let Self { kernels, outputs, .. } = self;
+        let len = kernels.first_index() + self.input.len;
+        let largest = if outputs.run_lengths.is_some() { len } else { len.saturating_sub(1) };
+        if outputs.index_bytes() == size_of::<u32>() && u32::try_from(largest).is_err() {
+            return Err(Error::InvalidArgument(format!(
+                "{}: an index or count among {len} elements may not fit in u32; use u64 outputs",
+                kernels.recipe.primitive
+            )));
+        }
+        let written = outputs.all().into_iter().flatten().map(|(_, region)| region);
+        written.chain([count]).try_for_each(|region| kernels.check_not_a_table(region))
+    }
+}

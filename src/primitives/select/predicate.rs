@@ -1,0 +1,245 @@
+//! Keeping the elements that a predicate accepts.
+
+use std::marker::PhantomData;
+
+use super::compaction::{self, Count, Outputs};
+use crate::plan::{Expression, Programs, Recipe, impl_plan};
+use crate::runtime::Staged;
+use crate::{Element, Elements, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
+
+/// What [`Select`] and [`Partition`] read at an index: an [`Element`], or a tuple of 2 or 3.
+pub trait Selectable: Elements {
+    /// The first input's element, which is the one that they write.
+    type First: Element;
+}
+
+impl<X: Element> Selectable for X {
+    type First = X;
+}
+
+impl<X: Element, Y: Element> Selectable for (X, Y) {
+    type First = X;
+}
+
+impl<X: Element, Y: Element, Z: Element> Selectable for (X, Y, Z) {
+    type First = X;
+}
+
+fn recipe<T: Selectable>(queue: &Queue, primitive: &'static str, predicate: String) -> Recipe {
+    let mut recipe = compaction::recipe::<T::First>(queue, primitive).reading::<T>();
+    let signature = match recipe.zipped.len() {
+        0 => "bool op_keep(in_t x, ulong i",
+        1 => "bool op_keep(in_t x, second_t y, ulong i",
+        _ => "bool op_keep(in_t x, second_t y, third_t z, ulong i",
+    };
+    recipe.expressions = vec![Expression { label: "predicate", signature, text: predicate }];
+    recipe
+}
+
+fn stage<'a, T>(
+    queue: &'a Queue,
+    primitive: &'static str,
+    inputs: &'a impl Inputs<T>,
+) -> Result<Vec<Staged<'a>>> {
+    inputs.operands(primitive)?.into_iter().map(|input| queue.stage_whole(input)).collect()
+}
+
+/// Keeps the elements that a predicate accepts, or their indices, in order.
+///
+/// The predicate is OpenCL C over the element `x`, its index `i` (a `ulong`) and the parameters
+/// set by [`with`](Plan::with). Given a tuple of inputs it also sees `y` and `z`, and `x` is what
+/// is kept. It may be evaluated more than once for an index. The text is code, trusted like the
+/// rest of your program, and is built on first use or by [`prepare`](Plan::prepare).
+///
+/// Results go to the front of the output, which keeps its tail. One that is too short is an
+/// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
+///
+/// A call is one launch that reads the input from memory once; in the `gpu` family, two that read
+/// it twice. Scratch is a few bytes for each tile.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let pixels = [7u16, 0, 0, 9, 4];
+/// let valid = Select::new(&queue, "x != no_data")?.with("no_data", 0u16);
+/// let (mut values, mut indices) = ([0; 5], [0u32; 5]);
+/// let count = valid.run(&pixels, &mut values)?;
+/// assert_eq!(values[..count], [7, 9, 4]);
+/// valid.indices(&pixels, &mut indices)?;
+/// assert_eq!(indices[..count], [0, 3, 4]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Select<T> {
+    programs: Programs,
+    elements: PhantomData<T>,
+}
+
+impl_plan!(Select<T: Selectable>);
+
+impl<T: Element, F: Integer> Select<(T, F)> {
+    /// Takes values and flags, and keeps each value whose flag is not 0.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// # let queue = Queue::best()?;
+    /// let mut kept = [0.0f32; 2];
+    /// Select::flagged(&queue)?.run((&[0.5, 1.5, 2.5], &[1u8, 0, 1]), &mut kept)?;
+    /// assert_eq!(kept, [0.5, 2.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn flagged(queue: &Queue) -> Result<Self> {
+        let plan = Self::new(queue, "y != 0")?;
+        plan.prepare()?;
+        Ok(plan)
+    }
+}
+
+impl<T: Selectable> Select<T> {
+    /// A plan that keeps the elements for which `predicate` is true.
+    pub fn new(queue: &Queue, predicate: impl Into<String>) -> Result<Self> {
+        let programs = Programs::new(queue, recipe::<T>(queue, "Select", predicate.into()));
+        Ok(Self { programs, elements: PhantomData })
+    }
+
+    /// Writes the accepted elements, waits, and returns their number.
+    pub fn run(&self, inputs: impl Inputs<T>, output: impl Output<T::First>) -> Result<usize> {
+        self.write_values(inputs, output, Count::Returned)
+    }
+
+    /// As [`run`](Self::run), but writes the number to `count`, of length 1, without waiting.
+    ///
+    /// If `output` is too short, nothing is written past its end, `count` is still the number
+    /// accepted, and the next call that waits returns [`Error::BadIndex`](crate::Error::BadIndex).
+    pub fn run_into(
+        &self,
+        inputs: impl Inputs<T>,
+        output: impl Output<T::First>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        let write = |count: Count| self.write_values(inputs, output, count);
+        Count::store_in(&self.programs, "Select", count, write)
+    }
+
+    /// Writes the indices of the accepted elements, waits, and returns their number. An output of
+    /// `u32` is refused for more than 2³² elements.
+    pub fn indices<I: IndexType>(
+        &self,
+        inputs: impl Inputs<T>,
+        output: impl Output<I>,
+    ) -> Result<usize> {
+        self.write_indices(inputs, output, Count::Returned)
+    }
+
+    /// As [`indices`](Self::indices), with the count of [`run_into`](Self::run_into).
+    pub fn indices_into<I: IndexType>(
+        &self,
+        inputs: impl Inputs<T>,
+        output: impl Output<I>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        let write = |count: Count| self.write_indices(inputs, output, count);
+        Count::store_in(&self.programs, "Select", count, write)
+    }
+
+    fn write_values(
+        &self,
+        inputs: impl Inputs<T>,
+        output: impl Output<T::First>,
+        count: Count,
+    ) -> Result<usize> {
+        count.write_front(self.programs.queue(), output, |output| {
+            let outputs = Outputs { values: Some(("output", output)), ..Outputs::default() };
+            self.compact(inputs, outputs, count)
+        })
+    }
+
+    fn write_indices<I: IndexType>(
+        &self,
+        inputs: impl Inputs<T>,
+        output: impl Output<I>,
+        count: Count,
+    ) -> Result<usize> {
+        count.write_front(self.programs.queue(), output, |output| {
+            let outputs = Outputs { indices: Some(("output", output)), ..Outputs::default() };
+            self.compact(inputs, outputs, count)
+        })
+    }
+
+    fn compact(&self, inputs: impl Inputs<T>, outputs: Outputs, count: Count) -> Result<usize> {
+        let inputs = stage(self.programs.queue(), "Select", &inputs)?;
+        count.compact(&self.programs.kernels()?.zipped_with(&inputs[1..]), &inputs[0], outputs)
+    }
+}
+
+/// Splits elements into those that a predicate accepts and the rest, both in order.
+///
+/// The predicate, the outputs' lengths and the cost are as for [`Select`].
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let (mut even, mut odd) = ([0; 5], [0; 5]);
+/// let count = Partition::new(&queue, "x % 2 == 0")?.run(&[3, 8, 1, 4, 5], &mut even, &mut odd)?;
+/// assert_eq!(even[..count], [8, 4]);
+/// assert_eq!(odd[..5 - count], [3, 1, 5]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Partition<T> {
+    programs: Programs,
+    elements: PhantomData<T>,
+}
+
+impl_plan!(Partition<T: Selectable>);
+
+impl<T: Selectable> Partition<T> {
+    /// A plan that splits by `predicate`. To split by flags, give them as the second input and
+    /// `"y"` as the predicate.
+    pub fn new(queue: &Queue, predicate: impl Into<String>) -> Result<Self> {
+        let recipe = recipe::<T>(queue, "Partition", predicate.into()).define("LIST_UNMARKED", 1);
+        Ok(Self { programs: Programs::new(queue, recipe), elements: PhantomData })
+    }
+
+    /// Writes both sides, waits, and returns the number accepted.
+    pub fn run(
+        &self,
+        inputs: impl Inputs<T>,
+        accepted: impl Output<T::First>,
+        rest: impl Output<T::First>,
+    ) -> Result<usize> {
+        self.split(inputs, accepted, rest, Count::Returned)
+    }
+
+    /// As [`run`](Self::run), with the count of [`Select::run_into`].
+    pub fn run_into(
+        &self,
+        inputs: impl Inputs<T>,
+        accepted: impl Output<T::First>,
+        rest: impl Output<T::First>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        let split = |count: Count| self.split(inputs, accepted, rest, count);
+        Count::store_in(&self.programs, "Partition", count, split)
+    }
+
+    fn split(
+        &self,
+        inputs: impl Inputs<T>,
+        accepted: impl Output<T::First>,
+        rest: impl Output<T::First>,
+        count: Count,
+    ) -> Result<usize> {
+        let queue = self.programs.queue();
+        let inputs = stage(queue, "Partition", &inputs)?;
+        let (input, kernels) = (&*inputs[0], self.programs.kernels()?.zipped_with(&inputs[1..]));
+        count.write_front(queue, accepted, |accepted| {
+            let rejected = count.write_front(queue, rest, |rest| {
+                let (values, rest) = (Some(("accepted", accepted)), Some(("rest", rest)));
+                let outputs = Outputs { values, rest, ..Outputs::default() };
+                Ok(input.len - count.compact(&kernels, input, outputs)?)
+            })?;
+            Ok(input.len - rejected)
+        })
+    }
+}

@@ -1,0 +1,212 @@
+//! Finding runs of equal neighbours.
+
+use std::marker::PhantomData;
+
+use super::compaction::{self, Count, Outputs};
+use crate::plan::{Expression, Programs, Recipe, impl_plan};
+use crate::{Element, IndexType, Input, Output, Plan, Queue, Result};
+
+/// Without a test of its own, a run is of equal bits.
+fn recipe<T: Element>(queue: &Queue, primitive: &'static str, same: Option<String>) -> Recipe {
+    let mut recipe = compaction::recipe::<T>(queue, primitive).define("RUN_HEADS", 1);
+    let Some(text) = same else { return recipe.define("SAME_BITS", 1) };
+    let signature = "bool op_same(in_t a, in_t b";
+    recipe.expressions = vec![Expression { label: "comparison", signature, text }];
+    recipe
+}
+
+/// Keeps the first key of each run of equal neighbours: of sorted keys, the distinct ones.
+///
+/// Keys are equal when their bits are, so -0 differs from +0 and a NaN equals itself. The output's
+/// length and the cost are as for [`Select`](crate::Select).
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// let mut firsts = [0; 6];
+/// let runs = Unique::new(&queue)?.run(&[4, 4, 7, 7, 7, 4], &mut firsts)?;
+/// assert_eq!(firsts[..runs], [4, 7, 4]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Unique<T> {
+    programs: Programs,
+    key: PhantomData<T>,
+}
+
+impl_plan!(Unique<T>);
+
+impl<T: Element> Unique<T> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let plan = Self::comparing(queue, None);
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// For runs in which `same` is true of each key `a` and the next, `b`.
+    ///
+    /// The text is OpenCL C, as a predicate of [`Select`](crate::Select) is. `a` is always the
+    /// neighbour of `b` in the input, not the first key of the run.
+    pub fn by(queue: &Queue, same: impl Into<String>) -> Result<Self> {
+        Ok(Self::comparing(queue, Some(same.into())))
+    }
+
+    fn comparing(queue: &Queue, same: Option<String>) -> Self {
+        let recipe = recipe::<T>(queue, "Unique", same);
+        Self { programs: Programs::new(queue, recipe), key: PhantomData }
+    }
+
+    /// Writes each run's first key, waits, and returns the number of runs.
+    pub fn run(&self, keys: impl Input<T>, output: impl Output<T>) -> Result<usize> {
+        self.write(keys, output, Count::Returned)
+    }
+
+    /// As [`run`](Self::run), with the count of [`Select::run_into`](crate::Select::run_into).
+    pub fn run_into(
+        &self,
+        keys: impl Input<T>,
+        output: impl Output<T>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        Count::store_in(&self.programs, "Unique", count, |count| self.write(keys, output, count))
+    }
+
+    fn write(&self, keys: impl Input<T>, output: impl Output<T>, count: Count) -> Result<usize> {
+        count.write_front(self.programs.queue(), output, |output| {
+            let outputs = Outputs { values: Some(("output", output)), ..Outputs::default() };
+            compact(&self.programs, keys, outputs, count)
+        })
+    }
+}
+
+/// Finds the first key, the start and the length of each run of equal neighbours.
+///
+/// Keys are compared as by [`Unique`]. The outputs' lengths and the cost are as for
+/// [`Select`](crate::Select). Starts and lengths of `u32` are refused from 2³² keys up.
+///
+/// ```
+/// # use clprims::*;
+/// # let queue = Queue::best()?;
+/// // Sorted keys, with a tile's number in the high half and a depth in the low.
+/// let keys = [2 << 32 | 15, 2 << 32 | 80, 2 << 32 | 81, 5 << 32 | 3u64];
+/// let (mut firsts, mut starts, mut lengths) = ([0; 2], [0u32; 2], [0; 2]);
+/// let tiles = RunLength::by(&queue, "a >> 32 == b >> 32")?;
+/// assert_eq!(tiles.run(&keys, &mut firsts, &mut starts, &mut lengths)?, 2);
+/// assert_eq!((firsts.map(|key| key >> 32), starts, lengths), ([2, 5], [0, 3], [3, 1]));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct RunLength<T> {
+    programs: Programs,
+    key: PhantomData<T>,
+}
+
+impl_plan!(RunLength<T>);
+
+impl<T: Element> RunLength<T> {
+    /// Builds the plan.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let plan = Self::comparing(queue, None);
+        plan.prepare()?;
+        Ok(plan)
+    }
+
+    /// For runs in which `same` is true of neighbours `a` and `b`, as in [`Unique::by`].
+    pub fn by(queue: &Queue, same: impl Into<String>) -> Result<Self> {
+        Ok(Self::comparing(queue, Some(same.into())))
+    }
+
+    fn comparing(queue: &Queue, same: Option<String>) -> Self {
+        let mut recipe = recipe::<T>(queue, "RunLength", same).define("TRACK_LAST_MARK", 1);
+        recipe.carry_bytes += size_of::<u64>();
+        Self { programs: Programs::new(queue, recipe), key: PhantomData }
+    }
+
+    /// Writes each run's first key, start and length, waits, and returns the number of runs.
+    pub fn run<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        starts: impl Output<I>,
+        lengths: impl Output<I>,
+    ) -> Result<usize> {
+        self.write_with_starts(keys, values, starts, lengths, Count::Returned)
+    }
+
+    /// As [`run`](Self::run), with the count of [`Select::run_into`](crate::Select::run_into).
+    pub fn run_into<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        starts: impl Output<I>,
+        lengths: impl Output<I>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        let write = |count: Count| self.write_with_starts(keys, values, starts, lengths, count);
+        Count::store_in(&self.programs, "RunLength", count, write)
+    }
+
+    /// As [`run`](Self::run), without the starts.
+    pub fn encode<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        lengths: impl Output<I>,
+    ) -> Result<usize> {
+        self.write(keys, values, None, lengths, Count::Returned)
+    }
+
+    /// As [`run_into`](Self::run_into), without the starts.
+    pub fn encode_into<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        lengths: impl Output<I>,
+        count: impl Output<u64>,
+    ) -> Result<()> {
+        let write = |count: Count| self.write(keys, values, None, lengths, count);
+        Count::store_in(&self.programs, "RunLength", count, write)
+    }
+
+    fn write_with_starts<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        starts: impl Output<I>,
+        lengths: impl Output<I>,
+        count: Count,
+    ) -> Result<usize> {
+        count.write_front(self.programs.queue(), starts, |starts| {
+            self.write(keys, values, Some(("starts", starts)), lengths, count)
+        })
+    }
+
+    fn write<I: IndexType>(
+        &self,
+        keys: impl Input<T>,
+        values: impl Output<T>,
+        starts: compaction::Named,
+        lengths: impl Output<I>,
+        count: Count,
+    ) -> Result<usize> {
+        let queue = self.programs.queue();
+        count.write_front(queue, values, |values| {
+            count.write_front(queue, lengths, |lengths| {
+                let (values, run_lengths) = (Some(("values", values)), Some(("lengths", lengths)));
+                let outputs = Outputs { values, rest: None, indices: starts, run_lengths };
+                compact(&self.programs, keys, outputs, count)
+            })
+        })
+    }
+}
+
+fn compact<T: Element>(
+    programs: &Programs,
+    keys: impl Input<T>,
+    outputs: Outputs,
+    count: Count,
+) -> Result<usize> {
+    let keys = programs.queue().stage(&keys)?;
+    count.compact(&programs.kernels()?, &keys, outputs)
+}
