@@ -1,6 +1,8 @@
 //! The results of [`MinMax`](crate::MinMax) and [`Stats`](crate::Stats).
 
-use crate::Number;
+use std::cmp::{max_by_key, min_by_key};
+
+use crate::{Error, Number, Result};
 
 /// The smallest and largest elements, and where each first occurs.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -14,6 +16,59 @@ pub struct Extremes<T> {
     pub argmin: usize,
     /// The lowest index of `max`.
     pub argmax: usize,
+}
+
+impl<T: Number> Extremes<T> {
+    /// The same extremes in a longer array, in which their data starts at index `start`.
+    #[must_use]
+    pub fn offset_by(&self, start: usize) -> Self {
+        let [argmin, argmax] = [self.argmin, self.argmax].map(|index| index.saturating_add(start));
+        Self { argmin, argmax, ..*self }
+    }
+
+    /// The extremes of two parts of one array, in either order. Both must count their indices
+    /// from the start of that array. Ties go to the lowest index, and the first NaN wins.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// let (plan, data) = (MinMax::new(&Queue::best()?)?, [4, 1, 9, 1]);
+    /// let (front, back) = (plan.run(&data[..2])?.unwrap(), plan.run(&data[2..])?.unwrap());
+    /// let whole = front.merge(&back.offset_by(2));
+    /// assert_eq!((whole.argmin, whole.argmax), (1, 2));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn merge(&self, other: &Self) -> Self {
+        let nans = [self, other].into_iter().filter(|part| part.min.is_not_a_number());
+        if let Some(first) = nans.min_by_key(|part| part.argmin) {
+            return *first;
+        }
+        let low = min_by_key(self, other, |part| (part.min.to_order_key(), part.argmin));
+        let high = min_by_key(self, other, |part| (!part.max.to_order_key(), part.argmax));
+        Self { min: low.min, argmin: low.argmin, max: high.max, argmax: high.argmax }
+    }
+
+    /// Bytes to send or store, which mean the same on every machine and in every version.
+    ///
+    /// They are five fields of 8 bytes, little-endian and padded with zeros: the letter `E` and
+    /// `T`'s [name in OpenCL C](crate::Element::CL_NAME), `min`, `max`, `argmin` and `argmax`.
+    pub fn to_bytes(&self) -> [u8; 40] {
+        let [argmin, argmax] = [self.argmin, self.argmax].map(|index| field(index as u64));
+        joined([label::<T>(b'E'), field(self.min), field(self.max), argmin, argmax])
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let [_, min, max, argmin, argmax] = fields::<T, 5>("Extremes", bytes)?;
+        let index = |field| {
+            let index = u64::from_le_bytes(field);
+            usize::try_from(index).map_err(|_| {
+                Error::InvalidArgument(format!("Extremes: the index {index} does not fit a usize"))
+            })
+        };
+        let (argmin, argmax) = (index(argmin)?, index(argmax)?);
+        Ok(Self { min: number(min), max: number(max), argmin, argmax })
+    }
 }
 
 /// Descriptive statistics of at least one element.
@@ -79,8 +134,85 @@ impl<T: Number> Summary<T> {
             + (ours * gap) * (theirs * gap);
         let key = |value: &T| value.to_order_key();
         let nan = [self.min, other.min].into_iter().find(T::is_not_a_number);
-        let min = nan.unwrap_or(std::cmp::min_by_key(self.min, other.min, key));
-        let max = nan.unwrap_or(std::cmp::max_by_key(self.max, other.max, key));
+        let min = nan.unwrap_or(min_by_key(self.min, other.min, key));
+        let max = nan.unwrap_or(max_by_key(self.max, other.max, key));
         Self::new(count, self.sum + other.sum, variance, min, max)
     }
+
+    /// Bytes to send or store, which mean the same on every machine and in every version.
+    ///
+    /// They are seven fields of 8 bytes, little-endian and padded with zeros: the letter `S` and
+    /// `T`'s [name in OpenCL C](crate::Element::CL_NAME), `min`, `max`, `count`, `sum`, `mean` and
+    /// the population's variance.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// let summary = Stats::new(&Queue::best()?)?.run(&[1.5f32, 2.0])?.unwrap();
+    /// assert_eq!(Summary::from_bytes(&summary.to_bytes())?, summary);
+    /// assert!(Summary::<i32>::from_bytes(&summary.to_bytes()).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn to_bytes(&self) -> [u8; 56] {
+        let [min, max] = [self.min, self.max].map(field);
+        let [sum, mean, variance] = [self.sum, self.mean, self.population_variance].map(field);
+        joined([label::<T>(b'S'), min, max, field(self.count), sum, mean, variance])
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let [_, min, max, count, sum, mean, variance] = fields::<T, 7>("Summary", bytes)?;
+        let [min, max] = [min, max].map(number);
+        let [sum, mean, population_variance] = [sum, mean, variance].map(number);
+        Ok(Self { count: number(count), sum, mean, min, max, population_variance })
+    }
+}
+
+type Field = [u8; 8];
+
+/// Turns native bytes into little-endian ones, or back.
+fn reorder(bytes: &mut [u8]) {
+    if cfg!(target_endian = "big") {
+        bytes.reverse();
+    }
+}
+
+fn field<T: Number>(value: T) -> Field {
+    let mut field = Field::default();
+    field[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+    reorder(&mut field[..size_of::<T>()]);
+    field
+}
+
+fn number<T: Number>(mut field: Field) -> T {
+    reorder(&mut field[..size_of::<T>()]);
+    bytemuck::pod_read_unaligned(&field[..size_of::<T>()])
+}
+
+fn joined<const COUNT: usize, const BYTES: usize>(fields: [Field; COUNT]) -> [u8; BYTES] {
+    std::array::from_fn(|index| fields.as_flattened()[index])
+}
+
+fn label<T: Number>(initial: u8) -> Field {
+    let mut letters = [initial].into_iter().chain(T::CL_NAME.bytes());
+    std::array::from_fn(|_| letters.next().unwrap_or(0))
+}
+
+/// Splits the bytes of the type `name`, after checking their length and label.
+fn fields<T: Number, const COUNT: usize>(name: &str, bytes: &[u8]) -> Result<[Field; COUNT]> {
+    let label = label::<T>(name.as_bytes()[0]);
+    let fields = bytemuck::try_cast_slice(bytes).ok().and_then(|fields| fields.try_into().ok());
+    fields.filter(|_| bytes.starts_with(&label)).ok_or_else(|| {
+        let text = |bytes: &[u8]| {
+            let letters = bytes.iter().take(8).take_while(|&&byte| byte != 0);
+            letters.flat_map(|byte| byte.escape_ascii()).map(char::from).collect::<String>()
+        };
+        Error::InvalidArgument(format!(
+            "{name}<{}> is read from {} bytes that start with `{}`, not {} that start with `{}`",
+            std::any::type_name::<T>(),
+            8 * COUNT,
+            text(&label),
+            bytes.len(),
+            text(bytes),
+        ))
+    })
 }

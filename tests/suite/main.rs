@@ -16,6 +16,7 @@ mod merge_sort;
 mod min_max;
 mod odd_even_sort;
 mod operators;
+mod partial_results;
 mod processes;
 mod quantiles;
 mod radix_sort;
