@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod accumulator;
 mod element;
 mod error;
 mod kernel;
@@ -11,6 +12,7 @@ mod runtime;
 mod summary;
 mod tuning;
 
+pub use accumulator::{ExactAccumulator, Float};
 pub use element::{Addable, Element, Holds, IndexType, Integer, Number, Summable};
 pub use error::{Error, Result};
 pub use kernel::{Kernel, KernelBuilder, WorkSize};

@@ -130,6 +130,7 @@ fn reductions(contest: &mut Contest, values: &[f32]) -> Result<()> {
     contest.reductions(floats, for_floats, Reduce::sum, reference::sum)?;
     contest.tolerance = 0.0;
     contest.reductions(integers, &all, Reduce::sum, reference::sum)?;
+    exact_sums(contest, values)?;
     contest.figure = "min";
     contest.reductions(floats, for_floats, Reduce::min, reference::min)?;
     contest.reductions(integers, &all, Reduce::min, reference::min)?;
@@ -140,6 +141,16 @@ fn reductions(contest: &mut Contest, values: &[f32]) -> Result<()> {
     contest.figure = "std dev";
     deviations(contest, floats)?;
     deviations(contest, integers)
+}
+
+fn exact_sums(contest: &mut Contest, values: &[f32]) -> Result<()> {
+    (contest.expected, contest.tolerance) = (reference::exact_sum(values).into(), 0.0);
+    contest.on_device("f32, ExactSum", |queue| Ok(ExactSum::new(queue)?.run(values)?.into()))?;
+    contest.on_host("f32, exact", || reference::exact_sum(values).into());
+    // It is here to show how far a plain loop drifts, so no drift counts as wrong.
+    contest.tolerance = f64::INFINITY;
+    contest.on_host("f32, plain loop (drifts)", || values.iter().sum::<f32>().into());
+    Ok(())
 }
 
 fn deviations<T: Number>(

@@ -174,6 +174,20 @@ impl Queue {
         self.read_value(&cell)
     }
 
+    /// As [`compute_value`](Self::compute_value), for a few of them.
+    pub(crate) fn compute_values<T: Element>(
+        &self,
+        len: usize,
+        kernels: impl FnOnce(&Region) -> Result<()>,
+    ) -> Result<Vec<T>> {
+        let cell = self.result_cell(len * size_of::<T>())?;
+        let region = Region::at_start(cell.memory.clone(), len, size_of::<T>());
+        kernels(&region)?;
+        let mut values = vec![T::zeroed(); len];
+        self.read_region(&region, &mut values)?;
+        Ok(values)
+    }
+
     fn write_through<R>(
         &self,
         operand: Operand,

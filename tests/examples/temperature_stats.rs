@@ -46,6 +46,8 @@ fn compare_runs_every_variant_and_rounds_to_hundredths() {
     for name in ["radix sort", "merge sort", "odd-even merge sort", "CPU std sort"] {
         assert!(variants.iter().any(|row| row["variant"] == name), "{name}");
     }
+    assert_eq!(find("f32, ExactSum")["result"], f64::from(sum as f32 / 10.0));
+    assert_ne!(find("plain loop")["result"], find("f32, ExactSum")["result"]);
     assert_eq!(find("CPU odd-even transposition")["upload_ms"], 0.0);
     stats(&["-", "--compare"], "1.5\n2.5\n").prints(&["upload ms", "kernel ms", "download ms"]);
 }
