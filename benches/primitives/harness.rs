@@ -45,7 +45,7 @@ impl Bench {
             |to| self.queue.copy(&from, to).and_then(|()| self.queue.finish()),
         )?;
         self.copy_speed = (8 * len) as f64 / seconds;
-        self.print(&self.queue, "copy", len, 8 * len, seconds);
+        println!("{}", self.row(&self.queue, "copy", len, 8 * len, seconds));
         Ok(())
     }
 
@@ -72,23 +72,36 @@ impl Bench {
     ) -> Result<()> {
         queue.release_scratch();
         let set_up = |state: &mut S| set_up(state).and_then(|()| queue.finish());
-        self.print(queue, name, len, bytes, median_seconds(state, set_up, work)?);
+        let seconds = median_seconds(state, set_up, work)?;
+        println!("{}", self.row(queue, name, len, bytes, seconds));
         Ok(())
     }
 
-    fn print(&self, queue: &Queue, name: &str, len: usize, bytes: usize, seconds: f64) {
+    /// Prints a row, then the time of a peer in this process, and that time over ours.
+    pub fn print_beside_peer(
+        &self,
+        name: &str,
+        (len, bytes): (usize, usize),
+        [ours, peer]: [f64; 2],
+    ) {
+        let row = self.row(&self.queue, name, len, bytes, ours);
+        println!("{row}{:>12.1}{:>7.2}", peer * 1e6, peer / ours);
+        self.queue.release_scratch();
+    }
+
+    fn row(&self, queue: &Queue, name: &str, len: usize, bytes: usize, seconds: f64) -> String {
         let speed = bytes as f64 / seconds;
-        println!(
+        format!(
             "{name:<28}{len:>11}{:>12.1}{:>9.1}{:>8.0}%{:>10}",
             seconds * 1e6,
             speed / 1e9,
             100.0 * speed / self.copy_speed,
             queue.scratch_bytes()
-        );
+        )
     }
 }
 
-fn median_seconds<S, R>(
+pub fn median_seconds<S, R>(
     state: &mut S,
     mut set_up: impl FnMut(&mut S) -> clprims::Result<()>,
     mut work: impl FnMut(&mut S) -> clprims::Result<R>,

@@ -7,6 +7,7 @@ mod elementwise;
 mod exact_sum;
 mod harness;
 mod histogram;
+mod host;
 mod keys;
 mod segmented;
 mod segmented_sort;
@@ -52,6 +53,7 @@ fn main() -> Result<()> {
         segmented_sort::run(&mut bench, 1 << bits)?;
         histogram::run(&mut bench, 1 << bits)?;
         exact_sum::run(&mut bench, 1 << bits)?;
+        host::run(&mut bench, 1 << bits)?;
     }
     core::odd_even_sort(&mut bench)
 }

@@ -70,6 +70,10 @@ impl Programs {
         self
     }
 
+    pub(crate) fn has_switch(&self, choice: &'static str) -> bool {
+        self.variant.switches.values().any(|set| *set == Ok(choice))
+    }
+
     pub(crate) fn skip_nan(self) -> Self {
         self.switch("NaN", "SKIP_NAN")
     }

@@ -1,4 +1,5 @@
 pub(super) mod selection;
+mod streamed;
 
 use self::selection::{Answer, Selection, Wanted};
 use crate::element::sealed::Float;
@@ -6,8 +7,8 @@ use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 pub use crate::reference::QuantileMethod;
 use crate::reference::{check_fractions, check_not_empty, check_ranks};
-use crate::runtime::{BAD_INDEX, Launch, Region};
-use crate::{Error, Input, Number, Output, Plan, Queue, Result};
+use crate::runtime::{BAD_INDEX, Launch, Region, Source};
+use crate::{Error, Input, Number, Output, Plan, Queue, Result, ViewMut};
 
 const NAME: &str = "Quantiles";
 
@@ -19,7 +20,8 @@ const NAME: &str = "Quantiles";
 /// A long input is read once for every four quantiles, whatever its order and however many of
 /// its values are equal: a sample brackets each rank, and the read keeps what lies within the
 /// brackets. In the rare case that one misses, the device finds that rank in a few more reads.
-/// From 2^24 elements on, scratch is under 5% of the input.
+/// From 2^24 elements on, scratch is under 5% of the input. Host data that does not fit the
+/// device is [streamed](crate::QueueBuilder::streaming_memory), about once for each 16 bits of `T`.
 ///
 /// ```
 /// # use clprims::*;
@@ -161,7 +163,14 @@ impl<T: Number> Quantiles<T> {
         answers: &Region,
     ) -> Result<()> {
         check_not_empty(NAME, input.element_count())?;
-        let input = &*kernels.queue.stage(input)?;
+        let (queue, len) = (kernels.queue, input.element_count());
+        if matches!(input.source(), Source::Host(_))
+            && !queue.has_room_for(len + len / 16, &[size_of::<T>()])
+        {
+            let found = self.select_in_passes(input, wanted, queries)?;
+            return queue.copy(found, ViewMut(queue.view::<Answer>(answers)));
+        }
+        let input = &*queue.stage(input)?;
         let selection = Selection { kernels, input, order: self.no_data.to_order_key() };
         selection.enqueue(wanted, queries, answers, None)
     }

@@ -1,11 +1,12 @@
 mod passes;
+mod streamed;
 
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::error::check_len;
 use crate::plan::{Programs, Recipe, impl_plan};
-use crate::runtime::Region;
+use crate::runtime::{Region, Source, Target, host_vec};
 use crate::tuning::Workload;
 use crate::{DeviceKind, Element, Error, Family, IndexType, Input, Number, Output, Queue, Result};
 use passes::{Job, Payload};
@@ -15,6 +16,10 @@ use passes::{Job, Payload};
 /// It reads and writes the data once for each byte of the key, whatever the data. It needs one
 /// more copy of the keys and values (`argsort`, two of the keys); without that memory, the call
 /// fails before it changes anything.
+///
+/// If every argument is on the host and they do not fit the device, they are
+/// [streamed](crate::QueueBuilder::streaming_memory) through it, twice for up to 64 chunks. The
+/// copies are then in the host's memory.
 ///
 /// ```
 /// # use clprims::*;
@@ -117,7 +122,13 @@ impl<K: Number> RadixSort<K> {
 
     /// Sorts `keys`.
     pub fn sort(&self, mut keys: impl Output<K>) -> Result<()> {
-        self.programs.queue().update(&mut keys, |keys| self.sort_regions(keys, None))
+        let queue = self.programs.queue();
+        if let Target::Host(keys) = keys.target()
+            && !queue.has_room_for(keys.len(), &[size_of::<K>(); 2])
+        {
+            return self.sort_in_chunks::<u8>(keys, &mut []);
+        }
+        queue.update(&mut keys, |keys| self.sort_regions(keys, None))
     }
 
     /// Sorts `keys`, and moves each of `values` with its key.
@@ -128,6 +139,11 @@ impl<K: Number> RadixSort<K> {
     ) -> Result<()> {
         check_len("RadixSort", "values", keys.element_count(), values.element_count())?;
         let queue = self.programs.queue();
+        if let (Target::Host(keys), Target::Host(values)) = (keys.target(), values.target())
+            && !queue.has_room_for(keys.len(), &[size_of::<K>(), size_of::<V>()].repeat(2))
+        {
+            return self.sort_in_chunks(keys, values);
+        }
         queue.update(&mut keys, |keys| {
             queue.update(&mut values, |values| self.sort_regions(keys, Some(values)))
         })
@@ -146,6 +162,19 @@ impl<K: Number> RadixSort<K> {
             return Err(Error::InvalidArgument(message));
         }
         let queue = self.programs.queue();
+        let (key, index) = (size_of::<K>(), size_of::<I>());
+        if let (Source::Host(keys), Target::Host(indices)) = (keys.source(), indices.target())
+            && !queue.has_room_for(len, &[key, key, key, index, index])
+        {
+            let mut copy = host_vec(len)?;
+            copy.copy_from_slice(keys);
+            self.check_bits()?;
+            indices
+                .iter_mut()
+                .zip(0..len)
+                .for_each(|(index, i)| *index = I::from(i).unwrap_or(*index));
+            return self.sort_in_chunks(&mut copy, indices);
+        }
         let keys = queue.stage(&keys)?;
         queue.overwrite(&mut indices, |indices| self.enqueue(&keys, Payload::Indices(indices)))
     }
@@ -155,7 +184,7 @@ impl<K: Number> RadixSort<K> {
         self.enqueue(keys, values.map_or(Payload::None, Payload::Values))
     }
 
-    fn enqueue(&self, keys: &Region, payload: Payload) -> Result<()> {
+    fn check_bits(&self) -> Result<Range<u32>> {
         let Range { start, end } = self.bits;
         if start > end || end > Self::KEY_BITS {
             return Err(Error::InvalidArgument(format!(
@@ -163,8 +192,13 @@ impl<K: Number> RadixSort<K> {
                 Self::KEY_BITS
             )));
         }
+        Ok(start as u32..end as u32)
+    }
+
+    fn enqueue(&self, keys: &Region, payload: Payload) -> Result<()> {
+        let bits = self.check_bits()?;
         let programs = self.programs_for(keys.len, payload.element_bytes());
-        let (kernels, bits) = (&programs.kernels()?, start as u32..end as u32);
+        let kernels = &programs.kernels()?;
         Job { kernels, keys, payload, bits, descending: self.descending }.run()
     }
 }

@@ -3,7 +3,7 @@ use super::quantiles::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::reference::check_k;
-use crate::runtime::Region;
+use crate::runtime::{Operand, Region, Source};
 use crate::{Error, IndexType, Input, Number, Output, Plan, Queue, Result};
 
 const NAME: &str = "TopK";
@@ -16,6 +16,7 @@ const NAME: &str = "TopK";
 ///
 /// For a small k, a long input is read little more than once; for any k, about three times. Only
 /// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs.
+/// Host data that does not fit the device is [streamed](crate::QueueBuilder::streaming_memory) once.
 ///
 /// ```
 /// # use clprims::*;
@@ -80,8 +81,8 @@ impl<T: Number> TopK<T> {
     fn run<I: IndexType>(
         &self,
         input: impl Input<T>,
-        mut values: impl Output<T>,
-        mut indices: impl Output<I>,
+        values: impl Output<T>,
+        indices: impl Output<I>,
         order: u64,
     ) -> Result<()> {
         let (len, k) = (input.element_count(), values.element_count());
@@ -94,7 +95,62 @@ impl<T: Number> TopK<T> {
         if k == 0 {
             return Ok(());
         }
-        let kernels = &self.programs.kernels()?;
+        let (queue, outputs) = (self.programs.queue(), 3 * k * (size_of::<T>() + size_of::<I>()));
+        let fits = queue.has_room_for(len + len / 16 + outputs / size_of::<T>(), &[size_of::<T>()]);
+        if fits || matches!(input.source(), Source::Device(_)) {
+            return self.select(input, values, indices, order);
+        }
+        let (best_values, best_indices): (Vec<T>, Vec<I>) =
+            self.best_of_chunks::<I>(&input, k, order)?.into_iter().unzip();
+        queue.copy(best_values, values)?;
+        queue.copy(best_indices, indices)
+    }
+
+    /// Each chunk offers its own first k, which the host merges.
+    fn best_of_chunks<I: IndexType>(
+        &self,
+        input: &impl Input<T>,
+        k: usize,
+        order: u64,
+    ) -> Result<Vec<(T, I)>> {
+        let (queue, skips_nan) = (self.programs.queue(), self.programs.has_switch("SKIP_NAN"));
+        let mut best = Vec::new();
+        let keep_first = |best: &mut Vec<(T, I)>| {
+            // The sort is stable, so ties stay in the order of their indices.
+            best.sort_by_key(|(value, _)| {
+                let is_last = skips_nan && value.is_not_a_number();
+                (is_last, if is_last { 0 } else { value.to_order_key() ^ order })
+            });
+            best.truncate(k);
+        };
+        let scratch_bytes = 3 * (size_of::<T>() + size_of::<I>());
+        queue.stream(vec![Operand::read(input)], scratch_bytes).run(
+            |done| self.programs.report(done),
+            |chunk| {
+                let offered = k.min(chunk.operands[0].len);
+                let (mut values, mut indices) =
+                    (vec![T::zero(); offered], vec![I::zero(); offered]);
+                self.select(queue.view(&chunk.operands[0]), &mut values, &mut indices, order)?;
+                let first = I::from(chunk.first).unwrap_or(I::zero());
+                best.extend(values.into_iter().zip(indices.into_iter().map(|index| first + index)));
+                if best.len() >= 2 * k {
+                    keep_first(&mut best);
+                }
+                Ok(())
+            },
+        )?;
+        keep_first(&mut best);
+        Ok(best)
+    }
+
+    fn select<I: IndexType>(
+        &self,
+        input: impl Input<T>,
+        mut values: impl Output<T>,
+        mut indices: impl Output<I>,
+        order: u64,
+    ) -> Result<()> {
+        let (kernels, k) = (&self.programs.kernels()?, values.element_count());
         let (queue, index_bytes) = (kernels.queue, size_of::<I>() as u32);
         let input = &*queue.stage(&input)?;
         let (keys, found) = (queue.scratch(k, size_of::<T>())?, queue.scratch(k, size_of::<I>())?);

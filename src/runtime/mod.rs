@@ -36,13 +36,14 @@ pub(crate) use fault::BAD_INDEX;
 pub use inputs::{Elements, InPlace, Inputs};
 pub(crate) use launch::Launch;
 pub(crate) use memory::Region;
-pub(crate) use operand::Source;
 pub use operand::{Input, Output};
+pub(crate) use operand::{Source, Target};
 pub use pinned::Pinned;
 pub(crate) use program::Program;
 pub use queue::{Queue, QueueBuilder};
 pub(crate) use staging::{Operand, Staged};
 pub use timing::{CommandKind, Timing};
+pub(crate) use transfer::host_vec;
 pub(crate) use user_kernel::{Grid, UserKernel};
 pub use view::{View, ViewMut};
 

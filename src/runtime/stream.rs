@@ -33,6 +33,17 @@ impl Queue {
         self.settings().streaming_memory.map_or(half, |limit| limit.min(half))
     }
 
+    fn max_buffer(&self) -> usize {
+        usize::try_from(self.device().info().max_buffer).unwrap_or(usize::MAX)
+    }
+
+    /// Whether a call on host data may have buffers of `len` elements of each of these sizes.
+    pub(crate) fn has_room_for(&self, len: usize, element_bytes: &[usize]) -> bool {
+        let sizes = || element_bytes.iter().map(|bytes| bytes.saturating_mul(len));
+        sizes().all(|bytes| bytes <= self.max_buffer())
+            && sizes().fold(0, usize::saturating_add) <= self.streaming_memory()
+    }
+
     /// `scratch_bytes` is what the work needs besides, for each element of a chunk.
     pub(crate) fn stream<'a>(
         &'a self,
@@ -41,13 +52,13 @@ impl Queue {
     ) -> Stream<'a> {
         let len = operands.first().map_or(0, |operand| operand.len);
         let on_host = || operands.iter().filter_map(Operand::host_element_bytes);
-        let widest = on_host().fold(scratch_bytes, usize::max);
+        let widest = on_host().max().unwrap_or(scratch_bytes);
         if widest == 0 {
             return Stream { queue: self, operands, len, chunk_len: len };
         }
         let preferred =
             if self.uses_host_memory() { BORROWED_CHUNK_BYTES } else { COPIED_CHUNK_BYTES };
-        let longest = (self.device().info().max_buffer / 2).min(preferred as u64) as usize / widest;
+        let longest = (preferred / widest).min(self.max_buffer() / 2 / widest.max(scratch_bytes));
         // One chunk is worked on while the next arrives.
         let affordable = self.streaming_memory() / (2 * on_host().sum::<usize>() + scratch_bytes);
         // A power of two keeps the chunks of device operands aligned.
@@ -59,6 +70,10 @@ impl Queue {
 impl<'a> Stream<'a> {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn chunk_len(&self) -> usize {
+        self.chunk_len
     }
 
     pub fn is_split(&self) -> bool {

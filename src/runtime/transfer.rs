@@ -154,7 +154,7 @@ impl Queue {
     }
 }
 
-pub(super) fn host_vec<T: Element>(len: usize) -> Result<Vec<T>> {
+pub(crate) fn host_vec<T: Element>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
         details: format!("the host has no room for {len} elements of {} bytes", size_of::<T>()),
     })

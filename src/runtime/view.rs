@@ -19,6 +19,13 @@ pub struct View<'a, T> {
 /// Part of a [`Buffer`](crate::Buffer), for writing.
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
+impl Queue {
+    /// Lets one primitive hand a region of `T` to another.
+    pub(crate) fn view<T>(&self, region: &Region) -> View<'_, T> {
+        View { queue: self, region: region.clone(), element: PhantomData }
+    }
+}
+
 impl<'a, T: Element> View<'a, T> {
     pub(super) fn new(
         queue: &'a Queue,

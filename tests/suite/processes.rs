@@ -12,14 +12,15 @@ use crate::support::*;
 const ROLE: &str = "CLPRIMS_TEST_ROLE";
 
 /// In a child, the role that its parent gave it.
-fn role() -> Option<String> {
+pub fn role() -> Option<String> {
     std::env::var(ROLE).ok()
 }
 
 #[track_caller]
-fn run_child(test: &str, role: &str, variables: &[(&str, &dyn AsRef<OsStr>)]) {
+pub fn run_child(test: &str, role: &str, variables: &[(&str, &dyn AsRef<OsStr>)]) {
+    let path = if test.contains("::") { test.into() } else { format!("processes::{test}") };
     let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", &format!("processes::{test}")])
+        .args(["--exact", &path])
         .env(ROLE, role)
         .envs(variables.iter().map(|(name, value)| (name, value.as_ref())))
         .output()

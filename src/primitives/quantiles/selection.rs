@@ -39,10 +39,25 @@ impl Wanted {
     pub fn sides(self) -> usize {
         if self == Self::Both { 2 } else { 1 }
     }
+
+    /// The twin of `wanted_rank`.
+    pub fn rank(self, query: u64, side: usize, total: u64) -> u64 {
+        let position = f64::from_bits(query) * total.saturating_sub(1) as f64;
+        match (self, side) {
+            (Self::Rank, _) => query,
+            (Self::Nearest, _) => position.round_ties_even() as u64,
+            (Self::Lower, _) | (Self::Both, 0) => position.floor() as u64,
+            _ => position.ceil() as u64,
+        }
+    }
 }
 
 /// A finished `job_t`, padded to the size of an element type.
 pub type Answer = [u64; 8];
+
+pub fn answer(query: u64, total: u64, key: u64) -> Answer {
+    [query, total, key, key, 0, 0, 0, 0]
+}
 
 /// How many elements counted.
 pub fn total(answer: &Answer) -> usize {
