@@ -66,7 +66,7 @@ INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles,
     SYNC_GROUP();
 }
 
-INLINE uint counted(local histogram_t *histogram, uint pass, uint digit) {
+INLINE uint digit_count(local histogram_t *histogram, uint pass, uint digit) {
     uint count = 0;
     for (uint copy = 0; copy < COPIES; copy++) {
         uint word = histogram->words[pass / 2][digit][(copy + digit / 2) % COPIES];
@@ -84,7 +84,7 @@ KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_AR
     tiles_t tiles = interleaved_tiles((extent_t){len, 0});
     count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
     for (uint w = LOCAL_ID; w < COUNTED_DIGITS * DIGITS; w += GROUP)
-        atomic_add_wide(totals + w, counted(&histogram, w / DIGITS, w % DIGITS));
+        atomic_add_wide(totals + w, digit_count(&histogram, w / DIGITS, w % DIGITS));
     for (ulong w = get_global_id(0); w < board_words; w += get_global_size(0)) board[w] = 0;
 }
 
@@ -117,7 +117,7 @@ KERNEL void radix_count_blocks(global const in_t *keys, ulong keys_offset, DIGIT
     tiles_t tiles = block_of_tiles((extent_t){len, 0}, get_group_id(0), share);
     count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
     for (uint digit = LOCAL_ID; digit < DIGITS; digit += GROUP)
-        counts[digit * get_num_groups(0) + get_group_id(0)] = counted(&histogram, 0, digit);
+        counts[digit * get_num_groups(0) + get_group_id(0)] = digit_count(&histogram, 0, digit);
 }
 
 // Each work-group scans one digit's row.
