@@ -11,15 +11,10 @@ use super::context::Context;
 use super::{Region, lock};
 use crate::Result;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-fn piece_bytes() -> usize {
-    static P: OnceLock<usize> = OnceLock::new();
-    *P.get_or_init(|| knob("PIECE_KB", 2048) << 10)
-}
+const PIECE_BYTES: usize = 2 << 20;
 /// Shorter transfers do not repay the threads.
-pub const MIN_BYTES: usize = 4 << 20;
+pub const MIN_BYTES: usize = 12 << 20;
+const MAX_LANES: usize = 12;
 
 /// One thread's blocks: it copies with one while the other travels.
 type Lane = [Shuttle; 2];
@@ -31,8 +26,7 @@ pub struct Ring {
 
 fn max_lanes() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
-    let cores = CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from));
-    knob("LANES", 8).min(*cores)
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from).min(MAX_LANES))
 }
 
 /// One transfer's share of the ring.
@@ -44,12 +38,13 @@ pub struct Lanes<'a> {
 impl Context {
     /// Lanes for a transfer of `bytes`, or `None` if nothing can be pinned.
     pub(super) fn lanes(&self, bytes: usize) -> Option<Lanes<'_>> {
-        let shuttle = || self.pin(piece_bytes()).map(Shuttle::new).ok();
+        let shuttle = || self.pin(PIECE_BYTES).map(Shuttle::new).ok();
         let next = || {
             let idle = lock(&self.ring.idle).pop();
             idle.or_else(|| Some([shuttle()?, shuttle()?]))
         };
-        let wanted = bytes.div_ceil(2 * piece_bytes()).min(max_lanes());
+        // Starting the threads takes longer the more there are, and their work less long.
+        let wanted = ((bytes / PIECE_BYTES).isqrt() + 2).min(max_lanes());
         let lanes: Vec<Lane> = std::iter::from_fn(next).take(wanted).collect();
         (!lanes.is_empty()).then_some(Lanes { ring: &self.ring, lanes })
     }
@@ -74,7 +69,7 @@ impl Lanes<'_> {
     /// Returns the events of the pieces, which have all arrived.
     pub fn upload(self, commands: &CommandQueue, from: &[u8], to: &Region) -> Result<Events> {
         let (mem, start) = to.address();
-        let pieces = from.chunks(piece_bytes()).zip((start..).step_by(piece_bytes()));
+        let pieces = from.chunks(PIECE_BYTES).zip((start..).step_by(PIECE_BYTES));
         self.share_out(pieces, |lane, pieces, events| {
             for (piece, offset) in pieces {
                 lane[0].arrived()?[..piece.len()].copy_from_slice(piece);
@@ -88,7 +83,7 @@ impl Lanes<'_> {
     /// As [`upload`](Self::upload), the other way.
     pub fn download(self, commands: &CommandQueue, from: &Region, to: &mut [u8]) -> Result<Events> {
         let (mem, start) = from.address();
-        let pieces = to.chunks_mut(piece_bytes()).zip((start..).step_by(piece_bytes()));
+        let pieces = to.chunks_mut(PIECE_BYTES).zip((start..).step_by(PIECE_BYTES));
         self.share_out(pieces, |lane, pieces, events| {
             let mut awaited: &mut [u8] = &mut [];
             for (piece, offset) in pieces {

@@ -7,7 +7,7 @@ use crate::{Queue, Result};
 
 /// Long enough that starting a chunk's transfer costs little, and short enough that a GiB has
 /// several to overlap.
-const COPIED_CHUNK_BYTES: usize = 128 << 20;
+const COPIED_CHUNK_BYTES: usize = 256 << 20;
 /// Where nothing is copied, chunks only pace the reports of progress.
 const BORROWED_CHUNK_BYTES: usize = 1 << 30;
 

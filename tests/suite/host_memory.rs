@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn long_transfers_arrive_whole_at_any_offset() -> Result<()> {
     let (queue, mut rng) = (queue(Family::Nvidia), Rng::with_seed(0));
-    for len in [(4 << 20) - 1, 4 << 20, (6 << 20) + 1, (40 << 20) + 3] {
+    for len in [(12 << 20) - 1, 12 << 20, (14 << 20) + 1, (40 << 20) + 3] {
         let bytes: Vec<u8> = any_bits(&mut rng, len);
         let mut guarded = Guarded::junk(&queue, &mut rng, len);
         queue.copy(&bytes, guarded.view_mut())?;
@@ -25,7 +25,7 @@ fn threads_share_the_ring() {
         for seed in 0..6 {
             let queue = &queue;
             scope.spawn(move || {
-                let words: Vec<u32> = any_bits(&mut Rng::with_seed(seed), 3_000_000);
+                let words: Vec<u32> = any_bits(&mut Rng::with_seed(seed), 4_000_000);
                 assert_same(&queue.upload(&words).unwrap().to_vec().unwrap(), &words, seed);
             });
         }
@@ -35,10 +35,10 @@ fn threads_share_the_ring() {
 #[test]
 fn a_long_transfer_is_timed_as_one_command() -> Result<()> {
     let queue = builder(Family::Nvidia).timing().build()?;
-    queue.upload(vec![1u8; 9 << 20])?.to_vec()?;
+    queue.upload(vec![1u8; 13 << 20])?.to_vec()?;
     let timings = queue.take_timings()?;
     let seen: Vec<_> = timings.iter().map(|timing| (timing.kind, timing.bytes)).collect();
-    assert_eq!(seen, [(CommandKind::Upload, 9 << 20), (CommandKind::Download, 9 << 20)]);
+    assert_eq!(seen, [(CommandKind::Upload, 13 << 20), (CommandKind::Download, 13 << 20)]);
     assert!(
         timings.iter().all(|timing| timing.queued <= timing.start && timing.start < timing.end)
     );
@@ -48,13 +48,13 @@ fn a_long_transfer_is_timed_as_one_command() -> Result<()> {
 #[test]
 fn pinned_memory_is_an_input_and_an_output_that_outlives_its_queue() -> Result<()> {
     for queue in queues() {
-        let (mut ones, mut sums) = (queue.pinned::<u32>(2_000_001)?, queue.pinned(2_000_000)?);
+        let (mut ones, mut sums) = (queue.pinned::<u32>(4_000_001)?, queue.pinned(4_000_000)?);
         assert!(ones.iter().all(|&x| x == 0) && queue.pinned::<u32>(0)?.is_empty());
         ones.fill(1);
         Scan::<u32>::sum(&queue)?.inclusive(&ones[1..], &mut sums)?;
         assert_error(queue.pinned::<u64>(usize::MAX), &["out of memory", "one buffer"]);
         drop(queue);
-        assert!(sums.iter().copied().eq(1..=2_000_000));
+        assert!(sums.iter().copied().eq(1..=4_000_000));
     }
     Ok(())
 }
