@@ -229,7 +229,7 @@ impl Programs {
             let program = (queue.program(recipe.primitive, &code)).map_err(|error| {
                 source::explain(error, &source::element_types(recipe, &self.variant))
             })?;
-            if program.fits(shape.group, info.local_memory) {
+            if program.fits(queue.device(), shape.group) {
                 return Ok((program, shape));
             }
         }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::api::{KernelHandle, ProgramHandle};
 use super::build_log::follow_line_directives;
 use super::{binary, cache, lock};
-use crate::{Error, Queue, Result};
+use crate::{Device, Error, Queue, Result};
 
 pub struct Program {
     key: u128,
@@ -58,10 +58,13 @@ impl Program {
         Ok(Self { key, kernels, handle })
     }
 
-    /// Whether every kernel can run in work-groups of this size with this much local memory.
-    pub(crate) fn fits(&self, work_group_size: usize, local_memory: u64) -> bool {
+    /// Whether `device` can run every kernel in work-groups of the size that it was built for.
+    pub(crate) fn fits(&self, device: &Device, work_group_size: usize) -> bool {
+        // NVIDIA reports 256 for every kernel, but fits its registers to the required size.
+        let any_size = device.compute_capability() > 0;
         self.kernels.iter().all(|kernel| {
-            kernel.max_work_group_size >= work_group_size && kernel.local_memory <= local_memory
+            (any_size || kernel.max_work_group_size >= work_group_size)
+                && kernel.local_memory <= device.info().local_memory
         })
     }
 }
