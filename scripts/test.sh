@@ -7,16 +7,7 @@ cd "$(dirname "$0")/.."
 missing=()
 grep -qs pocl /etc/OpenCL/vendors/*.icd || missing+=(pocl-opencl-icd)
 command -v oclgrind >/dev/null || missing+=(oclgrind)
-if [ ${#missing[@]} -gt 0 ]; then
-    if ! command -v apt-get >/dev/null; then
-        echo "Install these first, or their equivalents: ${missing[*]}" >&2
-        exit 1
-    fi
-    as_root=(env DEBIAN_FRONTEND=noninteractive)
-    [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" apt-get install -y -qq "${missing[@]}"
-fi
+scripts/install.sh "${missing[@]}"
 
 # Keeps the tests' programs out of the user's own cache.
 export CLPRIMS_CACHE=${CLPRIMS_CACHE:-$PWD/target/program-cache}
