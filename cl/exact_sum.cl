@@ -86,25 +86,28 @@ INLINE void store_tallies(column_t bins, seen_t seen) {
 #if GROUP == 1 && ITEMS <= 128
 
 // A CPU adds to bins one item at a time. But most tiles span few exponents, and those can be
-// summed in vectors first.
+// summed in vectors first: 128 mantissas, each shifted by up to WINDOW bits, fit a long.
 #define WINDOW (WIDTH == 32 ? 31 : DIGIT_BITS - 1)
 
 INLINE bool add_if_close(column_t bins, const in_t *items) {
-    uint highest = WINDOW, lowest = UINT_MAX;
+    uint largest = 0, below_smallest = UINT_MAX;
     FOR_EACH(i) {
-        uint position = position_of(items[i]);
-        highest = max(highest, position);
-        lowest = min(lowest, items[i] & ~SIGN ? position : UINT_MAX);
+        uint magnitude = leading_word(items[i]) & INT_MAX;
+        largest = max(largest, magnitude);
+        // Zero wraps round, and so never counts as the smallest.
+        below_smallest = min(below_smallest, magnitude - 1);
     }
-    uint base = highest - WINDOW;
-    if (lowest < base) return false;
+    if (largest == 0) return true;
+    uint base = sub_sat(position_of((in_t)largest << (WIDTH - 32)), (uint)WINDOW);
+    if (position_of((in_t)(below_smallest + 1) << (WIDTH - 32)) < base) return false;
 
     long low = 0, high = 0;
     FOR_EACH(i) {
-        uint shift = max(position_of(items[i]), base) - base;
+        uint shift = max(position_of(items[i]), base) - base;  // only zeros lie below the base
         low += low_part(mantissa_of(items[i]), shift);
         high += high_part(mantissa_of(items[i]), shift);
     }
+    // In pieces no longer than a mantissa. For f64, FRACTION_BITS is also DIGIT_BITS.
     const long fraction_mask = (1l << FRACTION_BITS) - 1;
     add_term(bins, low & fraction_mask, base);
     high += low >> FRACTION_BITS;
