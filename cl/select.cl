@@ -9,8 +9,8 @@
 typedef struct {
     global in_t *values, *rest;
     global uint *indices, *run_lengths;
-    uint index_words;        // 1 for outputs of uint, 2 for ulong
-    ulong room, rest_room;   // the length of `rest`, and the least of the others'
+    uint index_words;         // 1 for outputs of uint, 2 for ulong
+    ulong room, rest_room;    // the least length of the others, and the length of `rest`
     global ulong *count;
     global uint *fault_flag;  // null where the host checks the count
     uint fault_code;
@@ -35,37 +35,20 @@ INLINE uint fitting(uint count, ulong first, ulong room) {
     return min((ulong)count, room - min(first, room));
 }
 
-// Starts a loop early, so that each warp's stores begin at a cache line.
-#define SKEW(address) (int)((size_t)(address) / sizeof *(address) % WARP)
+// The work-group's loop over `count` results that go to an output from `first` on. It starts
+// early, so that warps' stores begin at a cache line where the output does.
+#define FOR_EACH_RESULT(j, count, first)                                        \
+    for (int j = LOCAL_ID - (uint)(first) % WARP; j < (int)(count); j += GROUP) \
+        if (j >= 0)
 
-// Elements that a work-item loads before it stores the first.
-#define BATCH (ON_CPU || sizeof(in_t) > 32 ? 1 : sizeof(in_t) > 8 ? 2 : 8)
-
-// The tile is still in the cache, so its elements are read again rather than kept.
-INLINE void copy_listed(global in_t *to, source_t source, tile_t tile,
-                        local const ushort *positions, uint count) {
-    global const in_t *from = source.data + (long)(source.offset + tile.first);
-    for (int first = LOCAL_ID - SKEW(to); first < (int)count; first += BATCH * GROUP) {
-        in_t batch[BATCH];
-        UNROLL for (int b = 0; b < BATCH; b++) {
-            uint j = first + b * GROUP;
-            if (j < count) batch[b] = from[positions[j]];
-        }
-        UNROLL for (int b = 0; b < BATCH; b++) {
-            int j = first + b * GROUP;
-            if ((uint)j < count) (to + first)[b * GROUP] = batch[b];
-        }
-    }
+INLINE void copy_out(local const in_t *list, uint count, global in_t *to) {
+    FOR_EACH_RESULT(j, count, (size_t)to / sizeof(in_t)) to[j] = list[j];
 }
 
 INLINE void store_index(global uint *output, ulong at, ulong value, sink_t sink) {
     if (sink.index_words == 1) output[at] = value;
     else ((global ulong *)output)[at] = value;
 }
-
-#define FOR_EACH_LISTED(j, count, first)                                        \
-    for (int j = LOCAL_ID - (uint)(first) % WARP; j < (int)(count); j += GROUP) \
-        if (j >= 0)
 
 #if TRACK_LAST_MARK
 // Ends at `end` the last run that `before` tells of.
@@ -75,37 +58,55 @@ INLINE void close_run(sink_t sink, carry_t before, ulong end) {
 }
 #endif
 
-INLINE void write_tile(source_t source, sink_t sink, tile_t tile, carry_t before, uint marked,
-                       local const ushort *positions, PARAMS) {
-    uint count = fitting(marked, before.count, sink.room);
-    if (sink.values) copy_listed(sink.values + before.count, source, tile, positions, count);
-    if (sink.indices) {
-        FOR_EACH_LISTED(j, count, before.count) {
-            ulong index = FIRST_INDEX + tile.first + positions[j];
-            store_index(sink.indices, before.count + j, index, sink);
-        }
-    }
+INLINE void write_items(local const in_t *list, uint marked, carry_t before, tile_t tile,
+                        sink_t sink) {
+    copy_out(list, fitting(marked, before.count, sink.room), sink.values + before.count);
 #if LIST_UNMARKED
-    ulong rest_before = tile.first + tile.from - before.count;
-    copy_listed(sink.rest + rest_before, source, tile, positions + marked + tile.from,
-                fitting(tile.to - tile.from - marked, rest_before, sink.rest_room));
+    ulong first = tile.first + tile.from - before.count;
+    uint count = fitting(tile.to - tile.from - marked, first, sink.rest_room);
+    copy_out(list + marked + tile.from, count, sink.rest + first);
 #endif
+}
+
+INLINE void write_positions(local const ushort *list, uint marked, carry_t before, tile_t tile,
+                            sink_t sink, PARAMS) {
+    uint count = fitting(marked, before.count, sink.room);
+    if (sink.indices) {
+        FOR_EACH_RESULT(j, count, before.count)
+            store_index(sink.indices, before.count + j, FIRST_INDEX + tile.first + list[j], sink);
+    }
 #if TRACK_LAST_MARK
     if (marked == 0) return;
-    if (LOCAL_ID == 0) close_run(sink, before, tile.first + positions[0]);
-    FOR_EACH_LISTED(j, min(count, marked - 1), before.count)
-        store_index(sink.run_lengths, before.count + j, positions[j + 1] - positions[j], sink);
+    if (LOCAL_ID == 0) close_run(sink, before, tile.first + list[0]);
+    FOR_EACH_RESULT(j, min(count, marked - 1), before.count)
+        store_index(sink.run_lengths, before.count + j, list[j + 1] - list[j], sink);
+#endif
+}
+
+// The items are listed already. Their positions then take the same memory, so that tiles can be
+// long: reading the items from the input again would miss the cache.
+INLINE void write_tile(uint marked, carry_t before, tile_t tile, sink_t sink,
+                       local shared_t *shared, PARAMS) {
+    if (sink.values) write_items(shared->list.items, marked, before, tile, sink);
+#if WRITES_POSITIONS
+    SYNC_GROUP();
+    if (sink.indices || sink.run_lengths) list_positions(marked, shared);
+    SYNC_GROUP();
+    write_positions(shared->list.positions, marked, before, tile, sink, params);
 #endif
 }
 
 // The result is in work-item 0.
-INLINE carry_t count_block(source_t source, tiles_t tiles, local carry_t *slots, PARAMS) {
+INLINE carry_t count_block(source_t source, tiles_t tiles, local marks_t *marks,
+                           local carry_t *slots, PARAMS) {
     carry_t carry = empty_carry();
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(source.extent, index);
-        marks_t marks[ROWS];
-        mark_tile(marks, source, tile, params);
-        carry = join(carry, tally(marks, tile, pack_position(0), WARP), params);
+        in_t items[ROWS][PACK];
+        load_and_mark(items, marks, source, tile, params);
+        SYNC_GROUP();
+        carry = join(carry, tally_run(marks, tile), params);
+        SYNC_GROUP();
     }
     return block_reduce(carry, slots, params);
 }
@@ -115,11 +116,12 @@ INLINE carry_t write_block(carry_t carry, source_t source, sink_t sink, tiles_t 
                            local shared_t *shared, PARAMS) {
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(source.extent, index);
-        marks_t marks[ROWS];
-        mark_tile(marks, source, tile, params);
-        carry_t own = list_marked(marks, tile, shared, params);
+        in_t items[ROWS][PACK];
+        load_and_mark(items, shared->marks, source, tile, params);
+        carry_t own = rank_packs(tile, shared, params);
+        if (sink.values) list_items(items, own.count, shared);
         SYNC_GROUP();
-        write_tile(source, sink, tile, carry, own.count, shared->positions, params);
+        write_tile(own.count, carry, tile, sink, shared, params);
         carry = join(carry, own, params);
     }
     return carry;
@@ -150,17 +152,18 @@ KERNEL void select_look_back(SOURCE_ARGS, SINK_ARGS, global mailbox_t *mailbox,
 #if BLOCK_TILES == 1
     // The list waits in local memory.
     tile_t tile = tile_at(source.extent, block);
-    marks_t marks[ROWS];
-    mark_tile(marks, source, tile, params);
-    carry_t own = list_marked(marks, tile, &shared, params);
+    in_t items[ROWS][PACK];
+    load_and_mark(items, shared.marks, source, tile, params);
     prefetch_ahead(in, in_offset, source.extent, tile);
+    carry_t own = rank_packs(tile, &shared, params);
+    if (sink.values) list_items(items, own.count, &shared);
     carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
-    write_tile(source, sink, tile, before, own.count, shared.positions, params);
+    write_tile(own.count, before, tile, sink, &shared, params);
     report_count(source, sink, join(before, own, params), block);
 #else
     // The block waits in the cache, and is marked twice.
     tiles_t tiles = block_of_tiles(source.extent, block, BLOCK_TILES);
-    carry_t own = count_block(source, tiles, shared.slots, params);
+    carry_t own = count_block(source, tiles, shared.marks, shared.slots, params);
     carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
     report_count(source, sink, write_block(before, source, sink, tiles, &shared, params), block);
 #endif
@@ -171,9 +174,10 @@ KERNEL void select_look_back(SOURCE_ARGS, SINK_ARGS, global mailbox_t *mailbox,
 KERNEL void select_count(SOURCE_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
     BIND_PARAMS;
     BIND_SOURCE;
+    local marks_t marks[PADDED(GROUP * ROWS)];
     local carry_t slots[GROUP];
     tiles_t tiles = block_of_tiles(source.extent, get_group_id(0), share);
-    carry_t own = count_block(source, tiles, slots, params);
+    carry_t own = count_block(source, tiles, marks, slots, params);
     if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
 }
 

@@ -1,6 +1,5 @@
-// Compaction: listing, in order, the positions of a tile's marked items in local memory.
+// Compaction: listing a tile's marked items, or their positions, in order in local memory.
 //
-// Only positions are listed, so the cost in local memory is the same for elements of any size.
 // The host keeps PACK within 16, and TILE below 2^16.
 #include "lib/tile.cl"
 
@@ -28,69 +27,92 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
 #include "lib/block.cl"
 
 // Bit k stands for item k of a pack.
-typedef uint marks_t;
+#if PACK <= 8
+typedef uchar marks_t;
+#else
+typedef ushort marks_t;
+#endif
 
-// Sums up packs that lie `stride` packs apart, from the tile's pack `first` on.
-INLINE carry_t tally(marks_t marks[ROWS], tile_t tile, uint first, uint stride) {
-    uint count = 0, last_row = 0, last_marks = 0;
+// One spare after every ROWS keeps the work-items' runs in different memory banks.
+#define PADDED(pack) ((pack) + (pack) / ROWS)
+#define OWN_PACK(row) (WARP_ID * PADDED(WARP * ROWS) + PADDED((row) * WARP + LANE_ID))
+
+// Unlike FOR_EACH_IN_PACK, also unrolled for a lone work-item, whose shifts then are constants.
+#if GROUP == 1
+#define FOR_EACH_BIT(k) _Pragma("unroll") for (uint k = 0; k < PACK; k++)
+#else
+#define FOR_EACH_BIT(k) FOR_EACH_IN_PACK(k)
+#endif
+
+// The marks are kept here because the items fill the registers.
+typedef struct {
+    carry_t slots[HAS_SHUFFLE ? WARPS : GROUP];
+    marks_t marks[PADDED(GROUP * ROWS)];
+    ushort ranks[PADDED(GROUP * ROWS)];  // for each pack, how many marks precede it
+    union {
+        in_t items[TILE];
+        ushort positions[TILE];
+    } list;
+} shared_t;
+
+// Sums up the marks of this work-item's run of ROWS neighbouring packs.
+INLINE carry_t tally_run(local const marks_t *marks, tile_t tile) {
+    local const marks_t *run = marks + PADDED(LOCAL_ID * ROWS);
+    uint count = 0, last_row = 0;
     FOR_EACH_ROW(row) {
-        count += popcount(marks[row]);
-        last_row = marks[row] ? row : last_row;
-        last_marks = marks[row] ? marks[row] : last_marks;
+        count += popcount((uint)run[row]);
+        last_row = run[row] ? row : last_row;
     }
     carry_t carry = {count};
 #if TRACK_LAST_MARK
-    uint last = (first + last_row * stride) * PACK + 31 - clz(last_marks);
+    uint last = (LOCAL_ID * ROWS + last_row) * PACK + 31 - clz((uint)run[last_row]);
     if (count) carry.last = tile.first + last;
 #endif
     return carry;
 }
 
-// One spare after every ROWS keeps the work-items' runs in different memory banks.
-#define PADDED(position) ((position) + (position) / ROWS)
-
-typedef struct {
-    carry_t slots[HAS_SHUFFLE ? WARPS : GROUP];
-    ushort packs[PADDED(GROUP * ROWS)];
-    ushort positions[TILE + 1];
-} shared_t;
-
-// Leaves in `packs`, for each pack, how many marks precede it. Returns the tile's total.
-INLINE carry_t rank_packs(marks_t marks[ROWS], tile_t tile, local shared_t *shared, PARAMS) {
-    FOR_EACH_ROW(row) shared->packs[PADDED(pack_position(row))] = marks[row];
+// Fills `ranks` from `marks`, and returns the tile's total.
+INLINE carry_t rank_packs(tile_t tile, local shared_t *shared, PARAMS) {
     SYNC_GROUP();
-    local ushort *run = shared->packs + PADDED(LOCAL_ID * ROWS);
-    marks_t in_run[ROWS];
-    FOR_EACH_ROW(row) in_run[row] = run[row];
-    prefix_t prefix = block_scan(tally(in_run, tile, LOCAL_ID * ROWS, 1), shared->slots, params);
-    uint rank = prefix.before.count;
+    prefix_t prefix = block_scan(tally_run(shared->marks, tile), shared->slots, params);
+    uint rank = prefix.before.count, run = PADDED(LOCAL_ID * ROWS);
     FOR_EACH_ROW(row) {
-        run[row] = rank;
-        rank += popcount(in_run[row]);
+        shared->ranks[run + row] = rank;
+        rank += popcount((uint)shared->marks[run + row]);
     }
     SYNC_GROUP();
     return prefix.total;
 }
 
-// Fills `positions`, which may be read after a barrier, and returns the tile's total. With
-// LIST_UNMARKED the other positions follow, also those that hold no data.
-INLINE carry_t list_marked(marks_t marks[ROWS], tile_t tile, local shared_t *shared, PARAMS) {
-    carry_t total = rank_packs(marks, tile, shared, params);
-#if !LIST_UNMARKED
-    if (total.count == 0) return total;
-#endif
-    FOR_EACH_ROW(row) {
-        uint first = pack_position(row) * PACK, rank = shared->packs[PADDED(pack_position(row))];
-        FOR_EACH_IN_PACK(k) {
-            bool marked = marks[row] >> k & 1;
+// Where the item at `position` goes in the list, after `rank` of the tile's `count` marks. With
+// LIST_UNMARKED the other items follow the marked, also those that do not exist.
 #if LIST_UNMARKED
-            shared->positions[marked ? rank : (uint)total.count + first + k - rank] = first + k;
+#define IS_LISTED(marked) true
+#define PLACE(marked, position, rank, count) (marked ? rank : count + position - rank)
 #else
-            // Alone, a work-item needs no branch: it overwrites what was not marked.
-            if (GROUP == 1 || marked) shared->positions[rank] = first + k;
+// Alone, a work-item needs no branch: it overwrites what was not marked.
+#define IS_LISTED(marked) (GROUP == 1 || marked)
+#define PLACE(marked, position, rank, count) rank
 #endif
-            rank += marked;
-        }
+
+// Fills a list after rank_packs. It may be read after a barrier.
+#define FILL_LIST(list, entry)                                                          \
+    FOR_EACH_ROW(row) {                                                                 \
+        uint marks = shared->marks[OWN_PACK(row)], rank = shared->ranks[OWN_PACK(row)]; \
+        FOR_EACH_BIT(k) {                                                               \
+            uint position = pack_position(row) * PACK + k, marked = marks >> k & 1;     \
+            if (IS_LISTED(marked)) list[PLACE(marked, position, rank, count)] = entry;  \
+            rank += marked;                                                             \
+        }                                                                               \
     }
-    return total;
+
+INLINE void list_items(in_t items[ROWS][PACK], uint count, local shared_t *shared) {
+#if !LIST_UNMARKED
+    if (count == 0) return;
+#endif
+    FILL_LIST(shared->list.items, items[row][k])
+}
+
+INLINE void list_positions(uint count, local shared_t *shared) {
+    if (count > 0) FILL_LIST(shared->list.positions, position)
 }

@@ -23,12 +23,13 @@ INLINE bool same_run(in_t a, in_t b, PARAMS) {
 #endif
 }
 
-INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
-    in_t items[ROWS][PACK];
+INLINE void mark_items(in_t items[ROWS][PACK], local marks_t *marks, source_t source,
+                       tile_t tile, PARAMS) {
     load_input(items, source.data, source.offset, tile);
+    tile.own = afresh(tile.own);
     FOR_EACH_ROW(row) {
-        marks[row] = 0;
-        FOR_EACH_IN_PACK(k) {
+        uint bits = 0;
+        FOR_EACH_BIT(k) {
             if (!item_exists(tile, row, k)) continue;
             ulong index = item_index(tile, row, k);
             // In a full tile, only a work-item's first item can be the first of all.
@@ -37,8 +38,9 @@ INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS
                 in_t previous = k > 0 ? items[row][k - 1] : source.data[source.offset + index - 1];
                 is_head = !same_run(previous, items[row][k], params);
             }
-            marks[row] |= (marks_t)is_head << k;
+            bits |= (uint)is_head << k;
         }
+        marks[OWN_PACK(row)] = bits;
     }
 }
 
@@ -51,8 +53,8 @@ DEFINE_TILE_IO(second, second_t)
 DEFINE_TILE_IO(third, third_t)
 #endif
 
-INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
-    in_t x[ROWS][PACK];
+INLINE void mark_items(in_t x[ROWS][PACK], local marks_t *marks, source_t source,
+                       tile_t tile, PARAMS) {
     load_input(x, source.data, source.offset, tile);
 #if ZIPPED >= 1
     second_t y[ROWS][PACK];
@@ -62,20 +64,23 @@ INLINE void mark_items(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS
     third_t z[ROWS][PACK];
     load_third(z, params->third, params->third_offset, tile);
 #endif
+    tile.own = afresh(tile.own);
     FOR_EACH_ROW(row) {
-        marks[row] = 0;
-        FOR_EACH_IN_PACK(k) {
+        uint bits = 0;
+        FOR_EACH_BIT(k) {
             // The predicate must not see padding: it may divide by it, or index a table with it.
             if (!item_exists(tile, row, k)) continue;
             ulong index = FIRST_INDEX + item_index(tile, row, k);
             bool keep = op_keep(ZIP(x[row][k], y[row][k], z[row][k]), index, params);
-            marks[row] |= (marks_t)keep << k;
+            bits |= (uint)keep << k;
         }
+        marks[OWN_PACK(row)] = bits;
     }
 }
 
 #endif
 
-INLINE void mark_tile(marks_t marks[ROWS], source_t source, tile_t tile, PARAMS) {
-    SPECIALISE(tile, mark_items(marks, source, tile, params))
+INLINE void load_and_mark(in_t items[ROWS][PACK], local marks_t *marks, source_t source,
+                          tile_t tile, PARAMS) {
+    SPECIALISE(tile, mark_items(items, marks, source, tile, params))
 }

@@ -10,17 +10,18 @@ const SHORT_OUTPUT: &str = "an output was too short for the number of results fo
 
 fn shape(family: Family, element_bytes: usize) -> TileShape {
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu, ..=8) => (1, 512, 16, 1, 8),
-        (Family::Cpu, _) => (1, 512, 2, 1, 8),
-        (Family::Nvidia, 1) => (128, 4, 16, 1, 4),
-        (Family::Nvidia, 2) => (128, 8, 8, 1, 4),
+        (Family::Cpu, ..=8) => (1, 256, 16, 1, 8),
+        (Family::Cpu, _) => (1, 256, 2, 1, 8),
+        (Family::Nvidia, 1) => (256, 4, 16, 1, 4),
+        (Family::Nvidia, 2) => (128, 16, 8, 1, 4),
         (Family::Nvidia, ..=4) => (128, 16, 4, 1, 4),
         (Family::Nvidia, ..=8) => (128, 16, 2, 1, 4),
-        (_, 1) => (256, 2, 16, 1, 4),
-        (_, 2) => (256, 4, 8, 1, 4),
-        (_, ..=4) => (256, 8, 4, 1, 4),
-        (_, ..=8) => (256, 8, 2, 1, 4),
-        (_, ..=32) => (256, 4, 1, 1, 4),
+        (Family::Nvidia, ..=16) => (128, 16, 1, 1, 4),
+        (_, 1) => (128, 4, 16, 1, 8),
+        (_, 2) => (128, 8, 8, 1, 8),
+        (_, ..=4) => (128, 8, 4, 1, 8),
+        (_, ..=8) => (128, 8, 2, 1, 8),
+        (_, ..=32) => (128, 8, 1, 1, 8),
         _ => (128, 1, 1, 1, 4),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }
@@ -37,7 +38,8 @@ pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
             return usize::MAX;
         }
         (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
-            + (shape.tile() + shape.group * (shape.rows + 1)) * size_of::<u16>()
+            + shape.group * (shape.rows + 1) * (shape.pack.div_ceil(8) + size_of::<u16>())
+            + shape.tile() * recipe.input.bytes.max(size_of::<u16>())
     };
     recipe.define("LOOK_BACK", u8::from(queue.can_look_back()))
 }

@@ -55,7 +55,7 @@ fn stage<'a, T>(
 /// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
 ///
 /// A call is one launch that reads the input from memory once; in the `gpu` family, two that read
-/// it twice. Scratch is a few bytes for each tile.
+/// it twice. Scratch is a few bytes for each tile. An element must fit in local memory.
 ///
 /// ```
 /// # use clprims::*;
@@ -98,8 +98,8 @@ impl<T: Element, F: Integer> Select<(T, F)> {
 impl<T: Selectable> Select<T> {
     /// A plan that keeps the elements for which `predicate` is true.
     pub fn new(queue: &Queue, predicate: impl Into<String>) -> Result<Self> {
-        let programs = Programs::new(queue, recipe::<T>(queue, "Select", predicate.into()));
-        Ok(Self { programs, elements: PhantomData })
+        let recipe = recipe::<T>(queue, "Select", predicate.into()).define("WRITES_POSITIONS", 1);
+        Ok(Self { programs: Programs::new(queue, recipe), elements: PhantomData })
     }
 
     /// Writes the accepted elements, waits, and returns their number.

@@ -118,7 +118,9 @@ impl<T: Element> RunLength<T> {
     }
 
     fn comparing(queue: &Queue, same: Option<String>) -> Self {
-        let mut recipe = recipe::<T>(queue, "RunLength", same).define("TRACK_LAST_MARK", 1);
+        let mut recipe = recipe::<T>(queue, "RunLength", same)
+            .define("WRITES_POSITIONS", 1)
+            .define("TRACK_LAST_MARK", 1);
         recipe.carry_bytes += size_of::<u64>();
         Self { programs: Programs::new(queue, recipe), key: PhantomData }
     }
