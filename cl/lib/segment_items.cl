@@ -27,14 +27,35 @@ INLINE item_t item_at(local const strip_t *strip, uint place) {
     return strip->packs[place / PACK].items[place % PACK];
 }
 
+// This work-item's pack of a row, in the order of lib/tile.cl.
+#define PACK_OF_ROW(strips, row) (strips)[strip_of_row(row)].packs[pack_in_strip(row)]
+
+// Written so that the rows' addresses differ by constants where they can.
+INLINE uint strip_of_row(uint row) {
+    return WARP % ROWS ? pack_position(row) / ROWS : pack_position(0) / ROWS + row * (WARP / ROWS);
+}
+
+INLINE uint pack_in_strip(uint row) { return pack_position(WARP % ROWS ? row : 0) % ROWS; }
+
+INLINE void stage_row(local strip_t *strips, in_t items[PACK], tile_t tile, uint row, PARAMS) {
+    pack_t pack;
+    FOR_EACH_IN_PACK(k) pack.items[k] = to_item(items[k], tile, row, k, params);
+    COPY_PACK(pack, PACK_OF_ROW(strips, row))
+}
+
 INLINE void stage_items(local strip_t *strips, global const in_t *in, ulong offset, tile_t tile,
                         PARAMS) {
-    in_t items[ROWS][PACK];
-    load_input(items, in, offset, tile);
-    FOR_EACH_ROW(row) {
-        pack_t pack;
-        FOR_EACH_IN_PACK(k) pack.items[k] = to_item(items[row][k], tile, row, k, params);
-        uint position = pack_position(row);
-        COPY_PACK(pack, strips[position / ROWS].packs[position % ROWS])
+    if (tile.full) {
+        in_t items[ROWS][PACK];
+        load_input(items, in, offset, tile);
+        FOR_EACH_ROW(row) stage_row(strips, items[row], tile, row, params);
+        return;
+    }
+    // Unrolled in full, this rare case would double the kernel's registers.
+    _Pragma("unroll 2") for (uint row = 0; row < ROWS; row++) {
+        union { uchar bytes[sizeof(in_t) * PACK]; in_t items[PACK]; } pack = {{0}};
+        FOR_EACH_IN_PACK(k)
+            if (item_exists(tile, row, k)) pack.items[k] = in[offset + item_index(tile, row, k)];
+        stage_row(strips, pack.items, tile, row, params);
     }
 }

@@ -28,32 +28,32 @@ INLINE void clear_marks(local shared_t *shared) {
     SYNC_GROUP();
 }
 
-INLINE void load_tile(job_t job, ulong index, local shared_t *shared, PARAMS) {
-    tile_t tile = covered_tile(job.segments, index);
-    SPECIALISE(tile, stage_items(shared->strips, job.in, job.in_offset, tile, params))
-    mark_ends(shared, job.segments, index, tile);
-}
-
 INLINE void prefetch_tile(job_t job, ulong index) {
     ulong first = index * TILE - job.segments.extent.head;
-    if (first + TILE > job.segments.extent.len) return;
-    prefetch_bytes(job.in + job.in_offset + first, TILE * sizeof(in_t));
-#if BY_KEY
-    prefetch_bytes(job.segments.keys + job.segments.offset + first, TILE * sizeof(key_bits_t));
-#endif
+    if (first + TILE <= job.segments.extent.len)
+        prefetch_lines(job.in + job.in_offset + first, TILE * sizeof(in_t));
 }
 
-INLINE prefix_t scan_tile(job_t job, ulong index, local shared_t *shared, PARAMS) {
-    return scan_strips(shared, covered_tile(job.segments, index), IS_INCLUSIVE(job.output), params);
+INLINE void load_tile(window_t *window, job_t job, ulong index, local shared_t *shared, PARAMS) {
+    open_window(window, job.segments, index);
+    stage_items(shared->strips, job.in, job.in_offset, window->tile, params);
+    mark_ends(shared, job.segments, window);
+}
+
+INLINE prefix_t scan_tile(window_t *window, job_t job, local shared_t *shared, PARAMS) {
+    prefix_t prefix = scan_strips(shared, window->tile, IS_INCLUSIVE(job.output), params);
+#if COUNTS_ENDS
+    hold_keys(window, shared, job.segments, prefix);
+#endif
+    return prefix;
 }
 
 // Writes the results of a scanned tile that follows `carry`, and returns what follows the tile.
-INLINE carry_t finish_tile(carry_t carry, prefix_t prefix, job_t job, ulong index,
+INLINE carry_t finish_tile(carry_t carry, prefix_t prefix, const window_t *window, job_t job,
                            local shared_t *shared, PARAMS) {
     shared->before[LOCAL_ID] = join(carry, prefix.before, params);
     SYNC_GROUP();
-    write_tile(job.output, shared, job.segments, index, covered_tile(job.segments, index),
-               prefix.total.ends, params);
+    write_tile(job.output, shared, job.segments, window, prefix.total.ends, params);
     return join(carry, prefix.total, params);
 }
 
@@ -61,10 +61,11 @@ INLINE carry_t finish_tile(carry_t carry, prefix_t prefix, job_t job, ulong inde
 INLINE carry_t walk_block(carry_t carry, job_t job, ulong share, local shared_t *shared, PARAMS) {
     tiles_t tiles = covered_tiles(job.segments, get_group_id(0), share);
     FOR_EACH_TILE(index, tiles) {
-        load_tile(job, index, shared, params);
+        window_t window;
+        load_tile(&window, job, index, shared, params);
+        prefix_t prefix = scan_tile(&window, job, shared, params);
         if (index + 1 < tiles.end) prefetch_tile(job, index + 1);
-        prefix_t prefix = scan_tile(job, index, shared, params);
-        carry = finish_tile(carry, prefix, job, index, shared, params);
+        carry = finish_tile(carry, prefix, &window, job, shared, params);
         SYNC_GROUP();
     }
     return carry;
@@ -77,6 +78,10 @@ INLINE carry_t walk_block(carry_t carry, job_t job, ulong share, local shared_t 
 #error "a look-back over segments takes one tile a work-group"
 #endif
 
+// Keys take their part of the cache, so their values are prefetched less far.
+#define BYTES_AHEAD_PER_UNIT (BY_KEY ? PREFETCH_BYTES_PER_UNIT * 3 / 4 : PREFETCH_BYTES_PER_UNIT)
+#define TILES_AHEAD (COMPUTE_UNITS * BYTES_AHEAD_PER_UNIT / (TILE * sizeof(in_t)) + 1)
+
 KERNEL void segments_look_back(JOB_ARGS, global mailbox_t *mailbox, uint epoch PARAM_ARGS) {
     BIND_PARAMS;
     BIND_JOB;
@@ -85,12 +90,12 @@ KERNEL void segments_look_back(JOB_ARGS, global mailbox_t *mailbox, uint epoch P
     local uint ticket;
     shared.marks[LOCAL_ID] = 0;
     uint index = take_ticket(mailbox, &ticket);
-    load_tile(job, index, &shared, params);
-    prefix_t prefix = scan_tile(job, index, &shared, params);
-    const uint tile_bytes = TILE * sizeof(in_t) << BY_KEY;
-    prefetch_tile(job, index + COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1);
+    window_t window;
+    load_tile(&window, job, index, &shared, params);
+    prefetch_tile(job, index + TILES_AHEAD);
+    prefix_t prefix = scan_tile(&window, job, &shared, params);
     carry_t before = look_back_to_end(mailbox, epoch, index, prefix.total, seen, params);
-    carry_t through = finish_tile(before, prefix, job, index, &shared, params);
+    carry_t through = finish_tile(before, prefix, &window, job, &shared, params);
     if (index == get_num_groups(0) - 1 && LOCAL_ID == 0) write_count(job.output, through.ends);
 }
 
@@ -104,14 +109,16 @@ KERNEL void segments_find_totals(JOB_ARGS, ulong share, global carry_t *totals P
     clear_marks(&shared);
     tiles_t tiles = covered_tiles(job.segments, get_group_id(0), share);
     carry_t carry = empty_carry();
+    window_t window;
     while (tiles.end > tiles.first && !carry.ends) {
-        load_tile(job, --tiles.end, &shared, params);
-        carry = join(scan_tile(job, tiles.end, &shared, params).total, carry, params);
+        load_tile(&window, job, --tiles.end, &shared, params);
+        carry = join(scan_strips(&shared, window.tile, true, params).total, carry, params);
     }
 #if COUNTS_ENDS
     carry_t earlier = empty_carry();
     FOR_EACH_TILE(index, tiles) {
-        mark_ends(&shared, job.segments, index, covered_tile(job.segments, index));
+        open_window(&window, job.segments, index);
+        mark_ends(&shared, job.segments, &window);
         earlier.ends += popcount(take_marks(&shared));
         SYNC_GROUP();
     }

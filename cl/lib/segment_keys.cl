@@ -15,8 +15,21 @@ typedef struct {
 #define SEGMENTS_ARGS global const key_bits_t *keys, ulong keys_offset
 #define SEGMENTS(extent) ((segments_t){keys, keys_offset, extent})
 
-INLINE tile_t covered_tile(segments_t segments, ulong index) {
-    return tile_at(segments.extent, index);
+// How many keys a work-item keeps in registers to write them out. Each has its own copy of the
+// code that writes a result.
+#define HELD_BYTES (GROUP > 1 && sizeof(result_t) <= 16 ? 128 : 0)
+#define HELD (STRIP * sizeof(key_bits_t) <= HELD_BYTES ? STRIP : HELD_BYTES / sizeof(key_bits_t))
+
+// A tile, and what a work-item knows of its segments.
+typedef struct {
+    tile_t tile;
+#if COUNTS_ENDS
+    key_bits_t held[HELD > 0 ? HELD : 1];
+#endif
+} window_t;
+
+INLINE void open_window(window_t *window, segments_t segments, ulong index) {
+    window->tile = tile_at(segments.extent, index);
 }
 
 INLINE tiles_t covered_tiles(segments_t segments, ulong block, ulong share) {
@@ -29,7 +42,8 @@ INLINE bool keys_differ(key_bits_t a, key_bits_t b) {
     return differ;
 }
 
-INLINE void mark_ends(local shared_t *shared, segments_t segments, ulong index, tile_t tile) {
+INLINE void mark_ends(local shared_t *shared, segments_t segments, const window_t *window) {
+    const tile_t tile = window->tile;
     global const key_bits_t *keys = segments.keys + segments.offset;
     const ulong len = segments.extent.len;
     if (sizeof(key_bits_t) > 8 || !tile.full || tile.first + TILE == len) {
@@ -50,25 +64,36 @@ INLINE void mark_ends(local shared_t *shared, segments_t segments, ulong index, 
     }
 }
 
-// The place of the set bit that has `rank` others below it.
-INLINE uint nth_bit(uint bits, uint rank) {
-    uint place = 0;
-    UNROLL for (uint width = 16; width > 0; width /= 2) {
-        uint below = popcount(bits >> place & ((1u << width) - 1));
-        place += rank >= below ? width : 0;
-        rank -= rank >= below ? below : 0;
-    }
-    return place;
+#if COUNTS_ENDS
+
+// The candidates for a tile's ends are those listed or, failing that, its positions.
+INLINE uint candidate_count(tile_t tile, uint ends) {
+    return ends <= MAX_LISTED ? ends : tile.to - tile.from;
 }
 
-// The position of the tile's end that has `rank` others before it.
-INLINE uint nth_end(local const shared_t *shared, uint rank) {
-    const uint before_tile = shared->before[0].ends;
-    uint strip = 0;
-    UNROLL for (uint step = 1u << (31 - clz((uint)GROUP)); step > 0; step /= 2) {
-        uint later = strip + step;
-        if (later < GROUP && (uint)shared->before[later].ends - before_tile <= rank) strip = later;
-    }
-    rank -= (uint)shared->before[strip].ends - before_tile;
-    return strip * STRIP + nth_bit(shared->ends[strip], rank);
+INLINE uint position_of(uint candidate, local const shared_t *shared, tile_t tile, uint ends) {
+    return ends <= MAX_LISTED ? shared->listed[candidate] : tile.from + candidate;
 }
+
+INLINE key_bits_t key_at(segments_t segments, tile_t tile, uint position) {
+    return (segments.keys + (segments.offset + tile.first))[position];
+}
+
+// Lists the ends of a scanned tile, and loads the first candidates' keys: after a look-back, they
+// might have left the cache.
+INLINE void hold_keys(window_t *window, local shared_t *shared, segments_t segments,
+                      prefix_t prefix) {
+    const uint ends = prefix.total.ends, count = candidate_count(window->tile, ends);
+    uint rank = prefix.before.ends;
+    for (uint own = ends <= MAX_LISTED ? shared->ends[LOCAL_ID] : 0; own; own &= own - 1)
+        shared->listed[rank++] = LOCAL_ID * STRIP + 31 - clz(own & -own);
+    SYNC_GROUP();
+    UNROLL for (uint round = 0; round < HELD; round++) {
+        uint candidate = round * GROUP + LOCAL_ID;
+        if (candidate >= count) break;
+        uint position = position_of(candidate, shared, window->tile, ends);
+        window->held[round] = key_at(segments, window->tile, position);
+    }
+}
+
+#endif

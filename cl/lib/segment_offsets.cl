@@ -23,20 +23,6 @@ INLINE segments_t bind_segments(global const OFFSET *offsets, ulong count, globa
     return segments;
 }
 
-INLINE uint nearest_position(tile_t tile, ulong element) {
-    return clamp((long)(element - tile.first), 0l, (long)TILE);
-}
-
-// A tile in which only the items of segments exist.
-INLINE tile_t covered_tile(segments_t segments, ulong index) {
-    tile_t tile = tile_at(segments.extent, index);
-    tile.from = nearest_position(tile, segments.start);
-    tile.to = nearest_position(tile, segments.end);
-    tile.full = tile.from == 0 && tile.to == TILE;
-    tile.own = pack_position(0) * PACK - tile.from;
-    return tile;
-}
-
 INLINE tiles_t covered_tiles(segments_t segments, ulong block, ulong share) {
     extent_t covered = {segments.end, segments.extent.head};
     tiles_t tiles = block_of_tiles(covered, block, share);
@@ -64,24 +50,40 @@ INLINE ulong segments_before_tile(segments_t segments, span_t span, ulong index)
     return segment_reaching(segments, span, sub_sat(index * TILE, (ulong)segments.extent.head));
 }
 
-INLINE span_t ending_in_tile(segments_t segments, ulong index) {
-    span_t span = {segments.cuts[index / BLOCK_TILES], segments.cuts[index / BLOCK_TILES + 1]};
-    if (BLOCK_TILES > 1) {
-        ulong first = segments_before_tile(segments, span, index);
-        span.end = segments_before_tile(segments, span, index + 1);
-        span.first = first;
-    }
-    return span;
+typedef struct {
+    tile_t tile;  // in which only the items of segments exist
+    span_t span;  // the segments that end in it
+} window_t;
+
+INLINE uint nearest_position(tile_t tile, ulong element) {
+    return clamp((long)(element - tile.first), 0l, (long)TILE);
 }
 
-// With more segments than this, nearly all empty, a tile searches for the few others.
-#define CROWD (8 * TILE)
+INLINE void open_window(window_t *window, segments_t segments, ulong index) {
+    tile_t *tile = &window->tile;
+    *tile = tile_at(segments.extent, index);
+    tile->from = nearest_position(*tile, segments.start);
+    tile->to = nearest_position(*tile, segments.end);
+    tile->full = tile->from == 0 && tile->to == TILE;
+    tile->own = afresh(pack_position(0) * PACK - tile->from);
 
-// Shares out the search for a tile's ends: one candidate a segment, or in a crowd one a position.
-#define FOR_EACH_CANDIDATE(candidate, span)                                                      \
-    for (uint candidate = LOCAL_ID,                                                              \
-              candidates = (span).end - (span).first > CROWD ? TILE : (span).end - (span).first; \
-         candidate < candidates; candidate += GROUP)
+    span_t block = {segments.cuts[index / BLOCK_TILES], segments.cuts[index / BLOCK_TILES + 1]};
+    window->span = block;
+    if (BLOCK_TILES > 1) {
+        window->span.first = block.first = segments_before_tile(segments, block, index);
+        window->span.end = segments_before_tile(segments, block, index + 1);
+    }
+}
+
+// A tile with so many segments, nearly all empty, searches for the few others.
+INLINE bool is_crowded(span_t span) { return span.end - span.first > 8 * TILE; }
+
+// The candidates for a tile's ends are its segments or, in a crowd, its positions.
+INLINE uint candidate_count(span_t span) { return is_crowded(span) ? TILE : span.end - span.first; }
+
+// A work-item tries several at once, so that their loads overlap.
+#define BATCH (GROUP > 1 && sizeof(result_t) <= 16 ? 4 : 1)
+#define FOR_EACH_IN_BATCH(b) UNROLL for (uint b = 0; b < BATCH; b++)
 
 typedef struct {
     bool found;
@@ -89,29 +91,41 @@ typedef struct {
     ulong segment;
 } end_t;
 
-INLINE end_t try_candidate(segments_t segments, span_t span, tile_t tile, uint candidate) {
-    bool crowded = span.end - span.first > CROWD;
-    ulong segment = span.first + candidate;
-    if (crowded) {
-        span.end--;
-        segment = segment_reaching(segments, span, tile.first + candidate);
+INLINE void try_candidates(end_t ends[BATCH], segments_t segments, const window_t *window,
+                           uint first, uint step) {
+    const tile_t tile = window->tile;
+    const span_t span = window->span;
+    const uint count = candidate_count(span);
+    FOR_EACH_IN_BATCH(b) ends[b].segment = span.first + min(first + b * step, count - 1);
+    if (is_crowded(span)) {
+        span_t all_but_last = {span.first, span.end - 1};
+        FOR_EACH_IN_BATCH(b) {
+            ulong element = tile.first + first + b * step;
+            ends[b].segment = segment_reaching(segments, all_but_last, element);
+        }
     }
-    OFFSET start = segments.offsets[segment], stop = segments.offsets[segment + 1];
-    ulong position = (ulong)stop - 1 - tile.first;
-    bool in_tile = position - tile.from < tile.to - tile.from;
-    end_t end = {start < stop && in_tile && (!crowded || position == candidate), position, segment};
-    return end;
+    FOR_EACH_IN_BATCH(b) {
+        global const OFFSET *offsets = segments.offsets + ends[b].segment;
+        OFFSET start = offsets[0], stop = offsets[1];
+        uint candidate = first + b * step, position = (uint)stop - 1 - (uint)tile.first;
+        ends[b].position = position;
+        ends[b].found = (candidate < count) & (start < stop)
+                        & (position - tile.from < tile.to - tile.from)
+                        & (!is_crowded(span) | (position == candidate));
+    }
 }
 
-INLINE void mark_ends(local shared_t *shared, segments_t segments, ulong index, tile_t tile) {
-    span_t span = ending_in_tile(segments, index);
-    FOR_EACH_CANDIDATE(candidate, span) {
-        end_t end = try_candidate(segments, span, tile, candidate);
-        if (end.found) mark(shared, end.position, 1);
+INLINE void mark_ends(local shared_t *shared, segments_t segments, const window_t *window) {
+    const span_t span = window->span;
+    // Neighbouring segments go to one work-item, so that fewer mark one strip at the same time.
+    for (uint first = LOCAL_ID * BATCH; first < candidate_count(span); first += GROUP * BATCH) {
+        end_t ends[BATCH];
+        try_candidates(ends, segments, window, first, 1);
+        FOR_EACH_IN_BATCH(b) if (ends[b].found) mark(shared, ends[b].position, 1);
     }
     // The next tile may well have as many.
-    ulong expected = min(min(span.end - span.first, segments.count - span.end), (ulong)TILE);
-    prefetch_bytes(segments.offsets + span.end, expected * sizeof(OFFSET));
+    ulong expected = min(span.end - span.first, segments.count - span.end);
+    prefetch_lines(segments.offsets + span.end, expected * sizeof(OFFSET));
 }
 
 // The first work-groups find `cut_count` cuts. Each of the others checks TILE offsets, and in a

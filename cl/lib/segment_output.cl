@@ -15,22 +15,21 @@ typedef struct {
 #define IS_INCLUSIVE(output) (output).inclusive
 
 INLINE void write_tile(output_t output, local const shared_t *shared, segments_t segments,
-                       ulong index, tile_t tile, uint ends_in_tile, PARAMS) {
+                       const window_t *window, uint ends_in_tile, PARAMS) {
     out_t results[ROWS][PACK];
     FOR_EACH_ROW(row) {
-        uint strip = pack_position(row) / ROWS, pack_in_strip = pack_position(row) % ROWS;
-        uint ends = shared->ends[strip];
-        uint in_first_piece = (ends ^ (ends - 1)) >> pack_in_strip * PACK;
+        uint strip = strip_of_row(row), ends = shared->ends[strip];
+        uint in_first_piece = (ends ^ (ends - 1)) >> pack_in_strip(row) * PACK;
         acc_t before = narrow(shared->before[strip].total);
         pack_t pack;
-        COPY_PACK(shared->strips[strip].packs[pack_in_strip], pack)
+        COPY_PACK(PACK_OF_ROW(shared->strips, row), pack)
         FOR_EACH_IN_PACK(k) {
             acc_t value = pack.items[k];
             if (in_first_piece & 1u << k) value = op_combine(before, value, params);
             results[row][k] = TO_OUT(value);
         }
     }
-    store_output(results, output.out, output.offset, tile);
+    store_output(results, output.out, output.offset, window->tile);
 }
 
 INLINE void write_count(output_t output, ulong count) {}
@@ -56,15 +55,34 @@ typedef struct {
                 fault_flag, fault_code})
 #define IS_INCLUSIVE(output) true
 
+// Writes the run that ends at `position`, if one does. `output` starts at the tile's first run.
+INLINE void write_run(output_t output, local const shared_t *shared, tile_t tile, uint position,
+                      key_bits_t key, PARAMS) {
+    uint strip = position / STRIP, ends = shared->ends[strip], bit = 1u << position % STRIP;
+    uint rank = (uint)shared->before[strip].ends - (uint)shared->before[0].ends
+                + popcount(ends & (bit - 1));
+    if (!(ends & bit) || rank >= (uint)output.room) return;
+    output.out[rank] = finish(segment_at(shared, tile, position, params).total);
+    output.keys[rank] = key;
+}
+
 INLINE void write_tile(output_t output, local const shared_t *shared, segments_t segments,
-                       ulong index, tile_t tile, uint ends_in_tile, PARAMS) {
-    const ulong first = shared->before[0].ends;
-    const uint fitting = min((ulong)ends_in_tile, sub_sat(output.room, first));
-    for (uint rank = LOCAL_ID; rank < fitting; rank += GROUP) {
-        uint position = nth_end(shared, rank);
-        key_bits_t key = segments.keys[segments.offset + tile.first + position];
-        output.out[first + rank] = finish(segment_at(shared, tile, position, params).total);
-        output.keys[first + rank] = key;
+                       const window_t *window, uint ends_in_tile, PARAMS) {
+    const ulong earlier = min(shared->before[0].ends, output.room);
+    output.out += earlier;
+    output.keys += earlier;
+    output.room = min(output.room - earlier, (ulong)TILE);
+    const tile_t tile = window->tile;
+    const uint count = candidate_count(tile, ends_in_tile);
+    UNROLL for (uint round = 0; round < HELD; round++) {
+        uint candidate = round * GROUP + LOCAL_ID;
+        if (candidate >= count) break;
+        uint position = position_of(candidate, shared, tile, ends_in_tile);
+        write_run(output, shared, tile, position, window->held[round], params);
+    }
+    for (uint candidate = HELD * GROUP + LOCAL_ID; candidate < count; candidate += GROUP) {
+        uint position = position_of(candidate, shared, tile, ends_in_tile);
+        write_run(output, shared, tile, position, key_at(segments, tile, position), params);
     }
 }
 
@@ -91,17 +109,19 @@ typedef struct {
 #define IS_INCLUSIVE(output) true
 
 INLINE void write_tile(output_t output, local const shared_t *shared, segments_t segments,
-                       ulong index, tile_t tile, uint ends_in_tile, PARAMS) {
-    span_t span = ending_in_tile(segments, index);
-    FOR_EACH_CANDIDATE(candidate, span) {
-        end_t end = try_candidate(segments, span, tile, candidate);
-        if (!end.found) continue;
-        carry_t segment = segment_at(shared, tile, end.position, params);
-        if (segment.ends) {
-            output.out[end.segment] = finish(segment.total);
-        } else {
-            output.openings[get_group_id(0)].segment = end.segment;
-            output.openings[get_group_id(0)].total = segment.total;
+                       const window_t *window, uint ends_in_tile, PARAMS) {
+    for (uint first = LOCAL_ID; first < candidate_count(window->span); first += GROUP * BATCH) {
+        end_t ends[BATCH];
+        try_candidates(ends, segments, window, first, GROUP);
+        FOR_EACH_IN_BATCH(b) {
+            if (!ends[b].found) continue;
+            carry_t segment = segment_at(shared, window->tile, ends[b].position, params);
+            if (segment.ends) {
+                output.out[ends[b].segment] = finish(segment.total);
+            } else {
+                output.openings[get_group_id(0)].segment = ends[b].segment;
+                output.openings[get_group_id(0)].total = segment.total;
+            }
         }
     }
 }

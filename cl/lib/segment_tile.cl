@@ -29,11 +29,17 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
 
 #include "lib/block.cl"
 
+// The most ends in a tile that are listed. Among more, it pays to try every position.
+#define MAX_LISTED (GROUP > 1 ? GROUP * (STRIP / 6 + 1) : STRIP)
+
 typedef struct {
     strip_t strips[GROUP];
     uint marks[GROUP];      // the ends in each strip while they are found; zero between tiles
     uint ends[GROUP];       // the same afterwards
     carry_t before[GROUP];  // what precedes each strip; until that is known, block_scan's slots
+    // The ends' positions, with COUNTS_ENDS. Without it they still take their room: a fifth
+    // work-group on an H100's compute unit would leave too little cache for the loads.
+    ushort listed[MAX_LISTED];
 } shared_t;
 
 // Marks ends from `position` on, within one strip.
@@ -84,10 +90,10 @@ INLINE carry_t segment_at(local const shared_t *shared, tile_t tile, uint positi
     return segment;
 }
 
-// Asks the L2 cache for what a work-group will soon load.
-INLINE void prefetch_bytes(global const void *data, uint bytes) {
+// Asks the L2 cache for what a work-group will soon load, up to one line for each work-item.
+INLINE void prefetch_lines(global const void *data, ulong bytes) {
 #if PTX >= 9
-    for (uint byte = LOCAL_ID * 128; byte < bytes; byte += GROUP * 128)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + byte));
+    if (LOCAL_ID * 128 < bytes)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + LOCAL_ID * 128));
 #endif
 }

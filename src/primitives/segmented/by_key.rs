@@ -102,7 +102,8 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
     /// As [`run`](Self::run), but writes the number of runs to the one element of `count`, and
     /// does not wait.
     ///
-    /// If an output is too short, the next call that waits returns [`Error::BadIndex`].
+    /// If an output is too short, nothing is written past its end, `count` is still the number of
+    /// runs, and the next call that waits returns [`Error::BadIndex`].
     pub fn run_into(
         &self,
         keys: impl Input<K>,
@@ -134,7 +135,8 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
 /// writes `A`.
 ///
 /// Runs are those of [`ReduceByKey`]. A call reads the keys and values once, and outside the
-/// `nvidia` family up to twice if runs are long. The same plan, data and offsets give the same bits.
+/// `nvidia` family up to twice if runs are long. The same plan, data and offsets give the same
+/// bits.
 ///
 /// ```
 /// # use clprims::*;

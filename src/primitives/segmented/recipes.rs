@@ -6,6 +6,8 @@ use crate::{Element, Error, Family, IndexType, Number, Operator, Queue, Result};
 
 /// The bits of the word that marks the ends in a work-item's strip.
 const MAX_STRIP: usize = 32;
+/// Positions in a tile are listed in 16 bits.
+const MAX_TILE: usize = 1 << 16;
 const LOOK_BACK_WINDOW: usize = 128;
 
 /// What says where the segments end.
@@ -93,23 +95,26 @@ impl Work {
 }
 
 fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
-    if shape.rows * shape.pack > MAX_STRIP {
+    let strip = shape.rows * shape.pack;
+    if strip > MAX_STRIP || shape.tile() > MAX_TILE {
         return usize::MAX;
     }
     let pack_bytes = (shape.pack * recipe.accumulator.computed().bytes).next_multiple_of(16);
-    let strip_bytes = (shape.rows | 1) * pack_bytes + 2 * size_of::<u32>();
-    shape.group * strip_bytes + (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
+    let listed = if shape.group > 1 { strip / 6 + 1 } else { strip };
+    let end_bytes = 2 * size_of::<u32>() + listed * size_of::<u16>();
+    shape.group * ((shape.rows | 1) * pack_bytes + end_bytes)
+        + (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
 }
 
 #[rustfmt::skip]
 fn shape(family: Family, element_bytes: usize) -> TileShape {
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu,    _)      => (  1, 2, 16, 32, 8),
+        (Family::Cpu,    _)      => (  1, 4,  8, 32, 8),
         (_,              1)      => (256, 2, 16,  1, 4),
         (_,              2)      => (256, 4,  8,  1, 4),
-        (Family::Nvidia, ..=4)   => (256, 8,  4,  1, 4),
+        (Family::Nvidia, ..=4)   => (256, 8,  4,  1, 3),
         (_,              ..=4)   => (128, 8,  4,  1, 8),
-        (_,              ..=8)   => (256, 8,  2,  1, 4),
+        (_,              ..=8)   => (256, 7,  2,  1, 4),
         (_,              ..=32)  => (128, 8,  1,  1, 4),
         _                        => ( 64, 4,  1,  1, 4),
     };
@@ -117,6 +122,8 @@ fn shape(family: Family, element_bytes: usize) -> TileShape {
 }
 
 fn stats_shape(family: Family, element_bytes: usize) -> TileShape {
-    let shape = shape(family, element_bytes);
-    TileShape { group: shape.group.min(128), ..shape }
+    match (family, shape(family, element_bytes)) {
+        (Family::Cpu, shape) => shape,
+        (_, shape) => TileShape { group: 128, groups_per_unit: 5, ..shape },
+    }
 }

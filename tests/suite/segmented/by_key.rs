@@ -49,6 +49,26 @@ fn operands_keep_their_order_in_runs_of_any_length() -> Result<()> {
 }
 
 #[test]
+fn short_runs_are_all_written() -> Result<()> {
+    for queue in queues() {
+        let plan = ReduceByKey::<u32, f32>::new(&queue, Op::sum())?;
+        // On both sides of the most ends that a tile lists.
+        for length in 1..=8 {
+            let (len, rng) = (40_000, &mut Rng::with_seed(length.into()));
+            let keys = Vec::from_iter((0..len).map(|i| i / length));
+            let values = Vec::from_iter((0..len).map(|i| i as f32));
+            let (mut run_keys, mut sums) = (keys.clone(), values.clone());
+            let input = Guarded::new(&queue, rng, &values);
+            let runs = plan.run(&keys, input.view(), &mut run_keys, &mut sums)?;
+            let expected = reference::reduce_by_key(&keys, &values, reference::sum)?;
+            assert_same(&run_keys[..runs], &expected.0, (length, &queue));
+            assert_same(&sums[..runs], &expected.1, (length, &queue));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn tiny_tiles_reduce_by_key() -> Result<()> {
     FAMILIES.into_iter().try_for_each(|family| check_reduce::<u64>(&tiny(family).build()?, 4, 10))
 }

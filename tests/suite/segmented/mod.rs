@@ -108,9 +108,15 @@ fn looking_back_a_long_way_gives_the_same_bits() -> Result<()> {
     let queue = |options| tiny(Family::Nvidia).compiler_options(options).build();
     let (near, far) = (queue("")?, queue("-D POST_PREFIX_EVERY=70")?);
     for length in [60_000, 1500] {
-        // Unlike the built-in sum, this has no wide carry to hide a change of grouping.
-        let sums = |queue| in_all_four(queue, Op::new(0f32, "a + b"), &data, length);
-        assert_same(&sums(&far)?.concat(), &sums(&near)?.concat(), length);
+        let keys = Vec::from_iter((0..data.len()).map(|i| (i / length) as u8));
+        let sums = |queue| -> Result<Vec<f32>> {
+            // Unlike the built-in sum, this has no wide carry to hide a change of grouping.
+            let (sum, mut totals, mut prefixes) = (Op::new(0f32, "a + b"), [0.0; 40], data.clone());
+            ReduceByKey::new(queue, sum.clone())?.run(&keys, &data, &mut [0; 40], &mut totals)?;
+            ScanByKey::new(queue, sum)?.inclusive(&keys, &data, &mut prefixes)?;
+            Ok([&totals, &prefixes[..]].concat())
+        };
+        assert_same(&sums(&far)?, &sums(&near)?, length);
     }
     Ok(())
 }

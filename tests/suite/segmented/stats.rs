@@ -62,13 +62,17 @@ fn plain(family: Family) -> Queue {
     builder(family).without_extensions().build().unwrap()
 }
 
+fn with_and_without_fp64() -> [Queue; 3] {
+    [queue(Family::Nvidia), plain(Family::Gpu), queue(Family::Cpu)]
+}
+
 #[test]
 fn segments_and_runs_match_the_reference() -> Result<()> {
-    for queue in queues().chain([plain(Family::Gpu)]) {
+    for queue in with_and_without_fp64() {
         check_random_segments::<f32>(&queue, 20, 17)?;
         check_random_runs(&queue, 20, 17)?;
     }
-    check_random_segments::<f64>(&queue(Family::Nvidia), 9, 16)?;
+    check_random_segments::<f64>(&queue(Family::Cpu), 9, 16)?;
     check_random_segments::<u8>(&queue(Family::Cpu), 9, 16)
 }
 
@@ -116,7 +120,7 @@ fn large_means_wild_values_and_odd_values_keep_their_digits() -> Result<()> {
     ];
     let lengths = Vec::from_iter(segments.iter().map(|segment| segment.len() as u32));
     let offsets = [vec![0], reference::inclusive_sum(&lengths)].concat();
-    for queue in queues().chain(plain_queues()) {
+    for queue in with_and_without_fp64() {
         check_segments(&queue, &segments.concat(), &offsets)?;
     }
     Ok(())
