@@ -67,22 +67,27 @@ typedef uchar value_t;
     global const in_t *input, ulong offset, ulong len, uint head, BINS_ARGS,  \
         global const value_t *weights, ulong weights_offset, global ulong *sums, ulong sums_offset
 
-// Runs `statement` for each `item` of this work-item, which is number `k` of its pack.
-#define FOR_EACH_OWN_ITEM(statement)                                         \
-    const extent_t extent = {len, head};                                     \
-    const tiles_t tiles = own_tiles(extent);                                 \
-    FOR_EACH_TILE(index, tiles) {                                            \
-        tile_t tile = tile_at(extent, index);                                \
-        SPECIALISE(tile, {                                                   \
-            in_t items[ROWS][PACK];                                          \
-            load_input(items, input, offset, tile);                          \
-            LOAD_WEIGHTS(tile);                                              \
-            FOR_EACH_ITEM(row, k) if (item_exists(tile, row, k)) {           \
-                const in_t item = items[row][k];                             \
-                const ulong weight = WEIGHT(row, k);                         \
-                statement;                                                   \
-            }                                                                \
-        })                                                                   \
+// Bytes are counted by value, and only those 256 counts look for their bins.
+#define BY_BYTE (IN_BYTES == 1)
+
+// Runs `statement` with the `bin` and `weight` of each of this work-item's items, which is number
+// `k` of its pack. Loads stay outside SPECIALISE, or NVIDIA's assembler puts each off until it is
+// needed. All bins are found first, as no look-up may be moved past an atomic addition.
+#define FOR_EACH_OWN_ITEM(statement)                                                   \
+    const extent_t extent = {len, head};                                               \
+    const tiles_t tiles = own_tiles(extent);                                           \
+    FOR_EACH_TILE(index, tiles) {                                                      \
+        tile_t tile = tile_at(extent, index);                                          \
+        in_t items[ROWS][PACK];                                                        \
+        uint found[ROWS][PACK];                                                        \
+        load_input(items, input, offset, tile);                                        \
+        LOAD_WEIGHTS(tile);                                                            \
+        if (!BY_BYTE) FOR_EACH_ROW(row) find_bins(items[row], found[row], PACK, bins); \
+        SPECIALISE(tile, FOR_EACH_ITEM(row, k) if (item_exists(tile, row, k)) {        \
+            const uint bin = BY_BYTE ? (uchar)items[row][k] : found[row][k];           \
+            const ulong weight = WEIGHT(row, k);                                       \
+            statement;                                                                 \
+        })                                                                             \
     }
 
 INLINE tiles_t own_tiles(extent_t extent) {
@@ -91,35 +96,32 @@ INLINE tiles_t own_tiles(extent_t extent) {
     return block_of_tiles(extent, get_group_id(0), share);
 }
 
-// Bytes are counted by value, and only those 256 counts look for their bins.
-#define BY_BYTE (IN_BYTES == 1)
-
 // With room to spare, lanes count in different copies of a counter, and so in different memory
 // banks. A lone work-item takes copies in turn, so that equal values do not wait for each other.
 #define MOST_COPIES (GROUP > 1 ? WARP : 4)
 
-// For bins that all fit in local memory.
+// For bins that all fit in local memory. One more slot takes the items that have no bin.
 KERNEL void histogram_local(HISTOGRAM_ARGS PARAM_ARGS) {
-    local uint counters[COUNTER_WORDS];
+    local uint counters[COUNTER_WORDS + MOST_COPIES * COUNTER_SIZE];
     const bins_t bins = BINS;
     const uint slots = BY_BYTE ? 256 : bins.count;
     const uint room = min(COUNTER_WORDS / COUNTER_SIZE / slots, (uint)MOST_COPIES);
-    const uint copies = 1u << (31 - clz(room)), high = slots * copies;
+    const uint copies = 1u << (31 - clz(room)), high = (slots + 1) * copies;
     for (uint w = LOCAL_ID; w < high * COUNTER_SIZE; w += GROUP) counters[w] = 0;
     SYNC_GROUP();
     FOR_EACH_OWN_ITEM({
-        local uint *own = counters + ((GROUP > 1 ? LOCAL_ID : k) & (copies - 1));
-        if (BY_BYTE) add_to_counter(own + (uchar)item * copies, high, weight);
-        else if (has_bin(item, bins))
-            add_to_counter(own + bin_of(item, bins) * copies, high, weight);
+        const uint copy = (GROUP > 1 ? LOCAL_ID : k) & (copies - 1);
+        add_to_counter(counters + copy + bin * copies, high, weight);
     })
     SYNC_GROUP();
     for (uint slot = LOCAL_ID; slot < slots; slot += GROUP) {
         ulong sum = 0;
         for (uint copy = 0; copy < copies; copy++)
             sum += read_counter(counters + slot * copies + ((slot + copy) & (copies - 1)), high);
-        if (sum == 0 || (BY_BYTE && !has_bin((in_t)slot, bins))) continue;
-        add_to_sum(sums + sums_offset + (BY_BYTE ? bin_of((in_t)slot, bins) : slot), sum);
+        const in_t byte = slot;
+        uint bin = slot;
+        if (BY_BYTE) find_bins(&byte, &bin, 1, bins);
+        if (sum != 0 && bin < bins.count) add_to_sum(sums + sums_offset + bin, sum);
     }
 }
 
@@ -147,8 +149,7 @@ KERNEL void histogram_cached(HISTOGRAM_ARGS PARAM_ARGS) {
     for (uint slot = LOCAL_ID; slot < CACHE_SLOTS; slot += GROUP) owners[slot] = UNCLAIMED;
     for (uint w = LOCAL_ID; w < CACHE_SLOTS * COUNTER_SIZE; w += GROUP) counters[w] = 0;
     SYNC_GROUP();
-    FOR_EACH_OWN_ITEM(if (has_bin(item, bins)) {
-        const uint bin = bin_of(item, bins);
+    FOR_EACH_OWN_ITEM(if (bin < bins.count) {
         const uint slot = mul_hi(bin * 0x9e3779b9u, (uint)CACHE_SLOTS);
         if (claim(owners + slot, bin)) add_to_counter(counters + slot, CACHE_SLOTS, weight);
         else add_to_sum(sums + sums_offset + bin, weight);

@@ -7,13 +7,13 @@
 
 namespace histogram_rows {
 
-// Bytes, or floats below 1, made of `bits` random bits; with none, the middle of the range.
+// Integers below 256, or floats below 1, made of `bits` random bits; with none, the middle.
 template <typename T> struct Sample {
     int bits;
     __device__ T operator()(uint64_t index) const {
-        if (!bits) return sizeof(T) == 1 ? T(128) : T(0.5f);
+        if (!bits) return std::is_integral_v<T> ? T(128) : T(0.5f);
         uint64_t r = sorts::Scramble()(index);
-        return sizeof(T) == 1 ? T(r) : T(float(r >> (64 - bits)) / (1 << bits));
+        return std::is_integral_v<T> ? T(r % 256) : T(float(r >> (64 - bits)) / (1 << bits));
     }
 };
 
@@ -30,7 +30,7 @@ void row(const char *name, size_t len, int bits, int bins, const float *edges = 
     auto call = [&](void *scratch, size_t &bytes) {
         using H = cub::DeviceHistogram;
         const T *x = input.data;
-        if constexpr (sizeof(T) == 1)
+        if constexpr (std::is_integral_v<T>)
             return H::HistogramEven(scratch, bytes, x, counts.data, bins + 1, 0, 256, int(len));
         else if (edges)
             return H::HistogramRange(scratch, bytes, x, counts.data, bins + 1, edges, int(len));
@@ -39,7 +39,7 @@ void row(const char *name, size_t len, int bits, int bins, const float *edges = 
     };
     time_cub(name, len, call, wait);
     uint64_t marks = thrust::transform_reduce(thrust::device, input.data, input.data + len,
-                                              MarkOfSample<T>{sizeof(T) == 1 ? 1 : bins},
+                                              MarkOfSample<T>{std::is_integral_v<T> ? 1 : bins},
                                               uint64_t(0), cuda::std::plus<uint64_t>());
     uint32_t bin = 0;
     for (uint32_t count : counts.to_host()) marks -= count * sorts::Scramble()(bin++);
@@ -49,6 +49,8 @@ void row(const char *name, size_t len, int bits, int bins, const float *edges = 
 static void run(size_t len) {
     row<uint8_t>("histogram-u8", len, 8, 256);
     row<uint8_t>("histogram-u8/all-equal", len, 0, 256);
+    row<uint32_t>("histogram-u32", len, 8, 256);
+    row<uint32_t>("histogram-u32/all-equal", len, 0, 256);
     row<float>("histogram-f32", len, 24, 256);
     row<float>("histogram-f32/all-equal", len, 0, 256);
     row<float>("histogram-f32/on-edges", len, 8, 256);

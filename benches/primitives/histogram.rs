@@ -17,6 +17,9 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     for (name, value) in [("histogram-u8", "r"), ("histogram-u8/all-equal", "128")] {
         row(bench, name, len, value, || Histogram::by_value(queue, 0..=u8::MAX))?;
     }
+    for (name, value) in [("histogram-u32", "r % 256"), ("histogram-u32/all-equal", "128")] {
+        row(bench, name, len, value, || Histogram::by_value(queue, 0..=255u32))?;
+    }
     let even = |bins| Histogram::even(queue, bins, 0.0f32..=1.0);
     let floats = [
         ("histogram-f32", UNIFORM, 256),
@@ -44,7 +47,7 @@ fn marks_in(queue: &Queue, counts: &Buffer<u64>) -> Result<u64> {
     Ok(Reduce::new(queue, Op::sum().map(mark("i") + "return m * x;"))?.run(counts)?)
 }
 
-/// `value` makes the input: bytes, or floats below 1.
+/// `value` makes the input: integers below 256, or floats below 1.
 fn row<T: Number>(
     bench: &Bench,
     name: &str,
@@ -61,7 +64,7 @@ fn row<T: Number>(
         plan.run(&input, &mut counts).and_then(|()| queue.finish())
     })?;
     let marks = Reduce::new(queue, Op::<u64>::sum().map(mark("(uint)(x * scale)") + "return m;"))?;
-    let scale = if size_of::<T>() == 1 { 1 } else { plan.bins() as u32 };
+    let scale = if T::CL_NAME == "float" { plan.bins() as u32 } else { 1 };
     let expected = marks.with("scale", scale).run(&input)?;
     ensure!(marks_in(queue, &counts)? == expected, "{name} is wrong");
     Ok(())

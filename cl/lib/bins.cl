@@ -1,79 +1,92 @@
 // Finding a value's bin, exactly. src/primitives/histogram/bins.rs explains the fields.
 //
-// The host defines IN_BYTES, IN_IS_FLOAT, and SCALED for even bins or SEARCHED for any.
+// `find_bins` takes a constant number of items, and gives `bins.count` for one that has no bin. The
+// host defines IN_BYTES, IN_IS_FLOAT, and SCALED for even bins or SEARCHED for any.
+#include "lib/shape.cl"
 
 #if IN_BYTES == 8
 typedef ulong word_t;
 #define POSITION(value, unit) (word_t)(long)((value) * as_double(unit))
+#define HIGH_PRODUCT(a, b) mul_hi(a, b)
 #else
 typedef uint word_t;
 #define POSITION(value, unit) (word_t)(int)((value) * as_float(unit))
+#define HIGH_PRODUCT(a, b) high_product(a, b)
+#endif
+
+// Some CPU runtimes work out `mul_hi` in 16-bit parts.
+INLINE uint high_product(uint a, uint b) { return ON_CPU ? (ulong)a * b >> 32 : mul_hi(a, b); }
+
+#if IN_IS_FLOAT
+typedef struct {
+    word_t unit, stretch, origin, ratio, fraction_bits;
+} scale_t;
+#else
+typedef struct {
+    word_t whole, fraction[2], unused[2];
+} scale_t;
 #endif
 
 typedef struct {
     uint count;
-    word_t lowest_key, key_span, unit, origin, ratio[3], doubt;
+    word_t lowest_key, key_span;
+    scale_t scale;
     global const word_t *edges;
 } bins_t;
 
-#define BINS_ARGS                                                                   \
-    uint bin_count, word_t lowest_key, word_t key_span, word_t unit, word_t origin, \
-        word_t ratio_0, word_t ratio_1, word_t ratio_2, word_t doubt, global const word_t *edges
-#define BINS                                                                              \
-    ((bins_t){bin_count, lowest_key, key_span, unit, origin, {ratio_0, ratio_1, ratio_2}, \
-              doubt, edges})
+#define BINS_ARGS \
+    uint bin_count, word_t lowest_key, word_t key_span, scale_t scale, global const word_t *edges
+#define BINS ((bins_t){bin_count, lowest_key, key_span, scale, edges})
 
-INLINE bool has_bin(in_t item, bins_t bins) {
-    return (word_t)TO_KEY(IN, item) - bins.lowest_key <= bins.key_span;
-}
+INLINE bool has_bin(word_t key, bins_t bins) { return key - bins.lowest_key <= bins.key_span; }
 
 #if SCALED
-
-typedef struct {
-    word_t whole, fraction;
-} place_t;
-
-// `steps` times the ratio, plus the doubt.
-INLINE place_t place_of(word_t steps, bins_t bins) {
-#if IN_BYTES == 8
-    const word_t least = mul_hi(steps, bins.ratio[2]), middle = steps * bins.ratio[1] + least;
-    place_t place = {mul_hi(steps, bins.ratio[1]) + (middle < least), middle};
-    if (IN_IS_FLOAT) {
-        place.fraction += bins.doubt;
-        place.whole += place.fraction < middle;
-    }
-#else
-    const ulong least = (ulong)mul_hi(steps, bins.ratio[2]) + (IN_IS_FLOAT ? bins.doubt : 0);
-    const ulong middle = (ulong)steps * bins.ratio[1] + least;
-    place_t place = {middle >> 32, middle};
-#endif
-    place.whole += steps * bins.ratio[0];
-    return place;
-}
-
-// The item must have a bin.
-INLINE uint bin_of(in_t item, bins_t bins) {
-    const word_t key = TO_KEY(IN, item);
 #if IN_IS_FLOAT
+
+// More than the error of `place`: 8 from cutting the value and the ends, and 4 from the products.
+#define DOUBT 16
+
+// Estimates the place among the bins in fixed point, and looks up an edge if that is too near one.
+INLINE uint bin_of(in_t item, bins_t bins) {
+    const scale_t scale = bins.scale;
+    const word_t key = TO_KEY(IN, item);
     // Scaling by a power of two does not round, so no compiler option changes the position.
-    place_t place = place_of(POSITION(FROM_IN(item), bins.unit) - bins.origin, bins);
-    if (place.fraction < 2 * bins.doubt) place.whole -= key < bins.edges[place.whole];
-#else
-    const place_t place = place_of(key - bins.lowest_key, bins);
-#endif
-    return min((uint)place.whole, bins.count - 1);
+    const word_t steps = POSITION(FROM_IN(item), scale.unit) * scale.stretch - scale.origin;
+    const uint place = high_product(steps >> (sizeof(word_t) * 8 - 32), scale.ratio) + DOUBT;
+    const uint bits = scale.fraction_bits, past_doubt = (1u << bits) - 2 * DOUBT;
+    uint bin = has_bin(key, bins) ? place >> bits : bins.count;
+    if (has_bin(key, bins) & !(place & past_doubt)) bin -= key < bins.edges[bin];
+    return bin;
 }
 
 #else
 
 INLINE uint bin_of(in_t item, bins_t bins) {
-    const word_t key = TO_KEY(IN, item);
-    uint bin = 0;
+    const scale_t scale = bins.scale;
+    const word_t key = TO_KEY(IN, item), steps = key - bins.lowest_key;
+    const word_t least = HIGH_PRODUCT(steps, scale.fraction[1]);
+    const bool carries = steps * scale.fraction[0] + least < least;
+    const uint bin = steps * scale.whole + HIGH_PRODUCT(steps, scale.fraction[0]) + carries;
+    return has_bin(key, bins) ? min(bin, bins.count - 1) : bins.count;
+}
+
+#endif
+
+INLINE void find_bins(const in_t *items, uint *found, const uint len, bins_t bins) {
+    UNROLL for (uint k = 0; k < len; k++) found[k] = bin_of(items[k], bins);
+}
+
+#else
+
+// The searches go in step, so that their loads overlap.
+INLINE void find_bins(const in_t *items, uint *found, const uint len, bins_t bins) {
+    UNROLL for (uint k = 0; k < len; k++) found[k] = 0;
     for (uint left = bins.count; left > 1; left -= left / 2) {
-        const uint probe = bin + left / 2;
-        bin = bins.edges[probe] <= key ? probe : bin;
+        UNROLL for (uint k = 0; k < len; k++)
+            found[k] += bins.edges[found[k] + left / 2] <= TO_KEY(IN, items[k]) ? left / 2 : 0;
     }
-    return bin;
+    UNROLL for (uint k = 0; k < len; k++)
+        found[k] = has_bin(TO_KEY(IN, items[k]), bins) ? found[k] : bins.count;
 }
 
 #endif

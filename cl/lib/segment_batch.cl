@@ -3,6 +3,7 @@
 // A segment takes one work-item for each ITEMS of its keys, and starts on the stage at the first of
 // them. So no merge crosses a segment's end, and the longest segment sets the number of rounds.
 #include "lib/merge_tile.cl"
+#include "lib/network.cl"
 
 // Of some segments: the work-items that they take, and the most that one takes.
 typedef uint2 carry_t;
@@ -36,12 +37,6 @@ INLINE bool source_of(local const batch_t *batch, uint place, uint *index) {
     return k < (piece & 0xff);
 }
 
-#if DESCENDING
-#define FLIP MAX_KEY(IN)
-#else
-#define FLIP 0
-#endif
-
 // Gaps take the key that sorts last.
 INLINE void stage_pieces(local batch_t *batch, run_t data) {
     const union { uchar bytes[sizeof(value_t)]; value_t value; } no_value = {{0}};
@@ -50,7 +45,7 @@ INLINE void stage_pieces(local batch_t *batch, run_t data) {
     const uint own = afresh(LOCAL_ID);
     FOR_EACH_KEY(k) {
         uint index;
-        keys[k] = FROM_KEY(IN, MAX_KEY(IN) ^ FLIP);
+        keys[k] = from_sortable(MAX_KEY(IN));
         values[k] = no_value.value;
         if (source_of(batch, own + k * GROUP, &index)) {
             keys[k] = data.keys[index];
@@ -74,58 +69,49 @@ INLINE void unstage_pieces(local const batch_t *batch, run_t data) {
     }
 }
 
-// Ties matter only if there are values: equal keys have equal bits.
-INLINE void order_two(KEY(IN) keys[ITEMS], uint origins[ITEMS], uint a, uint b) {
-    const KEY(IN) first = keys[a], second = keys[b];
-    keys[a] = min(first, second);
-    keys[b] = max(first, second);
-    if (!VALUE_BYTES) return;
-    const uint from_first = origins[a], from_second = origins[b];
-    const bool swaps = sizeof(in_t) < 8
-                           ? upsample((uint)second, from_second) < upsample((uint)first, from_first)
-                           : second < first || (second == first && from_second < from_first);
-    origins[a] = swaps ? from_second : from_first;
-    origins[b] = swaps ? from_first : from_second;
-}
-
-// Each work-item sorts its own keys in registers, by Batcher's odd-even merges.
+// Each work-item sorts its own stretch of the stage.
 INLINE void sort_piece(local stage_t *stage) {
     const uint first = LOCAL_ID * ITEMS;
-    KEY(IN) keys[ITEMS];
-    uint origins[ITEMS];
-    FOR_EACH_KEY(k) {
-        keys[k] = TO_KEY(IN, stage->keys[first + k]) ^ FLIP;
-        origins[k] = k;
-    }
-    const uint most_levels = 6;
-    UNROLL for (uint level = 0; level < most_levels; level++) {
-        UNROLL for (uint step = 0; step < most_levels; step++) {
-            const uint run = 1u << level, apart = run >> step;
-            if (run >= ITEMS || apart == 0) continue;
-            FOR_EACH_KEY(k) {
-                const bool in_one_merge = k + apart < ITEMS && (k ^ (k + apart)) < 2 * run;
-                if (in_one_merge && (step == 0 || (k & apart)))
-                    order_two(keys, origins, k, k + apart);
-            }
-        }
-    }
-    FOR_EACH_KEY(k) stage->keys[first + k] = FROM_KEY(IN, keys[k] ^ FLIP);
+    sortable_t own;
+    FOR_EACH_KEY(k) own.keys[k] = to_sortable(stage->keys[first + k]);
+    sort_by_network(&own, ITEMS);
+    FOR_EACH_KEY(k) stage->keys[first + k] = from_sortable(own.keys[k]);
     if (!VALUE_BYTES) return;
     value_t values[ITEMS];
-    FOR_EACH_KEY(k) values[k] = stage->values[first + origins[k]];
+    FOR_EACH_KEY(k) values[k] = stage->values[first + own.origins[k]];
     FOR_EACH_KEY(k) stage->values[first + k] = values[k];
+}
+
+// A segment this short would leave a piece nearly empty, so one work-item sorts it where it lies.
+#define LONGEST_TINY (ITEMS < 8 ? 1 : 8)
+#define FOR_EACH_TINY_KEY(k) UNROLL for (uint k = 0; k < LONGEST_TINY; k++)
+
+INLINE void sort_tiny(run_t segment) {
+    const uint len = segment.len;
+    sortable_t own;
+    FOR_EACH_TINY_KEY(k) own.keys[k] = k < len ? to_sortable(segment.keys[k]) : MAX_KEY(IN);
+    sort_by_network(&own, LONGEST_TINY);
+    value_t values[LONGEST_TINY];
+    FOR_EACH_TINY_KEY(k) if (VALUE_BYTES && k < len) values[k] = segment.values[own.origins[k]];
+    FOR_EACH_TINY_KEY(k) if (k < len) {
+        segment.keys[k] = from_sortable(own.keys[k]);
+        if (VALUE_BYTES) segment.values[k] = values[k];
+    }
 }
 
 // Each work-item offers one segment of `data`, by its `end` and `len`. Sorts as many of the first
 // as fit together, and returns their number.
 INLINE uint sort_batch(local batch_t *batch, run_t data, ulong end, ulong len, PARAMS) {
-    const carry_t need = (uint2)(((uint)min(len, GROUP * ITEMS + 1ul) + ITEMS - 1) / ITEMS);
+    const uint pieces = ((uint)min(len, GROUP * ITEMS + 1ul) + ITEMS - 1) / ITEMS;
+    const carry_t need = (uint2)(len > LONGEST_TINY ? pieces : 0);
     const carry_t before = block_scan(need, batch->needs, params).before;
     batch->needs[LOCAL_ID] = join(before, need, params);
     batch->ends[LOCAL_ID] = end;
     SYNC_GROUP();
 
     const uint count = segment_of(batch, GROUP), segment = segment_of(batch, LOCAL_ID);
+    if (LOCAL_ID < count && len > 1 && len <= LONGEST_TINY)
+        sort_tiny(part_of(data, end - len, len));
     const uint most_owners = count > 0 ? batch->needs[count - 1].y : 0;
     uint first_owner = LOCAL_ID, own_first = 0, own_len = 0;
     if (segment < count) {
@@ -139,7 +125,7 @@ INLINE uint sort_batch(local batch_t *batch, run_t data, ulong end, ulong len, P
 
     if (most_owners > 0) stage_pieces(batch, data);
     SYNC_GROUP();
-    if (own_len > 1) sort_piece(&batch->stage);
+    if (own_len > 0) sort_piece(&batch->stage);
     SYNC_GROUP();
     for (uint owners = 1; owners < most_owners; owners *= 2) {
         const uint width = owners * ITEMS, a = (owner & ~(2 * owners - 1)) * ITEMS;

@@ -173,16 +173,19 @@ fn counts_do_not_saturate() {
 #[test]
 fn the_most_bins() {
     let (queue, rng) = (&plain_queues().next().unwrap(), &mut Rng::with_seed(3));
-    let (bins, range) = (1 << 24, 0.5f32..=1.1);
+    let (bins, range) = (1 << 24, -1e-3f32..=1.1);
     check_even(queue, bins, range.clone(), &probes(rng, bins, &range));
+    for (bins, range) in [((1 << 23) - 1, -0.3f32..=0.7), (3 << 20, 1.0..=1.3)] {
+        check_even(queue, bins, range.clone(), &probes(rng, bins, &range));
+    }
     check_even(queue, bins - 1, 0..=u64::MAX, &probes(rng, bins - 1, &(0..=u64::MAX)));
 }
 
 /// Each kind of bin, with and without weights, in and beyond local memory.
-fn all_kinds_match(queue: &Queue, count: u64, max_bits: u32, many_bins: i32) {
-    for (len, mut rng) in cases(count, max_bits) {
+fn all_kinds_match(queue: &Queue) {
+    for (len, mut rng) in cases(10, 18) {
         let rng = &mut rng;
-        for reach in [rng.i32(1..200), many_bins / 2] {
+        for reach in [rng.i32(1..200), 150_000] {
             let common = rng.i32(-reach..reach);
             let mut one = || if rng.bool() { common } else { rng.i32(-reach - 9..reach + 9) };
             let data = Vec::from_iter((0..len).map(|_| one()));
@@ -218,7 +221,7 @@ fn check_weighted<W: Integer + Summable<Sum = S>, S: Integer + From<W>, T: Numbe
 #[test]
 fn edges_values_and_weights_match_the_reference() {
     for queue in queues() {
-        all_kinds_match(&queue, 10, 18, 300_000);
+        all_kinds_match(&queue);
     }
 }
 
@@ -251,10 +254,30 @@ fn small_work_groups() {
 
 #[test]
 fn tiny_tiles_histogram() {
+    let rng = &mut Rng::with_seed(6);
+    let (data, weights) = (numbers::<f32>(rng, 700), any_bits::<u32>(rng, 700));
+    let edges = [-1.0, 0.0, 0.5, 90.0];
     for family in FAMILIES {
-        let queue = tiny(family).without_extensions().build().unwrap();
-        all_kinds_match(&queue, 1, 10, 9000);
-        check_even(&queue, 22, 0.0..=22.0, &[0.0f32, 1.0, 1.5, 22.0, 23.0, f32::NAN]);
+        let queue = &tiny(family).without_extensions().build().unwrap();
+        let even = |bins| {
+            (
+                Histogram::even(queue, bins, -9.0..=13.0),
+                reference::even_bins(&data, bins, -9.0..=13.0),
+            )
+        };
+        let searched = (Histogram::edges(queue, edges), reference::bins_between(&data, &edges));
+        for (plan, bins) in [even(22), even(9000), searched] {
+            let (plan, bins) = (plan.unwrap(), bins.unwrap());
+            // No view: Oclgrind loses track of initialised bytes when part of a buffer is zeroed.
+            let mut sums = queue.zeros(plan.bins()).unwrap();
+            plan.run(&data, &mut sums).unwrap();
+            let expected = reference::histogram(&bins, repeat(1), plan.bins());
+            assert_same(&sums.to_vec().unwrap(), &expected, &plan);
+            plan.run_weighted(&data, &weights, &mut sums).unwrap();
+            let expected =
+                reference::histogram(&bins, weights.iter().map(|&w| w.into()), plan.bins());
+            assert_same(&sums.to_vec().unwrap(), &expected, &plan);
+        }
     }
 }
 

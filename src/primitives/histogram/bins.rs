@@ -19,54 +19,45 @@ pub struct Bins {
     edges: Option<Arc<Buffer<u32>>>,
 }
 
-/// Turns a value into a position, and that into a bin by one multiplication.
-#[derive(Debug, Clone, Copy, Default)]
-struct Scale {
-    /// A float times this power of two, cut to an integer, is its position.
-    unit: f64,
-    /// The position of the first edge.
-    origin: u64,
-    /// Bins for each step of position, rounded up: a whole word, then two of fraction.
-    ratio: [u64; 3],
-    /// The most by which cutting floats can move a value, as a word's fraction of a bin.
-    doubt: u64,
-}
+/// The words of `scale_t`, which finds an even bin by multiplying.
+type Scale = [u64; 5];
 
 fn word_bits<T>() -> u32 {
     if size_of::<T>() == 8 { 64 } else { 32 }
 }
 
-impl Scale {
-    /// `bins` over `width` positions. Two words of fraction make the product's whole part exact.
-    fn new<T>(bins: usize, origin: u64, width: u64) -> Self {
-        let (bits, width) = (word_bits::<T>(), u128::from(width));
-        let mut rest = bins as u128;
-        let ratio = [0, 0, width - 1].map(|rounding| {
-            let word = (rest + rounding) / width;
-            rest = (rest % width) << bits;
-            word as u64
-        });
-        Self { origin, ratio, ..Self::default() }
-    }
+/// `bins / width`, rounded up. Two words of fraction make any product's whole part exact.
+fn integer_scale<T>(bins: usize, width: u64) -> Scale {
+    let (mut rest, width) = (bins as u128, u128::from(width));
+    let [whole, high, low] = [0, 0, width - 1].map(|rounding| {
+        let word = (rest + rounding) / width;
+        rest = (rest % width) << word_bits::<T>();
+        word as u64
+    });
+    [whole, high, low, 0, 0]
+}
 
-    /// `None` for a range so near zero that a device may flush its values.
-    fn of_floats<T: Number>(bins: usize, low: f64, high: f64) -> Option<Self> {
-        let bits = word_bits::<T>();
-        let exponent = (low.abs().max(high.abs()).to_bits() >> 52) as i32 - 1023;
-        // The end furthest from zero lands between 2^(bits - 3) and twice that.
-        let shift = bits as i32 - 3 - exponent;
-        if shift > if bits == 64 { 1022 } else { 126 } {
-            return None;
-        }
-        let unit = f64::from_bits(((shift + 1023) as u64) << 52);
-        let (origin, end) = ((low * unit) as i64, (high * unit) as i64);
-        let width = origin.abs_diff(end);
-        // In a narrow range all values are so large that cutting loses nothing. Otherwise the
-        // value and the edge each move by less than a step, and a bin has at least 16 steps.
-        let is_narrow = width < 1 << (bits - 4);
-        let doubt = if is_narrow { 0 } else { ((3 * bins as u128) << bits) / u128::from(width) };
-        Some(Self { unit, doubt: doubt as u64, ..Self::new::<T>(bins, origin as u64, width) })
+/// A float times `unit`, cut to an integer, is its position. That is stretched until the range
+/// nearly fills a word, and `ratio` turns its top 32 bits into a bin with `fraction_bits`.
+///
+/// Cutting loses nothing in a range that is narrow for its magnitude, and any other is stretched
+/// at most fourfold. It is `None` for a range so near zero that a device may flush its values.
+fn float_scale<T>(bins: usize, low: f64, high: f64) -> Option<Scale> {
+    let bits = word_bits::<T>();
+    let exponent = (low.abs().max(high.abs()).to_bits() >> 52) as i32 - 1023;
+    // The end furthest from zero lands between 2^(bits - 3) and twice that.
+    let shift = bits as i32 - 3 - exponent;
+    if shift > if bits == 64 { 1022 } else { 126 } {
+        return None;
     }
+    let unit = f64::from_bits(((shift + 1023) as u64) << 52);
+    let (first, last) = ((low * unit) as i64, (high * unit) as i64);
+    let stretch = 1 << (bits - 2 - first.abs_diff(last).ilog2());
+    let width = (first.abs_diff(last) * stretch) >> (bits - 32);
+    let fraction_bits = 29 - bins.ilog2();
+    let ratio = ((bins as u64) << (fraction_bits + 32)) / width;
+    let unit = if bits == 64 { unit.to_bits() } else { (unit as f32).to_bits().into() };
+    Some([unit, stretch, (first as u64).wrapping_mul(stretch), ratio, fraction_bits.into()])
 }
 
 impl Bins {
@@ -75,18 +66,20 @@ impl Bins {
         let keys = [lowest_key(low), highest_key(high)];
         let scale = match T::IS_FLOAT {
             _ if low == high => None,
-            true => Scale::of_floats::<T>(count, low.as_(), high.as_()),
-            false => Some(Scale::new::<T>(count, keys[0], keys[1] - keys[0])),
+            true => float_scale::<T>(count, low.as_(), high.as_()),
+            false => Some(integer_scale::<T>(count, keys[1] - keys[0])),
         };
-        let edges = (0..=count).map(|edge| even_edge(edge, count, range, keys));
-        let needs_edges = scale.is_none_or(|scale| scale.doubt > 0);
+        // The last bin includes its upper edge, so it ends one key further on.
+        let edges = (0..count).map(|edge| even_edge(edge, count, range, keys));
+        let edges = edges.chain([keys[1].saturating_add(1)]);
+        let needs_edges = T::IS_FLOAT || scale.is_none();
         let edges = needs_edges.then(|| upload::<T>(queue, edges)).transpose()?;
         Ok(Self { count, keys, scale, edges })
     }
 
     pub fn by_value<T: Number>(count: usize, range: &RangeInclusive<T>) -> Self {
         let keys = [range.start().to_order_key(), range.end().to_order_key()];
-        Self { count, keys, scale: Some(Scale::new::<T>(1, keys[0], 1)), edges: None }
+        Self { count, keys, scale: Some(integer_scale::<T>(1, 1)), edges: None }
     }
 
     pub fn between<T: Number>(queue: &Queue, edges: &[T]) -> Result<Self> {
@@ -103,14 +96,12 @@ impl Bins {
 
     /// The kernels' `BINS_ARGS`.
     pub fn arguments<'k, T>(&self, launch: Launch<'k>) -> Launch<'k> {
-        let Scale { unit, origin, ratio, doubt } = self.scale.unwrap_or_default();
-        let is_wide = word_bits::<T>() == 64;
-        let unit = if is_wide { unit.to_bits() } else { (unit as f32).to_bits().into() };
         let [lowest, highest] = self.keys;
-        let launch = launch.value(self.count as u32);
-        [lowest, highest - lowest, unit, origin, ratio[0], ratio[1], ratio[2], doubt]
-            .into_iter()
-            .fold(launch, |l, word| if is_wide { l.value(word) } else { l.value(word as u32) })
+        let fields = [&[lowest][..], &[highest - lowest], &self.scale.unwrap_or_default()];
+        (fields.into_iter())
+            .fold(launch.value(self.count as u32), |launch, field| {
+                launch.bytes(bytemuck::cast_slice(&as_words::<T>(field.iter().copied())))
+            })
             .pointer(self.edges.as_ref().map(|edges| &edges.region))
     }
 }
@@ -148,10 +139,13 @@ fn even_edge<T: Number>(
     low
 }
 
+fn as_words<T>(numbers: impl Iterator<Item = u64>) -> Vec<u32> {
+    match word_bits::<T>() {
+        64 => numbers.flat_map(bytemuck::cast::<u64, [u32; 2]>).collect(),
+        _ => numbers.map(|number| number as u32).collect(),
+    }
+}
+
 fn upload<T>(queue: &Queue, keys: impl Iterator<Item = u64>) -> Result<Arc<Buffer<u32>>> {
-    let words = match word_bits::<T>() {
-        64 => Vec::from_iter(keys.flat_map(bytemuck::cast::<u64, [u32; 2]>)),
-        _ => Vec::from_iter(keys.map(|key| key as u32)),
-    };
-    queue.upload(words).map(Arc::new)
+    queue.upload(as_words::<T>(keys)).map(Arc::new)
 }

@@ -51,14 +51,14 @@ const MAX_SHARE: usize = 1 << 31;
 #[rustfmt::skip]
 fn shape(family: Family, element_bytes: usize) -> TileShape {
     let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu,    _)    => (  1, 4, 16, 1024, 2),
-        (Family::Nvidia, 1)    => (512, 2, 16,    1, 4),
-        (Family::Nvidia, 2)    => (512, 2,  8,    1, 4),
-        (Family::Nvidia, ..=8) => (512, 2,  4,    1, 4),
-        (_,              1)    => (256, 2, 16,    1, 4),
-        (_,              2)    => (256, 2,  8,    1, 4),
-        (_,              ..=8) => (256, 4,  4,    1, 4),
-        _                      => (256, 2,  4,    1, 4),
+        (Family::Cpu,    _)    => (   1, 4, 16, 1024, 2),
+        (_,              1)    => ( 256, 4, 16,    1, 6),
+        (Family::Nvidia, 2)    => (1024, 2,  8,    1, 1),
+        (Family::Nvidia, ..=4) => (1024, 4,  4,    1, 1),
+        (Family::Nvidia, ..=8) => ( 512, 4,  4,    1, 2),
+        (_,              2)    => ( 256, 2,  8,    1, 6),
+        (_,              ..=8) => ( 256, 4,  4,    1, 6),
+        _                      => ( 256, 2,  4,    1, 4),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }
 }
@@ -66,8 +66,8 @@ fn shape(family: Family, element_bytes: usize) -> TileShape {
 /// The words of local memory that a work-group counts in.
 fn counter_words(queue: &Queue) -> usize {
     let wanted = if queue.family() == Family::Cpu { 1 << 17 } else { 1 << 13 };
-    // Drivers keep a little for themselves.
-    let available = queue.device().info().local_memory.saturating_sub(256) / 4;
+    // The kernel needs a few more, and drivers keep some for themselves.
+    let available = queue.device().info().local_memory.saturating_sub(512) / 4;
     available.clamp(1024, wanted) as usize
 }
 
