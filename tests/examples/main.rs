@@ -1,6 +1,7 @@
 //! The examples, run as a user runs them. A plain `cargo test` builds them first.
 
 mod all_devices;
+mod pipelines;
 mod reading_files;
 mod scan_large_arrays;
 mod small_examples;
