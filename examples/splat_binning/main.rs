@@ -29,7 +29,8 @@ const COVER: &str = "
 #[derive(Parser)]
 struct Flags {
     /// How many splats; real scenes have 1000000 to 6000000
-    #[arg(short, default_value_t = 200_000, value_parser = value_parser!(u32).range(1..=MOST_SPLATS))]
+    #[arg(short, default_value_t = 200_000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_SPLATS))]
     n: u32,
     /// How many frames to time, as the camera pans by a pixel in each
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u16).range(1..))]

@@ -2,22 +2,25 @@
 
 use std::io::{Result, Write};
 
-use clprims::{Device, Extremes};
+use clprims::Device;
 use serde_json::json;
 
+use crate::bins::Bins;
 use crate::common::NO_DEVICE;
 use crate::compare::Variant;
 use crate::figures::Figures;
+use crate::groups::{Group, Table};
 use crate::reader::Readings;
 
-const MOST_BINS: f64 = 16.0;
-const LONGEST_BAR: usize = 44;
+/// More stations than this would push the other figures off the screen.
+const SHORT_TABLE: usize = 30;
+const LONGEST_BAR: u64 = 44;
 
 pub struct Report<'a> {
     pub device: Option<Device>,
     pub source: String,
-    pub readings: Readings<'a>,
-    pub figures: Figures,
+    pub readings: &'a Readings<'a>,
+    pub figures: Figures<'a>,
     pub variants: Vec<Variant>,
 }
 
@@ -26,9 +29,15 @@ fn as_typed(value: f64) -> f64 {
     (value as f32).to_string().parse().unwrap_or(value)
 }
 
+/// A name on one line, without the characters that a terminal or XML cannot take.
+pub fn shown(name: &str) -> String {
+    let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if name.is_empty() { "(no name)".into() } else { name.replace(is_unfit, " ") }
+}
+
 impl Report<'_> {
-    pub fn text(&self, out: &mut dyn Write) -> Result<()> {
-        let Figures { summary, extremes, quartiles } = &self.figures;
+    pub fn text(&self, out: &mut dyn Write, whole_table: bool) -> Result<()> {
+        let Figures { summary, extremes, quartiles, bins, tables } = &self.figures;
         let place = |index| {
             let (line, row) = self.readings.row_of(index);
             format!("line {line}: {row}")
@@ -44,7 +53,10 @@ impl Report<'_> {
             writeln!(out, "{name:<9}{}", as_typed(*value))?;
         }
         writeln!(out, "Max      {:<10} {}\n", extremes.max, place(extremes.argmax))?;
-        histogram(out, &self.readings.values, extremes)?;
+        histogram(out, bins)?;
+        if let Some(last) = tables.last() {
+            table(out, last, if whole_table { usize::MAX } else { SHORT_TABLE })?;
+        }
         if !self.variants.is_empty() {
             comparison(out, &self.variants)?;
         }
@@ -55,7 +67,7 @@ impl Report<'_> {
     }
 
     pub fn json(&self, out: &mut dyn Write) -> Result<()> {
-        let Figures { summary, extremes, quartiles } = &self.figures;
+        let Figures { summary, extremes, quartiles, tables, .. } = &self.figures;
         let [q1, median, q3] = [0, 1, 2].map(|index| as_typed(quartiles[index]));
         let mut report = json!({
             "device": self.device.as_ref().map(Device::name),
@@ -65,7 +77,20 @@ impl Report<'_> {
             "std_dev": summary.std_dev(0), "q1": q1, "median": median, "q3": q3,
             "min_line": self.readings.row_of(extremes.argmin).0,
             "max_line": self.readings.row_of(extremes.argmax).0,
+            "stations": [],
         });
+        let describe = |(name, Group { summary, quartiles }): (&str, &Group)| {
+            let [q1, median, q3] = quartiles.map(as_typed);
+            json!({
+                "name": name, "count": summary.count, "mean": summary.mean,
+                "min": as_typed(summary.min), "max": as_typed(summary.max),
+                "std_dev": summary.std_dev(0), "q1": q1, "median": median, "q3": q3,
+            })
+        };
+        for table in tables {
+            let key = format!("{}s", table.labels.by.word());
+            report[key] = table.rows().into_iter().map(describe).collect();
+        }
         let describe = |variant: &Variant| {
             let [upload, kernel, download] = variant.milliseconds;
             json!({
@@ -81,26 +106,35 @@ impl Report<'_> {
     }
 }
 
-/// Bins whose width is 1, 2 or 5 times a power of ten.
-fn histogram(out: &mut dyn Write, values: &[f32], extremes: &Extremes<f32>) -> Result<()> {
-    let (min, max) = (f64::from(extremes.min), f64::from(extremes.max));
-    let least = if max > min { (max - min) / MOST_BINS } else { 1.0 };
-    let power = 10f64.powf(least.log10().floor());
-    let width = [1.0, 2.0, 5.0].map(|step| step * power).into_iter().find(|&width| width >= least);
-    let width = width.unwrap_or(10.0 * power);
-    // Edges are rounded as the readings were, so that a reading of 0.7 lies on the edge 0.7.
-    let edges = (0..).map(|bin| ((min / width).floor() + f64::from(bin)) * width);
-    let edges: Vec<f64> = edges.take_while(|&edge| edge as f32 <= extremes.max).take(20).collect();
-    let mut counts = vec![0; edges.len()];
-    for &value in values {
-        counts[edges.partition_point(|&edge| edge as f32 <= value).saturating_sub(1)] += 1;
-    }
-    let tallest = counts.iter().copied().max().unwrap_or(1usize);
-    let digits = (-width.log10().floor()).max(0.0) as usize;
-    for (from, count) in edges.iter().zip(counts).skip_while(|(_, count)| *count == 0) {
-        let bar = "#".repeat((count * LONGEST_BAR).div_ceil(tallest));
-        let row = format!("{from:>7.digits$} to <{:>6.digits$} {count:>9}  {bar}", from + width);
+fn histogram(out: &mut dyn Write, bins: &Bins) -> Result<()> {
+    let tallest = bins.counts.iter().copied().max().unwrap_or(1);
+    for (bin, count) in (0..).zip(&bins.counts) {
+        let bar = "#".repeat((count * LONGEST_BAR).div_ceil(tallest) as usize);
+        let row =
+            format!("{:>7} to <{:>6} {count:>9}  {bar}", bins.label(bin), bins.label(bin + 1));
         writeln!(out, "{}", row.trim_end())?;
+    }
+    Ok(())
+}
+
+fn table(out: &mut dyn Write, table: &Table, most_rows: usize) -> Result<()> {
+    let mut rows = table.rows();
+    let left_out = rows.split_off(most_rows.min(rows.len())).len();
+    let title = format!("{} (column {})", table.labels.by.word(), table.labels.columns.start + 1);
+    let longest = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let width = longest.clamp(title.len(), 60);
+    writeln!(out, "\n{title:width$}     count      mean   std dev       min    median       max")?;
+    for (name, Group { summary, quartiles }) in rows {
+        write!(out, "{:width$} {:>9}", shown(name), summary.count)?;
+        let computed = [summary.mean, summary.std_dev(0)].map(|value| format!("{value:.3}"));
+        let read = [summary.min, quartiles[1], summary.max].map(|v| as_typed(v).to_string());
+        for figure in computed.iter().chain(&read) {
+            write!(out, " {:>9}", if summary.count > 0 { figure } else { "-" })?;
+        }
+        writeln!(out)?;
+    }
+    if left_out > 0 {
+        writeln!(out, "and {left_out} more; --by station lists them all")?;
     }
     Ok(())
 }

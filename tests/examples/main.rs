@@ -1,7 +1,9 @@
 //! The examples, run as a user runs them. A plain `cargo test` builds them first.
 
 mod all_devices;
+mod grouping;
 mod pipelines;
+mod plotting;
 mod reading_files;
 mod scan_large_arrays;
 mod small_examples;

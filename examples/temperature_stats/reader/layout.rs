@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::header::{Row, Table, is_header, is_numeric, mostly};
+use super::labels::{Clues, Labels};
 use super::text::{Separator, after_lines, for_each_row, line_at};
 use super::{Cell, ReadFlags, number};
 
@@ -72,7 +73,8 @@ fn find_separator(text: &str, start: usize) -> Result<Separator> {
 }
 
 impl Layout {
-    pub fn find(text: &str, flags: &ReadFlags) -> Result<Self> {
+    /// Also gives the groupings, still without rows.
+    pub fn find(text: &str, flags: &ReadFlags) -> Result<(Self, Vec<Labels>)> {
         let start = after_lines(text, flags.skip.unwrap_or(0));
         ensure!(start == 0 || start < text.len(), "--skip leaves no lines to read");
         let separator = flags.separator.map_or_else(|| find_separator(text, start), Ok)?;
@@ -92,10 +94,11 @@ impl Layout {
         let mut given = Vec::from_iter(skipped.iter().filter(|row| is_header(row, width)));
         given.extend(skipped.last().filter(|row| row.cells.len() == cells));
         let headers = rows.iter().filter(|row| is_header(row, width)).chain(given.iter().copied());
-        let column = match flags.column.as_deref().map(str::trim) {
-            None => width - 1,
-            Some(wanted) => find_column(wanted, &Vec::from_iter(headers), width)?,
+        let headers = Vec::from_iter(headers);
+        let chosen = |flag, wanted: &Option<String>| {
+            wanted.as_ref().map(|name| find_column(flag, name.trim(), &headers, width)).transpose()
         };
+        let column = chosen("--column", &flags.column)?.unwrap_or(width - 1);
         let others =
             (0..width).filter(|&at| at != column && mostly(&typical, |row| row.is_numeric(at)));
         let table = Table { flags, cells, width, column, others: others.collect() };
@@ -122,7 +125,10 @@ impl Layout {
             !mostly(&typical, |row| row.cells.get(at).is_some_and(|cell| is_summary(cell)))
         };
         let label_columns = (0..column).filter(is_label).collect();
-        Ok(Self {
+        let names = header.map_or(&[][..], |row| &row.cells);
+        let clues = Clues { names, rows: data, width, readings: column };
+        let labels = clues.labels(flags.by, chosen("--by-column", &flags.by_column)?)?;
+        let layout = Self {
             separator,
             data_start: data[0].start,
             column_name,
@@ -130,7 +136,8 @@ impl Layout {
             width,
             label_columns,
             has_quotes: text.contains('"'),
-        })
+        };
+        Ok((layout, labels))
     }
 
     /// The column's cell, if the row has the table's shape. Words after the last column, such as
@@ -167,7 +174,7 @@ impl Layout {
     }
 }
 
-fn find_column(wanted: &str, headers: &[&Row], width: usize) -> Result<usize> {
+fn find_column(flag: &str, wanted: &str, headers: &[&Row], width: usize) -> Result<usize> {
     let number = wanted.parse::<usize>().ok();
     if let Some(number) = number.filter(|number| (1..=width).contains(number)) {
         return Ok(number - 1);
@@ -179,20 +186,20 @@ fn find_column(wanted: &str, headers: &[&Row], width: usize) -> Result<usize> {
             [] => {}
             [column] => return Ok(column),
             [a, b, ..] => {
-                bail!("columns {} and {} are both `{wanted}`; give --column a number", a + 1, b + 1)
+                bail!("columns {} and {} are both `{wanted}`; give {flag} a number", a + 1, b + 1)
             }
         }
     }
     match headers().next() {
         _ if number.is_some() => {
-            bail!("--column {wanted}: the columns are 1 to {width}; {TRY_SKIP}")
+            bail!("{flag} {wanted}: the columns are 1 to {width}; {TRY_SKIP}")
         }
         Some(names) => {
-            bail!("no column is named `{wanted}`; --column takes one of {names:?}, or a number")
+            bail!("no column is named `{wanted}`; {flag} takes one of {names:?}, or a number")
         }
         None => {
             bail!(
-                "there is no header to find `{wanted}` in; give --column a number, 1 to {width}; \
+                "there is no header to find `{wanted}` in; give {flag} a number, 1 to {width}; \
                  {TRY_SKIP}"
             )
         }

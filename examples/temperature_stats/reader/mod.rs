@@ -2,12 +2,15 @@
 //! data are skipped, with a note; anything else that cannot be read is an error.
 
 mod header;
+mod labels;
 mod layout;
 mod text;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 
+use labels::By;
+pub use labels::Labels;
 use layout::{Layout, TRY_SKIP};
 pub use text::load;
 use text::{Separator, for_each_row, line_at};
@@ -18,6 +21,13 @@ pub struct ReadFlags {
     /// The column's name in any letter case, or its number from 1 [default: the last]
     #[arg(short, long)]
     column: Option<String>,
+    /// What the table and the plot's boxes group by [default: station, if the file has any]
+    #[arg(long, ignore_case = true)]
+    pub by: Option<By>,
+    /// The column of the stations, or of --by's years, months or dates [default: found from
+    /// the file]
+    #[arg(long, value_name = "COLUMN")]
+    by_column: Option<String>,
     /// A value that means "no reading", besides empty cells, NA, NaN and ---; may be repeated
     #[arg(short, long, value_name = "VALUE", allow_hyphen_values = true)]
     missing: Vec<String>,
@@ -62,6 +72,7 @@ pub struct Readings<'a> {
     pub missing: usize,
     /// The column's number, and its name if it has one.
     pub column: String,
+    pub labels: Vec<Labels>,
     text: &'a str,
     /// Where in the text each value's row starts.
     starts: Vec<usize>,
@@ -70,12 +81,13 @@ pub struct Readings<'a> {
 impl<'a> Readings<'a> {
     pub fn parse(text: &'a str, flags: &ReadFlags) -> Result<Self> {
         text::check_lines(text)?;
-        let layout = Layout::find(text, flags)?;
+        let (layout, mut labels) = Layout::find(text, flags)?;
         let (mut values, mut starts, mut missing) = (Vec::new(), Vec::new(), 0);
         let mut decimal_mark = None;
         let mut read_row = |start: usize, cells: &[&str]| {
             let cell = layout.cell(cells, flags)?;
-            match flags.classify(cell) {
+            let kind = flags.classify(cell);
+            match kind {
                 Cell::Missing => missing += 1,
                 Cell::Number(value) => {
                     let mark = cell.bytes().find(|byte| matches!(byte, b'.' | b','));
@@ -92,7 +104,8 @@ impl<'a> Readings<'a> {
                     layout.column_name
                 ),
             }
-            Ok(())
+            let has_reading = matches!(kind, Cell::Number(_));
+            labels.iter_mut().try_for_each(|labels| labels.add(cells, has_reading))
         };
         for_each_row(text, layout.data_start, layout.separator, |start, cells| {
             read_row(start, cells)
@@ -103,7 +116,12 @@ impl<'a> Readings<'a> {
             !values.is_empty(),
             "column {column} has no readings; use --column to read another"
         );
-        Ok(Self { values, missing, column, text, starts })
+        if labels.iter().any(Labels::has_lost_letters) {
+            eprintln!(
+                "note: some names are not UTF-8, and may be mixed up; save the file as UTF-8"
+            );
+        }
+        Ok(Self { values, missing, column, labels, text, starts })
     }
 
     /// The line that a value came from: its number and its text.

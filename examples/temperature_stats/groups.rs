@@ -1,0 +1,108 @@
+//! The statistics of each station, year or month, on the device and on the CPU.
+
+use anyhow::{Result, ensure};
+use clprims::*;
+
+use crate::figures::QUARTILES;
+use crate::reader::Labels;
+
+/// With no readings, all but the count is NaN.
+#[derive(Debug, Clone)]
+pub struct Group {
+    pub summary: GroupSummary,
+    pub quartiles: [f64; 3],
+}
+
+pub struct Table<'a> {
+    pub labels: &'a Labels,
+    /// In the order of the labels' ids.
+    groups: Vec<Group>,
+}
+
+impl<'a> Table<'a> {
+    pub fn on_device(queue: &Queue, readings: &Buffer<f32>, labels: &'a Labels) -> Result<Self> {
+        // Bring each group's readings together, and find where each group starts.
+        let count = labels.group_count();
+        let (mut ids, mut readings) = (queue.upload(&labels.ids)?, queue.upload(readings)?);
+        let id_bits = count.next_power_of_two().ilog2();
+        RadixSort::new(queue)?.bits(..id_bits).sort_pairs(&mut ids, &mut readings)?;
+        let mut offsets = vec![0u64; count + 1];
+        Search::new(queue)?.lower_bounds(&ids, Vec::from_iter(0..=count as u32), &mut offsets)?;
+
+        let mut summaries = vec![GroupSummary::default(); count];
+        SegmentedReduce::stats(queue)?.run(&readings, &offsets, &mut summaries)?;
+        SegmentedSort::new(queue)?.sort(&mut readings, &offsets)?;
+        let quartiles = quartiles_of_sorted(queue, &readings, &offsets)?;
+        let groups = summaries.into_iter().zip(quartiles);
+        let groups = groups.map(|(summary, quartiles)| Group { summary, quartiles }).collect();
+        Ok(Self { labels, groups })
+    }
+
+    pub fn on_host(values: &[f32], labels: &'a Labels) -> Self {
+        let mut members = vec![Vec::new(); labels.group_count()];
+        for (&id, &value) in labels.ids.iter().zip(values) {
+            members[id as usize].push(value);
+        }
+        let describe = |values: &Vec<f32>| Group {
+            summary: reference::stats(values).map(GroupSummary::from).unwrap_or_default(),
+            quartiles: reference::quantiles(values, &QUARTILES, QuantileMethod::Linear)
+                .map_or([f64::NAN; 3], |found| [found[0], found[1], found[2]]),
+        };
+        Self { labels, groups: members.iter().map(describe).collect() }
+    }
+
+    /// Each group with its name, in the order for showing them.
+    pub fn rows(&self) -> Vec<(&str, &Group)> {
+        self.labels.in_order().into_iter().map(|(name, id)| (name, &self.groups[id])).collect()
+    }
+
+    pub fn check(&self, expected: &Self) -> Result<()> {
+        for (name, id) in self.labels.in_order() {
+            let (found, expected) = (&self.groups[id], &expected.groups[id]);
+            ensure!(
+                found.agrees_with(expected),
+                "for `{name}` the device gave {found:?}, but the CPU {expected:?}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Group {
+    /// Exactly, or within the library's stated bounds.
+    fn agrees_with(&self, expected: &Self) -> bool {
+        let (ours, theirs) = (self.summary, expected.summary);
+        let close = |a: f64, b: f64| (a - b).abs() <= 1e-5 * theirs.std_dev(0);
+        let figures_agree = (ours.min, ours.max, self.quartiles)
+            == (theirs.min, theirs.max, expected.quartiles)
+            && close(ours.mean, theirs.mean)
+            && close(ours.std_dev(0), theirs.std_dev(0));
+        ours.count == theirs.count && (figures_agree || (ours.count == 0 && ours.mean.is_nan()))
+    }
+}
+
+/// Fetches only the two readings on either side of each quartile.
+fn quartiles_of_sorted(
+    queue: &Queue,
+    sorted: &Buffer<f32>,
+    offsets: &[u64],
+) -> Result<Vec<[f64; 3]>> {
+    let (mut indices, mut weights) = (Vec::new(), Vec::new());
+    for ends in offsets.windows(2) {
+        for fraction in QUARTILES {
+            let last = (ends[1] - ends[0]).checked_sub(1);
+            let rank = last.map(|last| fraction * last as f64);
+            let sides = |rank: f64| [rank.floor(), rank.ceil()].map(|side| ends[0] + side as u64);
+            indices.extend(rank.map_or([0, 0], sides));
+            weights.push(rank.map(f64::fract));
+        }
+    }
+    let mut sides = vec![0.0; indices.len()];
+    Gather::new(queue)?.run(sorted, &indices, &mut sides)?;
+    let between = |(sides, weight): (&[f32], Option<f64>)| match weight {
+        Some(weight) => Ok(reference::quantiles(sides, &[weight], QuantileMethod::Linear)?[0]),
+        None => Ok(f64::NAN),
+    };
+    let quartiles: Vec<f64> = sides.chunks(2).zip(weights).map(between).collect::<Result<_>>()?;
+    Ok(quartiles.as_chunks().0.to_vec())
+}
