@@ -13,11 +13,8 @@ INLINE result_t finish(carry_t carry) { return TO_OUT(narrow(carry)); }
 typedef ATOMIC_CELL cell_t;
 
 INLINE void atomic_sum(global cell_t *cell, cell_t value) {
-    // In 32-bit halves, so that 64-bit sums need no extension.
-    global uint *halves = (global uint *)cell;
-    uint low = (uint)value;
-    uint carried = atomic_add(halves, low) + low < low;
-    if (sizeof(acc_t) == 8) atomic_add(halves + 1, (uint)((ulong)value >> 32) + carried);
+    if (sizeof(acc_t) == 8) atomic_add_wide((global ulong *)cell, (ulong)value);
+    else atomic_add((global uint *)cell, (uint)value);
 }
 
 KERNEL void reduce_atomic_start(global cell_t *cell PARAM_ARGS) {

@@ -22,7 +22,6 @@ pub(crate) struct Kernels<'a> {
 }
 
 impl<'a> Kernels<'a> {
-    #[allow(dead_code)]
     /// Gives every launch the recipe's second and third inputs.
     pub fn zipped_with(self, zipped: &'a [Staged<'a>]) -> Self {
         Self { zipped, ..self }

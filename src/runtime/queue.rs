@@ -157,7 +157,7 @@ impl QueueBuilder {
     /// Bounds the device memory that one call uses for host data, which is otherwise half of the
     /// device's.
     ///
-    /// The reductions, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`, `TopK` and
+    /// The reductions, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`, `TopK` and
     /// `RadixSort` take host data of any size, in chunks that keep within the bound. The other
     /// primitives refuse a slice that is larger than it.
     ///

@@ -65,6 +65,19 @@ impl<'a> Operand<'a> {
         }
     }
 
+    /// Lends the first `len` elements, or all that there are.
+    pub(crate) fn front(&mut self, len: usize) -> Operand<'_> {
+        let place = match &mut self.place {
+            Place::Device { region, is_written } => {
+                Place::Device { region: region.clone(), is_written: *is_written }
+            }
+            Place::Host(bytes) => Place::Host(bytes),
+            Place::HostMut(bytes) => Place::HostMut(bytes),
+        };
+        Operand { place, len: self.len, element_bytes: self.element_bytes, is_read: self.is_read }
+            .split_off_front(len)
+    }
+
     /// Takes off the first `len` elements, or all that are left.
     pub(crate) fn split_off_front(&mut self, len: usize) -> Self {
         let len = len.min(self.len);
@@ -155,7 +168,6 @@ impl Queue {
     }
 
     /// Lets `kernels` overwrite as many of `output`'s first elements as they return.
-    #[allow(dead_code)]
     pub(crate) fn overwrite_front<T: Element>(
         &self,
         output: &mut impl Output<T>,
@@ -169,9 +181,7 @@ impl Queue {
         &self,
         kernels: impl FnOnce(&Region) -> Result<()>,
     ) -> Result<T> {
-        let cell = self.result_cell(size_of::<T>())?;
-        kernels(&cell)?;
-        self.read_value(&cell)
+        Ok(self.compute_values(1, kernels)?[0])
     }
 
     /// As [`compute_value`](Self::compute_value), for a few of them.

@@ -44,17 +44,12 @@ impl Queue {
             && sizes().fold(0, usize::saturating_add) <= self.streaming_memory()
     }
 
-    /// `scratch_bytes` is what the work needs besides, for each element of a chunk.
-    pub(crate) fn stream<'a>(
-        &'a self,
-        operands: Vec<Operand<'a>>,
-        scratch_bytes: usize,
-    ) -> Stream<'a> {
-        let len = operands.first().map_or(0, |operand| operand.len);
+    /// The most elements in a chunk, if the work needs `scratch_bytes` for each besides.
+    pub(crate) fn chunk_len(&self, operands: &[Operand], scratch_bytes: usize) -> usize {
         let on_host = || operands.iter().filter_map(Operand::host_element_bytes);
         let widest = on_host().max().unwrap_or(scratch_bytes);
         if widest == 0 {
-            return Stream { queue: self, operands, len, chunk_len: len };
+            return usize::MAX;
         }
         let preferred =
             if self.uses_host_memory() { BORROWED_CHUNK_BYTES } else { COPIED_CHUNK_BYTES };
@@ -62,8 +57,17 @@ impl Queue {
         // One chunk is worked on while the next arrives.
         let affordable = self.streaming_memory() / (2 * on_host().sum::<usize>() + scratch_bytes);
         // A power of two keeps the chunks of device operands aligned.
-        let chunk_len = 1 << longest.min(affordable).max(1).ilog2();
-        Stream { queue: self, operands, len, chunk_len: len.min(chunk_len) }
+        1 << longest.min(affordable).max(1).ilog2()
+    }
+
+    pub(crate) fn stream<'a>(
+        &'a self,
+        operands: Vec<Operand<'a>>,
+        scratch_bytes: usize,
+    ) -> Stream<'a> {
+        let len = operands.first().map_or(0, |operand| operand.len);
+        let chunk_len = self.chunk_len(&operands, scratch_bytes).min(len);
+        Stream { queue: self, operands, len, chunk_len }
     }
 }
 

@@ -61,6 +61,15 @@ fn a_file_of_four_buffers_goes_through_every_streaming_primitive() -> Result<()>
         ([1, 2].map(|k| (len - k) as u64), [1, 2].map(|k| (len - k) as u32))
     );
 
+    let (mut marks, mut counts) = ([0; 4], [0; 2]);
+    assert_eq!(Select::new(&queue, "x % 40000000 == 0")?.run(&*x, &mut marks)?, 4);
+    assert_eq!(marks, [0, 40_000_000, 80_000_000, 120_000_000]);
+    Histogram::edges(&queue, &[0, 5, u64::MAX])?.run(&*x, &mut counts)?;
+    assert_eq!(counts, [5, len as u64 - 5]);
+    // Small integers are the bits of subnormal floats, whose sum is that of the integers.
+    let exact = ExactSum::new(&queue)?.run(bytemuck::cast_slice::<u64, f64>(&x[..]))?;
+    assert_eq!(exact, (len * (len - 1) / 2) as f64 * f64::from_bits(1));
+
     // The low byte first, and ties in their order.
     RadixSort::new(&queue)?.bits(0..8).sort(&mut *x)?;
     assert!(x.iter().copied().eq((0..256).flat_map(|low| (low..len as u64).step_by(256))));

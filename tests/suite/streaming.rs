@@ -115,6 +115,46 @@ fn elementwise_work_streams_within_the_bound() -> Result<()> {
 }
 
 #[test]
+fn selections_append_across_chunks() -> Result<()> {
+    for queue in cramped_queues() {
+        let select = Select::<u32>::new(&queue, "x % 3 == 0 && i % 5")?;
+        let mut rng = Rng::with_seed(0);
+        let x: Vec<u32> = any_bits(&mut rng, 50_001);
+        let accepted = x.iter().zip(0u32..).filter(|(x, i)| *x % 3 == 0 && i % 5 != 0);
+        let (values, indices): (Vec<u32>, Vec<u32>) = accepted.unzip();
+
+        let mut kept = vec![7; x.len()];
+        assert_eq!(select.run(&x, &mut kept)?, values.len());
+        assert!(kept.starts_with(&values) && kept[values.len()..].iter().all(|&tail| tail == 7));
+        // Only the output is on the host.
+        assert_eq!(select.indices(queue.upload(&x)?, &mut kept)?, values.len());
+        assert!(kept.starts_with(&indices), "{queue:?}");
+
+        let (mut exact, mut count) = (Guarded::junk(&queue, &mut rng, values.len()), [0]);
+        select.run_into(&x, exact.view_mut(), &mut count)?;
+        assert_eq!((exact.read(), count), (values.clone(), [values.len() as u64]));
+
+        let mut short = Guarded::<u32>::junk(&queue, &mut rng, 5000);
+        assert_error(select.run(&x, short.view_mut()), &["5000", &values.len().to_string()]);
+        short.read();
+    }
+    Ok(())
+}
+
+#[test]
+fn histograms_add_across_chunks() -> Result<()> {
+    for queue in cramped_queues() {
+        let histogram = Histogram::by_value(&queue, 0..=2u16)?;
+        let (x, mut counts) = (Vec::from_iter((0..60_001u16).map(|i| i % 3)), [9; 3]);
+        histogram.run(&x, &mut counts)?;
+        assert_eq!(counts, [20_001, 20_000, 20_000]);
+        histogram.run_weighted(&x, &x, &mut counts)?;
+        assert_eq!(counts, [0, 20_000, 40_000]);
+    }
+    Ok(())
+}
+
+#[test]
 fn progress_rises_to_one_and_may_panic() -> Result<()> {
     for queue in cramped_queues() {
         let (sum, ones) = (Reduce::sum(&queue)?, vec![1u32; 100_000]);

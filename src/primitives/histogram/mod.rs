@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
 use crate::error::check_len;
-use crate::plan::{Programs, Recipe, impl_plan};
+use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::reference::{check_edges, check_even_bins, count_values};
-use crate::runtime::Region;
+use crate::runtime::{Operand, Region};
 use crate::tuning::{TileShape, Workload};
 use crate::{Element, Family, Input, Integer, Number, Output, Plan, Queue, Result, Summable};
 use bins::Bins;
@@ -128,9 +128,7 @@ impl<T: Number> Histogram<T> {
     /// Overwrites `counts`, which has an element for each bin.
     pub fn run(&self, input: impl Input<T>, mut counts: impl Output<u64>) -> Result<()> {
         check_len("Histogram", "counts", self.bins(), counts.element_count())?;
-        self.prepare()?;
-        let input = self.programs.queue().stage(&input)?;
-        self.start_at_zero(&mut counts, |counts| self.add(&self.programs, &input, None, counts))
+        self.count(&self.programs, vec![Operand::read(&input)], &mut counts)
     }
 
     /// Overwrites `sums` with the total weight in each bin: `u64`, or `i64` for signed weights.
@@ -143,25 +141,32 @@ impl<T: Number> Histogram<T> {
     ) -> Result<()> {
         check_len("Histogram", "weights", input.element_count(), weights.element_count())?;
         check_len("Histogram", "sums", self.bins(), sums.element_count())?;
-        self.prepare_weighted::<W>()?;
-        let (queue, programs) = (self.programs.queue(), self.weighted::<W>());
-        let (input, weights) = (queue.stage(&input)?, queue.stage(&weights)?);
-        self.start_at_zero(&mut sums, |sums| self.add(&programs, &input, Some(&weights), sums))
+        let operands = vec![Operand::read(&input), Operand::read(&weights)];
+        self.count(&self.weighted::<W>(), operands, &mut sums)
     }
 
-    fn start_at_zero<S: Element>(
+    /// `operands` are the values, then any weights.
+    fn count<S: Element>(
         &self,
+        programs: &Programs,
+        operands: Vec<Operand>,
         sums: &mut impl Output<S>,
-        add: impl FnOnce(&Region) -> Result<()>,
     ) -> Result<()> {
-        let queue = self.programs.queue();
-        queue.overwrite(sums, |sums| queue.fill_region(sums, &[0; 8]).and_then(|()| add(sums)))
+        programs.queue().overwrite(sums, |sums| {
+            let mut is_first = true;
+            programs.stream(operands, 0, |kernels, chunk| {
+                if std::mem::take(&mut is_first) {
+                    kernels.queue.fill_region(sums, &[0; 8])?;
+                }
+                self.add(kernels, &chunk[0], chunk.get(1).map(|weights| &**weights), sums)
+            })
+        })
     }
 
     /// Adds `input`'s histogram to `sums`.
     fn add(
         &self,
-        programs: &Programs,
+        kernels: &Kernels,
         input: &Region,
         weights: Option<&Region>,
         sums: &Region,
@@ -169,7 +174,6 @@ impl<T: Number> Histogram<T> {
         if input.len == 0 {
             return Ok(());
         }
-        let kernels = programs.kernels()?;
         let room = counter_words(kernels.queue) / if weights.is_some() { 2 } else { 1 };
         let fits = size_of::<T>() == 1 || self.bins() <= room;
         let name = if fits { "histogram_local" } else { "histogram_cached" };

@@ -25,7 +25,7 @@ impl<K: Number> RadixSort<K> {
         let pair_bytes = size_of::<K>() + if values.is_empty() { 0 } else { size_of::<V>() };
         // The sort's second copy, and as much again for its counters.
         let scratch_bytes = 2 * pair_bytes;
-        let chunk_len = queue.stream(operands(keys, values), scratch_bytes).chunk_len();
+        let chunk_len = queue.chunk_len(&operands(keys, values), scratch_bytes);
         let run_lens = std::iter::successors(Some(chunk_len), |&run_len| {
             (run_len < len).then(|| run_len.saturating_mul(FAN_IN).min(len))
         });

@@ -58,6 +58,16 @@ pub struct Outputs<'a> {
     pub run_lengths: Named<'a>,
 }
 
+impl Outputs<'_> {
+    pub fn of_values(values: Named<'_>) -> Outputs<'_> {
+        Outputs { values, ..Outputs::default() }
+    }
+
+    pub fn of_indices(indices: Named<'_>) -> Outputs<'_> {
+        Outputs { indices, ..Outputs::default() }
+    }
+}
+
 impl<'a> Outputs<'a> {
     /// In the kernels' order.
     fn all(&self) -> [Named<'a>; 4] {

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::compaction::{self, Count, Outputs};
+use super::compaction::{self, Compaction, Count, Named, Outputs};
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
-use crate::runtime::Staged;
-use crate::{Element, Elements, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
+use crate::runtime::Operand;
+use crate::{Element, Elements, Error, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
 
 /// What [`Select`] and [`Partition`] read at an index: an [`Element`], or a tuple of 2 or 3.
 pub trait Selectable: Elements {
@@ -36,14 +36,6 @@ fn recipe<T: Selectable>(queue: &Queue, primitive: &'static str, predicate: Stri
     recipe
 }
 
-fn stage<'a, T>(
-    queue: &'a Queue,
-    primitive: &'static str,
-    inputs: &'a impl Inputs<T>,
-) -> Result<Vec<Staged<'a>>> {
-    inputs.operands(primitive)?.into_iter().map(|input| queue.stage_whole(input)).collect()
-}
-
 /// Keeps the elements that a predicate accepts, or their indices, in order.
 ///
 /// The predicate is OpenCL C over the element `x`, its index `i` (a `ulong`) and the parameters
@@ -52,7 +44,7 @@ fn stage<'a, T>(
 /// rest of your program, and is built on first use or by [`prepare`](Plan::prepare).
 ///
 /// Results go to the front of the output, which keeps its tail. One that is too short is an
-/// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
+/// [`Error::OutputTooShort`], which gives the length needed.
 ///
 /// A call is one launch that reads the input from memory once; in the `gpu` family, two that read
 /// it twice. Scratch is a few bytes for each tile. An element must fit in local memory.
@@ -104,20 +96,22 @@ impl<T: Selectable> Select<T> {
 
     /// Writes the accepted elements, waits, and returns their number.
     pub fn run(&self, inputs: impl Inputs<T>, output: impl Output<T::First>) -> Result<usize> {
-        self.write_values(inputs, output, Count::Returned)
+        self.write(inputs, output, Count::Returned, Outputs::of_values)
     }
 
     /// As [`run`](Self::run), but writes the number to `count`, of length 1, without waiting.
     ///
     /// If `output` is too short, nothing is written past its end, `count` is still the number
-    /// accepted, and the next call that waits returns [`Error::BadIndex`](crate::Error::BadIndex).
+    /// accepted, and the next call that waits returns [`Error::BadIndex`]. A call that
+    /// [streams](crate::QueueBuilder::streaming_memory) waits, and itself returns
+    /// [`Error::OutputTooShort`].
     pub fn run_into(
         &self,
         inputs: impl Inputs<T>,
         output: impl Output<T::First>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write_values(inputs, output, count);
+        let write = |count: Count| self.write(inputs, output, count, Outputs::of_values);
         Count::store_in(&self.programs, "Select", count, write)
     }
 
@@ -128,7 +122,7 @@ impl<T: Selectable> Select<T> {
         inputs: impl Inputs<T>,
         output: impl Output<I>,
     ) -> Result<usize> {
-        self.write_indices(inputs, output, Count::Returned)
+        self.write(inputs, output, Count::Returned, Outputs::of_indices)
     }
 
     /// As [`indices`](Self::indices), with the count of [`run_into`](Self::run_into).
@@ -138,37 +132,57 @@ impl<T: Selectable> Select<T> {
         output: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write_indices(inputs, output, count);
+        let write = |count: Count| self.write(inputs, output, count, Outputs::of_indices);
         Count::store_in(&self.programs, "Select", count, write)
     }
 
-    fn write_values(
+    /// `role` says what `output` is for.
+    fn write<O: Element>(
         &self,
         inputs: impl Inputs<T>,
-        output: impl Output<T::First>,
+        mut output: impl Output<O>,
         count: Count,
+        role: fn(Named) -> Outputs,
     ) -> Result<usize> {
-        count.write_front(self.programs.queue(), output, |output| {
-            let outputs = Outputs { values: Some(("output", output)), ..Outputs::default() };
-            self.compact(inputs, outputs, count)
-        })
-    }
-
-    fn write_indices<I: IndexType>(
-        &self,
-        inputs: impl Inputs<T>,
-        output: impl Output<I>,
-        count: Count,
-    ) -> Result<usize> {
-        count.write_front(self.programs.queue(), output, |output| {
-            let outputs = Outputs { indices: Some(("output", output)), ..Outputs::default() };
-            self.compact(inputs, outputs, count)
-        })
-    }
-
-    fn compact(&self, inputs: impl Inputs<T>, outputs: Outputs, count: Count) -> Result<usize> {
-        let inputs = stage(self.programs.queue(), "Select", &inputs)?;
-        count.compact(&self.programs.kernels()?.zipped_with(&inputs[1..]), &inputs[0], outputs)
+        let (queue, inputs) = (self.programs.queue(), inputs.operands("Select")?);
+        let (len, room) = (inputs[0].len, output.element_count());
+        let mut rest = Operand::overwrite(&mut output);
+        let staging = rest.host_element_bytes().unwrap_or(0);
+        if matches!(count, Count::Stored(_)) && len <= queue.chunk_len(&inputs, staging) {
+            return count.write_front(queue, output, |output| {
+                self.programs.stream(inputs, staging, |kernels, chunk| {
+                    count.compact(kernels, &chunk[0], role(Some(("output", output)))).map(drop)
+                })?;
+                Ok(0)
+            });
+        }
+        // Each chunk's results follow those before, so the host must learn their number.
+        let mut needed = 0;
+        self.programs.stream(inputs, staging, |kernels, chunk| {
+            let input = &*chunk[0];
+            let mut target = queue.stage_whole(rest.front(input.len))?;
+            let call = Compaction { kernels, input, outputs: role(Some(("output", &target))) };
+            let found = queue.compute_value::<u64>(|cell| call.enqueue(cell, false))? as usize;
+            needed += found;
+            if needed <= room {
+                target.deliver(found)?;
+            }
+            drop(target);
+            rest.split_off_front(found);
+            Ok(())
+        })?;
+        if let Count::Stored(cell) = count {
+            queue.fill_region(cell, &(needed as u64).to_ne_bytes())?;
+        }
+        match needed <= room {
+            true => Ok(needed),
+            false => Err(Error::OutputTooShort {
+                call: "Select",
+                argument: "output",
+                needed,
+                actual: room,
+            }),
+        }
     }
 }
 
@@ -231,7 +245,9 @@ impl<T: Selectable> Partition<T> {
         count: Count,
     ) -> Result<usize> {
         let queue = self.programs.queue();
-        let inputs = stage(queue, "Partition", &inputs)?;
+        let inputs =
+            inputs.operands("Partition")?.into_iter().map(|input| queue.stage_whole(input));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let (input, kernels) = (&*inputs[0], self.programs.kernels()?.zipped_with(&inputs[1..]));
         count.write_front(queue, accepted, |accepted| {
             let rejected = count.write_front(queue, rest, |rest| {
