@@ -1,4 +1,6 @@
 //! `--compare`: the same figures by every method, side by side.
+//!
+//! Each uploads for itself, as a CPU device would otherwise use the slice in place.
 
 use std::time::Instant;
 
@@ -67,7 +69,7 @@ impl Contest<'_> {
         self.expected = twin(values).as_() / scale;
         for &(name, strategy) in strategies {
             self.on_device(&format!("{label}, {name}"), |queue| {
-                Ok(plan(queue)?.strategy(strategy).run(values)?.as_() / scale)
+                Ok(plan(queue)?.strategy(strategy).run(queue.upload(values)?)?.as_() / scale)
             })?;
         }
         self.on_host(&format!("{label}, sequential"), || twin(values).as_() / scale);
@@ -78,12 +80,12 @@ impl Contest<'_> {
         &mut self,
         name: &str,
         values: &[f32],
-        sort: impl Fn(&Queue, &mut [f32]) -> clprims::Result<()>,
+        sort: impl Fn(&Queue, &mut Buffer<f32>) -> clprims::Result<()>,
     ) -> Result<()> {
         self.on_device(name, |queue| {
-            let mut sorted = values.to_vec();
+            let mut sorted = queue.upload(values)?;
             sort(queue, &mut sorted)?;
-            Ok(median_if_sorted(&sorted))
+            Ok(median_if_sorted(&sorted.to_vec()?))
         })
     }
 
@@ -145,7 +147,9 @@ fn reductions(contest: &mut Contest, values: &[f32]) -> Result<()> {
 
 fn exact_sums(contest: &mut Contest, values: &[f32]) -> Result<()> {
     (contest.expected, contest.tolerance) = (reference::exact_sum(values).into(), 0.0);
-    contest.on_device("f32, ExactSum", |queue| Ok(ExactSum::new(queue)?.run(values)?.into()))?;
+    contest.on_device("f32, ExactSum", |queue| {
+        Ok(ExactSum::new(queue)?.run(queue.upload(values)?)?.into())
+    })?;
     contest.on_host("f32, exact", || reference::exact_sum(values).into());
     // It is here to show how far a plain loop drifts, so no drift counts as wrong.
     contest.tolerance = f64::INFINITY;
@@ -162,7 +166,7 @@ fn deviations<T: Number>(
     contest.expected = deviation(reference::stats(values));
     contest.tolerance = 1e-5 * contest.expected;
     contest.on_device(&format!("{label}, Stats"), |queue| {
-        Ok(deviation(Stats::new(queue)?.run(values)?))
+        Ok(deviation(Stats::new(queue)?.run(queue.upload(values)?)?))
     })?;
     contest.on_host(&format!("{label}, sequential"), || deviation(reference::stats(values)));
     Ok(())
@@ -171,7 +175,7 @@ fn deviations<T: Number>(
 fn medians(contest: &mut Contest, values: &[f32]) -> Result<()> {
     (contest.figure, contest.expected, contest.tolerance) = ("median", median(values), 0.0);
     contest.on_device("Quantiles, by selection", |queue| {
-        Ok(Quantiles::new(queue)?.run(values, &[0.5])?[0])
+        Ok(Quantiles::new(queue)?.run(queue.upload(values)?, &[0.5])?[0])
     })?;
     contest.on_host("selection", || median(values));
     contest
