@@ -70,7 +70,7 @@ INLINE void mark_items(in_t x[ROWS][PACK], local marks_t *marks, source_t source
         FOR_EACH_BIT(k) {
             // The predicate must not see padding: it may divide by it, or index a table with it.
             if (!item_exists(tile, row, k)) continue;
-            ulong index = FIRST_INDEX + item_index(tile, row, k);
+            ulong index = item_index(tile, row, k);
             bool keep = op_keep(ZIP(x[row][k], y[row][k], z[row][k]), index, params);
             bits |= (uint)keep << k;
         }
