@@ -63,16 +63,17 @@ typedef uchar value_t;
 
 #endif
 
-#define HISTOGRAM_ARGS                                                        \
-    global const in_t *input, ulong offset, ulong len, uint head, BINS_ARGS,  \
+#define HISTOGRAM_ARGS                                                       \
+    global const in_t *input, ulong offset, ulong len, uint head, BINS_ARGS, \
         global const value_t *weights, ulong weights_offset, global ulong *sums, ulong sums_offset
 
 // Bytes are counted by value, and only those 256 counts look for their bins.
 #define BY_BYTE (IN_BYTES == 1)
 
 // Runs `statement` with the `bin` and `weight` of each of this work-item's items, which is number
-// `k` of its pack. Loads stay outside SPECIALISE, or NVIDIA's assembler puts each off until it is
-// needed. All bins are found first, as no look-up may be moved past an atomic addition.
+// `k` of its pack. Before a search for bins, loads stay outside SPECIALISE, or NVIDIA's assembler
+// puts each off until it is needed. All bins are found first, as no look-up may be moved past an
+// atomic addition.
 #define FOR_EACH_OWN_ITEM(statement)                                                   \
     const extent_t extent = {len, head};                                               \
     const tiles_t tiles = own_tiles(extent);                                           \
@@ -80,13 +81,16 @@ typedef uchar value_t;
         tile_t tile = tile_at(extent, index);                                          \
         in_t items[ROWS][PACK];                                                        \
         uint found[ROWS][PACK];                                                        \
-        load_input(items, input, offset, tile);                                        \
+        if (!BY_BYTE) load_input(items, input, offset, tile);                          \
         LOAD_WEIGHTS(tile);                                                            \
         if (!BY_BYTE) FOR_EACH_ROW(row) find_bins(items[row], found[row], PACK, bins); \
-        SPECIALISE(tile, FOR_EACH_ITEM(row, k) if (item_exists(tile, row, k)) {        \
-            const uint bin = BY_BYTE ? (uchar)items[row][k] : found[row][k];           \
-            const ulong weight = WEIGHT(row, k);                                       \
-            statement;                                                                 \
+        SPECIALISE(tile, {                                                             \
+            if (BY_BYTE) load_input(items, input, offset, tile);                       \
+            FOR_EACH_ITEM(row, k) if (item_exists(tile, row, k)) {                     \
+                const uint bin = BY_BYTE ? (uchar)items[row][k] : found[row][k];       \
+                const ulong weight = WEIGHT(row, k);                                   \
+                statement;                                                             \
+            }                                                                          \
         })                                                                             \
     }
 

@@ -21,7 +21,7 @@ impl Bench {
     pub fn new(queue: Queue, names: Vec<String>) -> Self {
         println!("# {} ({} family)", queue.device(), queue.family());
         println!(
-            "# {:<26}{:>11}{:>12}{:>9}{:>9}{:>10}",
+            "# {:<26}{:>11}{:>12}{:>9}{:>9}{:>12}",
             "work", "elements", "us", "GB/s", "of copy", "scratch"
         );
         Self { queue, names, copy_speed: f64::NAN }
@@ -92,7 +92,7 @@ impl Bench {
     fn row(&self, queue: &Queue, name: &str, len: usize, bytes: usize, seconds: f64) -> String {
         let speed = bytes as f64 / seconds;
         format!(
-            "{name:<28}{len:>11}{:>12.1}{:>9.1}{:>8.0}%{:>10}",
+            "{name:<28}{len:>11}{:>12.1}{:>9.1}{:>8.0}%{:>12}",
             seconds * 1e6,
             speed / 1e9,
             100.0 * speed / self.copy_speed,

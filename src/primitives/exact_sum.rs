@@ -2,8 +2,8 @@ use std::marker::PhantomData;
 
 use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::runtime::{Operand, Region};
-use crate::tuning::{TileShape, Workload};
-use crate::{ExactAccumulator, Family, Float, Input, Queue, Result, UpTo};
+use crate::tuning::Workload;
+use crate::{ExactAccumulator, Float, Input, Queue, Result, UpTo};
 
 /// Finds the true sum of `f32` or `f64`, and rounds it once, to nearest even.
 ///
@@ -52,21 +52,10 @@ impl Bins {
 /// A row's low and high 32 bits, each summed over all work-items.
 type Halves = [i64; 2];
 
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu, _) => (1, 8, 16, 256, 8),
-        (Family::Nvidia, 4) => (256, 4, 4, 1, 4),
-        (Family::Nvidia, _) => (128, 16, 2, 1, 3),
-        (_, 4) => (128, 8, 4, 1, 4),
-        _ => (64, 8, 2, 1, 8),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
-
 impl<T: Float> ExactSum<T> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let (name, file, workload) = ("ExactSum", "exact_sum.cl", Workload::Own(shape));
+        let (name, file, workload) = ("ExactSum", "exact_sum.cl", Workload::ExactSum);
         let recipe = match size_of::<T>() {
             4 => Recipe::new::<u32>(name, file, workload).define("SIGNED", "int"),
             _ => Recipe::new::<u64>(name, file, workload).define("SIGNED", "long"),

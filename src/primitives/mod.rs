@@ -22,11 +22,9 @@ mod stats;
 mod top_k;
 mod vec_add;
 
-#[allow(unused_imports)]
-pub use exact_sum::*;
+pub use exact_sum::ExactSum;
 pub use gather::{Gather, Scatter};
-#[allow(unused_imports)]
-pub use histogram::*;
+pub use histogram::Histogram;
 pub use map::Map;
 pub use merge::Merge;
 pub use merge_sort::MergeSort;
@@ -38,12 +36,9 @@ pub use reduce::Reduce;
 pub use reduction::ReduceStrategy;
 pub use scan::{Scan, ScanStrategy};
 pub use search::Search;
-#[allow(unused_imports)]
-pub use segmented::*;
-#[allow(unused_imports)]
-pub use segmented_sort::*;
-#[allow(unused_imports)]
-pub use select::*;
+pub use segmented::{GroupSummary, ReduceByKey, ScanByKey, SegmentedReduce, SegmentedScan};
+pub use segmented_sort::SegmentedSort;
+pub use select::{Partition, RunLength, Select, Selectable, Unique};
 pub use stats::Stats;
 pub use top_k::TopK;
 pub use vec_add::VecAdd;

@@ -6,8 +6,8 @@ use super::offsets::{self, BAD_OFFSETS};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::runtime::{Launch, Region, Source};
-use crate::tuning::{self, TileShape, Workload};
-use crate::{Element, Family, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::tuning::Workload;
+use crate::{Element, IndexType, Input, Number, Output, Plan, Queue, Result};
 
 /// A stable sort of each segment of numbers, alone or with values, in the order of `total_cmp`.
 ///
@@ -47,20 +47,6 @@ const SURVEY_BYTES: usize = 16;
 const LONG_TILE_BYTES: usize = 24;
 const BATCH_BYTES: usize = 16;
 
-/// A segment leaves its last work-item part empty, so these have fewer rows than a merge's.
-#[rustfmt::skip]
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu,    _)     => return tuning::shape(family, Workload::Merge, element_bytes),
-        (Family::Nvidia, ..=8)  => (128, 33, 1, 1, 32),
-        (_,              ..=8)  => (256, 17, 1, 1, 32),
-        (_,              ..=16) => (128, 17, 1, 1, 32),
-        (_,              ..=32) => (128,  5, 1, 1, 32),
-        _                       => (128,  3, 1, 1, 32),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
-
 impl<K: Number> SegmentedSort<K> {
     /// Builds the plan for sorting keys alone.
     pub fn new(queue: &Queue) -> Result<Self> {
@@ -68,7 +54,7 @@ impl<K: Number> SegmentedSort<K> {
             local_bytes: |recipe, shape, value_bytes| {
                 tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
             },
-            ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::Own(shape))
+            ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::SegmentedSort)
         };
         let recipe = comparison::comparing(recipe, &comparison::total_order::<K>());
         let plan = Self { programs: Programs::new(queue, recipe), key: PhantomData };

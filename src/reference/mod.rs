@@ -22,22 +22,18 @@ mod select;
 mod sort;
 
 pub use elementwise::{dot, gather, map, scatter};
-#[allow(unused_imports)]
-pub use exact_sum::*;
-#[allow(unused_imports)]
-pub use histogram::*;
+pub use exact_sum::exact_sum;
+pub use histogram::{bins_between, bins_by_value, even_bins, histogram};
+pub(crate) use histogram::{check_edges, check_even_bins, count_values, reaches_edge};
 pub use merge::{is_less, lower_bounds, merge, merge_sort, upper_bounds};
 pub(crate) use offsets::{segment_count, segments};
 pub use order_statistics::{QuantileMethod, largest, nth, quantiles, smallest};
 pub(crate) use order_statistics::{check_fractions, check_k, check_not_empty, check_ranks};
 pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
-#[allow(unused_imports)]
-pub use segmented::*;
-#[allow(unused_imports)]
-pub use segmented_sort::*;
-#[allow(unused_imports)]
-pub use select::*;
+pub use segmented::{reduce_by_key, scan_by_key, segmented_reduce, segmented_scan};
+pub use segmented_sort::segmented_argsort;
+pub use select::{equal_bits, partition, run_lengths, select, select_indices, unique};
 pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort, radix_argsort};
 
 use crate::error::check_len;

@@ -1,5 +1,3 @@
-use clprims::{DeviceKind, Family, Queue};
-
 use crate::{Ran, example, run};
 
 fn stats(arguments: &[&str], input: &str) -> Ran {
@@ -42,11 +40,8 @@ fn compare_runs_every_variant_and_rounds_to_hundredths() {
     );
     let sum: u32 = (0..20_100).map(|i| 10 * (i / 3000 + i % 3) + 1).sum();
     assert_eq!(find("hundredths, atomic")["result"], f64::from(sum) / 10.0);
-    // A CPU device reads the host's slice in place, except in the `nvidia` family.
-    let queue = Queue::best().unwrap();
-    let uploads = queue.device().kind() != DeviceKind::Cpu || queue.family() == Family::Nvidia;
     for name in ["f32, single launch", "f32, multi-pass", "merge sort", "first 20000 rows"] {
-        assert_eq!(find(name)["upload_ms"].as_f64() > Some(0.0), uploads, "{name}");
+        assert!(find(name)["upload_ms"].as_f64() > Some(0.0), "{name}");
     }
     for name in ["radix sort", "merge sort", "odd-even merge sort", "CPU std sort"] {
         assert!(variants.iter().any(|row| row["variant"] == name), "{name}");

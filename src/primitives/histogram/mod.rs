@@ -7,7 +7,7 @@ use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::reference::{check_edges, check_even_bins, count_values};
 use crate::runtime::{Operand, Region};
-use crate::tuning::{TileShape, Workload};
+use crate::tuning::Workload;
 use crate::{Element, Family, Input, Integer, Number, Output, Plan, Queue, Result, Summable};
 use bins::Bins;
 
@@ -48,21 +48,6 @@ impl_plan!(Histogram<T>);
 /// A work-group counts in 32 bits.
 const MAX_SHARE: usize = 1 << 31;
 
-#[rustfmt::skip]
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu,    _)    => (   1, 4, 16, 1024, 2),
-        (_,              1)    => ( 256, 4, 16,    1, 6),
-        (Family::Nvidia, 2)    => (1024, 2,  8,    1, 1),
-        (Family::Nvidia, ..=4) => (1024, 4,  4,    1, 1),
-        (Family::Nvidia, ..=8) => ( 512, 4,  4,    1, 2),
-        (_,              2)    => ( 256, 2,  8,    1, 6),
-        (_,              ..=8) => ( 256, 4,  4,    1, 6),
-        _                      => ( 256, 2,  4,    1, 4),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
-
 /// The words of local memory that a work-group counts in.
 fn counter_words(queue: &Queue) -> usize {
     let wanted = if queue.family() == Family::Cpu { 1 << 17 } else { 1 << 13 };
@@ -99,7 +84,7 @@ impl<T: Number> Histogram<T> {
     }
 
     fn new(queue: &Queue, bins: Bins) -> Result<Self> {
-        let recipe = Recipe::new::<T>("Histogram", "histogram.cl", Workload::Own(shape))
+        let recipe = Recipe::new::<T>("Histogram", "histogram.cl", Workload::Histogram)
             .define("IN_BYTES", size_of::<T>())
             .define("IN_IS_FLOAT", u8::from(T::IS_FLOAT))
             .define("HAS_WIDE_ATOMICS", u8::from(queue.settings().int64_atomics))

@@ -46,7 +46,7 @@ impl Work {
     ) -> Result<Programs> {
         let op = op.into_definition();
         let complete = op.is_complete();
-        let recipe = Recipe::new::<T>(self.primitive, "segmented.cl", Workload::Own(shape));
+        let recipe = Recipe::new::<T>(self.primitive, "segmented.cl", Workload::Segments);
         self.programs(queue, recipe.operator(queue, op), complete)
     }
 
@@ -55,7 +55,7 @@ impl Work {
         let range_bytes = (2 * size_of::<T>()).max(size_of::<u64>());
         let recipe = Recipe {
             carry_bytes: size_of::<u64>() + 2 * wide.bytes() + range_bytes,
-            ..Recipe::new::<T>(self.primitive, "segmented_stats.cl", Workload::Own(stats_shape))
+            ..Recipe::new::<T>(self.primitive, "segmented_stats.cl", Workload::SegmentMoments)
         };
         let recipe = recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT));
         self.programs(queue, recipe, true)
@@ -104,26 +104,4 @@ fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
     let end_bytes = 2 * size_of::<u32>() + listed * size_of::<u16>();
     shape.group * ((shape.rows | 1) * pack_bytes + end_bytes)
         + (shape.group + LOOK_BACK_WINDOW + 2) * recipe.carry_bytes
-}
-
-#[rustfmt::skip]
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu,    _)      => (  1, 4,  8, 32, 8),
-        (_,              1)      => (256, 2, 16,  1, 4),
-        (_,              2)      => (256, 4,  8,  1, 4),
-        (Family::Nvidia, ..=4)   => (256, 8,  4,  1, 3),
-        (_,              ..=4)   => (128, 8,  4,  1, 8),
-        (_,              ..=8)   => (256, 7,  2,  1, 4),
-        (_,              ..=32)  => (128, 8,  1,  1, 4),
-        _                        => ( 64, 4,  1,  1, 4),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
-
-fn stats_shape(family: Family, element_bytes: usize) -> TileShape {
-    match (family, shape(family, element_bytes)) {
-        (Family::Cpu, shape) => shape,
-        (_, shape) => TileShape { group: 128, groups_per_unit: 5, ..shape },
-    }
 }

@@ -3,34 +3,15 @@
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe};
 use crate::runtime::{Launch, Region};
-use crate::tuning::{TileShape, Workload};
-use crate::{Element, Error, Family, Output, Queue, Result};
+use crate::tuning::Workload;
+use crate::{Element, Error, Output, Queue, Result};
 
 const SHORT_OUTPUT: &str = "an output was too short for the number of results found";
-
-fn shape(family: Family, element_bytes: usize) -> TileShape {
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, element_bytes) {
-        (Family::Cpu, ..=8) => (1, 256, 16, 1, 8),
-        (Family::Cpu, _) => (1, 256, 2, 1, 8),
-        (Family::Nvidia, 1) => (256, 4, 16, 1, 4),
-        (Family::Nvidia, 2) => (128, 16, 8, 1, 4),
-        (Family::Nvidia, ..=4) => (128, 16, 4, 1, 4),
-        (Family::Nvidia, ..=8) => (128, 16, 2, 1, 4),
-        (Family::Nvidia, ..=16) => (128, 16, 1, 1, 4),
-        (_, 1) => (128, 4, 16, 1, 8),
-        (_, 2) => (128, 8, 8, 1, 8),
-        (_, ..=4) => (128, 8, 4, 1, 8),
-        (_, ..=8) => (128, 8, 2, 1, 8),
-        (_, ..=32) => (128, 8, 1, 1, 8),
-        _ => (128, 1, 1, 1, 4),
-    };
-    TileShape { group, rows, pack, block_tiles, groups_per_unit }
-}
 
 /// The caller adds what marks an element: see `cl/lib/marks.cl`.
 pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
     const LOOK_BACK_WINDOW: usize = 128;
-    let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Own(shape));
+    let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Compaction);
     recipe.carry_bytes = size_of::<u64>();
     recipe.local_bytes = |recipe, shape, _| {
         // Positions have 16 bits, so a longer tile fits no device.
