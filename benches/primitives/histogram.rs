@@ -75,7 +75,7 @@ fn weighted(
     len: usize,
     plan: impl FnOnce() -> clprims::Result<Histogram<f32>>,
 ) -> Result<()> {
-    const NAME: &str = "histogram-f32/weighted";
+    const NAME: &str = "histogram-weighted-f32";
     if !bench.wants(NAME) {
         return Ok(());
     }
