@@ -127,7 +127,9 @@ fn table(out: &mut dyn Write, table: &Table, most_rows: usize) -> Result<()> {
     for (name, Group { summary, quartiles }) in rows {
         write!(out, "{:width$} {:>9}", shown(name), summary.count)?;
         let computed = [summary.mean, summary.std_dev(0)].map(|value| format!("{value:.3}"));
-        let read = [summary.min, quartiles[1], summary.max].map(|v| as_typed(v).to_string());
+        // Between two readings their rounding shows: 13.8 and 14.1 would give 13.950001.
+        let median = ((quartiles[1] * 1e3).round() / 1e3).max(summary.min).min(summary.max);
+        let read = [summary.min, median, summary.max].map(|v| as_typed(v).to_string());
         for figure in computed.iter().chain(&read) {
             write!(out, " {:>9}", if summary.count > 0 { figure } else { "-" })?;
         }

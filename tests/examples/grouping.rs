@@ -44,6 +44,12 @@ fn mixed_rows_give_the_same_table_with_and_without_a_device() {
 }
 
 #[test]
+fn a_median_between_two_readings_has_no_stray_digits() {
+    let table = on_device(&[], "A 13.8\nA 14.1\nB 1.2345\n");
+    table.prints(&["13.8     13.95      14.1\n", "1.2345    1.2345    1.2345\n"]);
+}
+
+#[test]
 fn thousands_of_stations_are_all_found_and_listed_on_request() {
     let row = |i: u32| format!("{} 2001 1 1 0 {}\n", i * 7 % 5000, i * 7 % 5000 + i / 5000);
     let file: String = (0..20_000).map(row).collect();
