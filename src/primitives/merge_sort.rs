@@ -37,7 +37,7 @@ impl_plan!(MergeSort<T>);
 impl<T: Number> MergeSort<T> {
     /// Sorts ascending in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, &comparison::total_order::<T>())?;
+        let plan = Self::by(queue, comparison::total_order::<T>())?;
         plan.prepare()?;
         Ok(plan)
     }
@@ -51,7 +51,7 @@ impl<T: Element> MergeSort<T> {
     /// It only ever sees real keys, and must give the same answer for the same two. If it is not a
     /// strict weak order, as `a < b` is not among NaNs, the result holds every element once, in no
     /// stated order.
-    pub fn by(queue: &Queue, less: &str) -> Result<Self> {
+    pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
         let recipe = comparison::comparing(tiles::recipe::<T>("MergeSort", "merge_sort.cl"), less);
         Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
     }

@@ -33,7 +33,7 @@ impl_plan!(Search<T>);
 impl<T: Number> Search<T> {
     /// For input that ascends in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, &comparison::total_order::<T>())?;
+        let plan = Self::by(queue, comparison::total_order::<T>())?;
         plan.prepare()?;
         Ok(plan)
     }
@@ -41,7 +41,7 @@ impl<T: Number> Search<T> {
 
 impl<T: Element> Search<T> {
     /// For input sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
-    pub fn by(queue: &Queue, less: &str) -> Result<Self> {
+    pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
         let recipe = Recipe::new::<T>("Search", "search.cl", Workload::Search);
         let programs = Programs::new(queue, comparison::comparing(recipe, less));
         Ok(Self { programs, element: PhantomData })

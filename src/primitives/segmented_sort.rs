@@ -56,7 +56,7 @@ impl<K: Number> SegmentedSort<K> {
             },
             ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::SegmentedSort)
         };
-        let recipe = comparison::comparing(recipe, &comparison::total_order::<K>());
+        let recipe = comparison::comparing(recipe, comparison::total_order::<K>());
         let plan = Self { programs: Programs::new(queue, recipe), key: PhantomData };
         plan.prepare()?;
         Ok(plan)

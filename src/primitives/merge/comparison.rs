@@ -10,7 +10,7 @@ pub fn total_order<T: Number>() -> String {
     format!("TO_KEY({0}, {stored}a) < TO_KEY({0}, {stored}b)", T::CL_NAME)
 }
 
-pub fn comparing(recipe: Recipe, less: &str) -> Recipe {
+pub fn comparing(recipe: Recipe, less: impl Into<String>) -> Recipe {
     let signature = "bool is_less(in_t a, in_t b";
     let expressions = vec![Expression { label: "comparison", signature, text: less.into() }];
     Recipe { expressions, ..recipe }

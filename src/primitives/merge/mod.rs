@@ -38,7 +38,7 @@ impl_plan!(Merge<T>);
 impl<T: Number> Merge<T> {
     /// For inputs that ascend in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, &comparison::total_order::<T>())?;
+        let plan = Self::by(queue, comparison::total_order::<T>())?;
         plan.prepare()?;
         Ok(plan)
     }
@@ -46,7 +46,7 @@ impl<T: Number> Merge<T> {
 
 impl<T: Element> Merge<T> {
     /// For inputs sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
-    pub fn by(queue: &Queue, less: &str) -> Result<Self> {
+    pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
         let recipe = comparison::comparing(tiles::recipe::<T>("Merge", "merge.cl"), less);
         Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
     }
