@@ -12,7 +12,7 @@ pub(crate) use expression::Expression;
 pub(crate) use kernels::Kernels;
 pub use parameter::Parameter;
 pub(crate) use programs::Programs;
-pub(crate) use recipe::{Recipe, Wide};
+pub(crate) use recipe::{LOOK_BACK_WINDOW, Recipe, Wide};
 pub(crate) use source::{declaration, explain};
 pub(crate) use tiling::Tiling;
 

@@ -6,6 +6,9 @@ use crate::op::{Definition, Kind};
 use crate::tuning::{TileShape, Workload};
 use crate::{Element, Elements, Queue};
 
+/// The carries that `cl/lib/look_back.cl` keeps in local memory.
+pub const LOOK_BACK_WINDOW: usize = 128;
+
 pub struct Recipe {
     pub primitive: &'static str,
     /// The kernel file, under `cl/`.
@@ -78,7 +81,6 @@ impl Recipe {
 
     /// Defines what `cl/lib/op.cl` and `cl/lib/tile_scan.cl` need.
     pub fn operator<A: Element>(mut self, queue: &Queue, op: Definition<A>) -> Self {
-        const LOOK_BACK_WINDOW: usize = 128;
         self.accumulator = ClType::of::<A>();
         let computed = self.accumulator.computed();
         self.carry_bytes = computed.bytes;

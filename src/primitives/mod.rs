@@ -1,5 +1,6 @@
 //! One file or folder for each primitive: check the arguments, pick a shape, launch.
 
+mod count;
 mod exact_sum;
 mod gather;
 mod histogram;

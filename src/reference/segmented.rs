@@ -1,10 +1,8 @@
 //! Each twin takes the twin of the work on one segment, such as [`sum`](super::sum).
 
-use std::ops::Range;
+use bytemuck::Pod;
 
-use bytemuck::{Pod, bytes_of};
-
-use super::segments;
+use super::{equal_bits, run_lengths, segments};
 use crate::error::check_len;
 use crate::{IndexType, Result};
 
@@ -50,7 +48,8 @@ pub fn reduce_by_key<K: Pod, T, A>(
     reduce: impl Fn(&[T]) -> A,
 ) -> Result<(Vec<K>, Vec<A>)> {
     check_len("reference::reduce_by_key", "values", keys.len(), values.len())?;
-    Ok(runs(keys).map(|run| (keys[run.start], reduce(&values[run]))).unzip())
+    let runs = run_lengths(keys, equal_bits).into_iter();
+    Ok(runs.map(|(key, start, len)| (key, reduce(&values[start..start + len]))).unzip())
 }
 
 /// The twin of [`ScanByKey`](crate::ScanByKey): `scan` gives one run's results.
@@ -60,13 +59,6 @@ pub fn scan_by_key<K: Pod, T, A>(
     scan: impl Fn(&[T]) -> Vec<A>,
 ) -> Result<Vec<A>> {
     check_len("reference::scan_by_key", "values", keys.len(), values.len())?;
-    Ok(runs(keys).flat_map(|run| scan(&values[run])).collect())
-}
-
-fn runs<K: Pod>(keys: &[K]) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    keys.chunk_by(|a, b| bytes_of(a) == bytes_of(b)).map(move |run| {
-        end += run.len();
-        end - run.len()..end
-    })
+    let runs = run_lengths(keys, equal_bits).into_iter();
+    Ok(runs.flat_map(|(_, start, len)| scan(&values[start..start + len])).collect())
 }

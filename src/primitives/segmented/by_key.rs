@@ -4,7 +4,8 @@ use super::launches::{Call, Runs};
 use super::recipes::{Ends, Work};
 use crate::error::check_len;
 use crate::plan::{Programs, impl_plan};
-use crate::{Element, Error, GroupSummary, Input, Number, Operator, Output, Queue, Result};
+use crate::primitives::count::{Count, check_room};
+use crate::{Element, GroupSummary, Input, Number, Operator, Output, Queue, Result};
 
 const REDUCE: &str = "ReduceByKey";
 const SCAN: &str = "ScanByKey";
@@ -16,7 +17,7 @@ const SCAN: &str = "ScanByKey";
 /// for each distinct key.
 ///
 /// A call reads the keys and values once; outside the `nvidia` family it reads the keys twice, and
-/// the values of long runs too. The same plan, data and offsets give the same bits.
+/// the values of long runs too. The same plan, data and view offsets give the same bits.
 ///
 /// ```
 /// # use clprims::*;
@@ -71,57 +72,54 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
     /// Writes each run's key and result, then waits and returns the number of runs.
     ///
     /// Longer outputs keep their tails. One that is too short is an
-    /// [`Error::OutputTooShort`], which gives the length needed.
+    /// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
     pub fn run(
         &self,
         keys: impl Input<K>,
         values: impl Input<T>,
-        mut output_keys: impl Output<K>,
-        mut output: impl Output<A>,
+        output_keys: impl Output<K>,
+        output: impl Output<A>,
     ) -> Result<usize> {
-        check_len(REDUCE, "values", keys.element_count(), values.element_count())?;
-        let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
-        let (keys, input) = (queue.stage(&keys)?, &queue.stage(&values)?);
-        queue.overwrite_front(&mut output_keys, |output_keys| {
-            queue.overwrite_front(&mut output, |output| {
-                let needed = queue.compute_value::<u64>(|count| {
-                    let runs = Runs { keys: output_keys, count, flags_overflow: false };
-                    Call { kernels, input, output }.reduce_by_key(&keys, runs)
-                })? as usize;
-                let rooms = [("output_keys", output_keys.len), ("output", output.len)];
-                match rooms.into_iter().find(|&(_, actual)| actual < needed) {
-                    None => Ok(needed),
-                    Some((argument, actual)) => {
-                        Err(Error::OutputTooShort { call: REDUCE, argument, needed, actual })
-                    }
-                }
-            })
-        })
+        self.write(keys, values, output_keys, output, Count::Returned)
     }
 
     /// As [`run`](Self::run), but writes the number of runs to the one element of `count`, and
     /// does not wait.
     ///
     /// If an output is too short, nothing is written past its end, `count` is still the number of
-    /// runs, and the next call that waits returns [`Error::BadIndex`].
+    /// runs, and the next call that waits returns [`Error::BadIndex`](crate::Error::BadIndex).
     pub fn run_into(
         &self,
         keys: impl Input<K>,
         values: impl Input<T>,
-        mut output_keys: impl Output<K>,
-        mut output: impl Output<A>,
-        mut count: impl Output<u64>,
+        output_keys: impl Output<K>,
+        output: impl Output<A>,
+        count: impl Output<u64>,
     ) -> Result<()> {
+        let write = |count: Count| self.write(keys, values, output_keys, output, count);
+        Count::store_in(self.programs.queue(), REDUCE, count, write)
+    }
+
+    fn write(
+        &self,
+        keys: impl Input<K>,
+        values: impl Input<T>,
+        output_keys: impl Output<K>,
+        output: impl Output<A>,
+        count: Count,
+    ) -> Result<usize> {
         check_len(REDUCE, "values", keys.element_count(), values.element_count())?;
-        check_len(REDUCE, "count", 1, count.element_count())?;
         let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
         let (keys, input) = (queue.stage(&keys)?, &queue.stage(&values)?);
-        queue.update(&mut output_keys, |output_keys| {
-            queue.update(&mut output, |output| {
-                queue.overwrite(&mut count, |count| {
-                    let runs = Runs { keys: output_keys, count, flags_overflow: true };
+        count.write_front(queue, output_keys, |output_keys| {
+            count.write_front(queue, output, |output| {
+                let found = count.find(queue, |count, flag_shortage| {
+                    let runs = Runs { keys: output_keys, count, flag_shortage };
                     Call { kernels, input, output }.reduce_by_key(&keys, runs)
-                })
+                })?;
+                let needed = found.unwrap_or(0);
+                check_room(REDUCE, "output_keys", needed, output_keys.len)?;
+                check_room(REDUCE, "output", needed, output.len).map(|()| needed)
             })
         })
     }
@@ -135,8 +133,8 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
 /// writes `A`.
 ///
 /// Runs are those of [`ReduceByKey`]. A call reads the keys and values once, and outside the
-/// `nvidia` family up to twice if runs are long. The same plan, data and offsets give the same
-/// bits.
+/// `nvidia` family up to twice if runs are long. The same plan, data and view offsets give the
+/// same bits.
 ///
 /// ```
 /// # use clprims::*;

@@ -3,10 +3,9 @@
 use super::recipes::looks_back;
 use crate::Result;
 use crate::plan::{Kernels, Tiling};
+use crate::primitives::count::shortage_flag;
 use crate::primitives::offsets::BAD_OFFSETS;
 use crate::runtime::{Launch, Region};
-
-const NO_ROOM: &str = "there were more runs of keys than the outputs had room for";
 
 /// One call: its values, and the output for their prefixes or totals.
 pub struct Call<'a> {
@@ -20,7 +19,7 @@ pub struct Runs<'a> {
     pub keys: &'a Region,
     pub count: &'a Region,
     /// Whether outputs that are too short raise the fault flag.
-    pub flags_overflow: bool,
+    pub flag_shortage: bool,
 }
 
 impl<'a> Call<'a> {
@@ -39,13 +38,11 @@ impl<'a> Call<'a> {
         if self.input.len == 0 {
             return queue.fill_region(runs.count, &0u64.to_ne_bytes());
         }
+        let room = self.output.len.min(runs.keys.len);
         self.carry_through(self.chained_tiling(self.input), |launch| {
             let launch = launch.region(keys).region(self.output).region(runs.keys);
-            let launch = launch.count(self.output.len.min(runs.keys.len)).region(runs.count);
-            match runs.flags_overflow {
-                true => launch.fault_flag(recipe.primitive, NO_ROOM),
-                false => launch.pointer(None).value(0u32),
-            }
+            let launch = launch.count(room).region(runs.count);
+            shortage_flag(launch, recipe.primitive, runs.flag_shortage && room < self.input.len)
         })
     }
 

@@ -1,6 +1,6 @@
 //! The programs of `cl/lib/segment_kernels.cl`.
 
-use crate::plan::{Programs, Recipe, Wide};
+use crate::plan::{LOOK_BACK_WINDOW, Programs, Recipe, Wide};
 use crate::tuning::{TileShape, Workload};
 use crate::{Element, Error, Family, IndexType, Number, Operator, Queue, Result};
 
@@ -8,7 +8,6 @@ use crate::{Element, Error, Family, IndexType, Number, Operator, Queue, Result};
 const MAX_STRIP: usize = 32;
 /// Positions in a tile are listed in 16 bits.
 const MAX_TILE: usize = 1 << 16;
-const LOOK_BACK_WINDOW: usize = 128;
 
 /// What says where the segments end.
 pub enum Ends {

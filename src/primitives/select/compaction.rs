@@ -1,16 +1,13 @@
 //! The host's side of `cl/select.cl`.
 
-use crate::error::check_len;
-use crate::plan::{Kernels, Programs, Recipe};
+use crate::plan::{Kernels, LOOK_BACK_WINDOW, Recipe};
+use crate::primitives::count::{Count, check_room, shortage_flag};
 use crate::runtime::{Launch, Region};
 use crate::tuning::Workload;
-use crate::{Element, Error, Output, Queue, Result};
-
-const SHORT_OUTPUT: &str = "an output was too short for the number of results found";
+use crate::{Element, Error, Queue, Result};
 
 /// The caller adds what marks an element: see `cl/lib/marks.cl`.
 pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
-    const LOOK_BACK_WINDOW: usize = 128;
     let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Compaction);
     recipe.carry_bytes = size_of::<u64>();
     recipe.local_bytes = |recipe, shape, _| {
@@ -65,60 +62,20 @@ impl<'a> Outputs<'a> {
     }
 
     fn check_room(&self, call: &'static str, len: usize, count: usize) -> Result<()> {
-        let mut needs = (self.of_marked().map(|output| (output, count)))
-            .chain(self.rest.map(|output| (output, len - count)));
-        match needs.find(|((_, region), needed)| region.len < *needed) {
-            None => Ok(()),
-            Some(((argument, region), needed)) => {
-                Err(Error::OutputTooShort { call, argument, needed, actual: region.len })
-            }
-        }
+        (self.of_marked().map(|output| (output, count)))
+            .chain(self.rest.map(|output| (output, len - count)))
+            .try_for_each(|((name, region), needed)| check_room(call, name, needed, region.len))
     }
 }
 
-/// Where a call leaves its count.
-#[derive(Clone, Copy)]
-pub enum Count<'a> {
-    /// The call waits for it.
-    Returned,
-    /// The call does not learn it, and returns 0 in its place.
-    Stored(&'a Region),
-}
-
-impl Count<'_> {
-    /// Lets `call` store its count in the user's `count`.
-    pub fn store_in(
-        programs: &Programs,
-        primitive: &'static str,
-        mut count: impl Output<u64>,
-        call: impl FnOnce(Count) -> Result<usize>,
-    ) -> Result<()> {
-        check_len(primitive, "count", 1, count.element_count())?;
-        programs.queue().overwrite(&mut count, |cell| call(Count::Stored(cell)).map(drop))
-    }
-
-    /// Lets `kernels` overwrite as many of `output`'s first elements as they count.
-    pub fn write_front<T: Element>(
-        self,
-        queue: &Queue,
-        mut output: impl Output<T>,
-        kernels: impl FnOnce(&Region) -> Result<usize>,
-    ) -> Result<usize> {
-        match self {
-            Self::Returned => queue.overwrite_front(&mut output, kernels),
-            Self::Stored(_) => queue.update(&mut output, kernels),
+/// Compacts all of `input`.
+pub fn compact(kernels: &Kernels, input: &Region, outputs: Outputs, count: Count) -> Result<usize> {
+    let call = Compaction { kernels, input, outputs };
+    match count.find(kernels.queue, |cell, flag_shortage| call.enqueue(cell, flag_shortage))? {
+        Some(found) => {
+            outputs.check_room(kernels.recipe.primitive, input.len, found).map(|()| found)
         }
-    }
-
-    /// Compacts all of `input`.
-    pub fn compact(self, kernels: &Kernels, input: &Region, outputs: Outputs) -> Result<usize> {
-        let call = Compaction { kernels, input, outputs };
-        if let Self::Stored(cell) = self {
-            return call.enqueue(cell, true).map(|()| 0);
-        }
-        let count = kernels.queue.compute_value::<u64>(|cell| call.enqueue(cell, false))? as usize;
-        outputs.check_room(kernels.recipe.primitive, input.len, count)?;
-        Ok(count)
+        None => Ok(0),
     }
 }
 
@@ -154,11 +111,11 @@ impl<'a> Compaction<'a> {
             });
             let index_words = (outputs.index_bytes() / size_of::<u32>()) as u32;
             let launch = launch.region(count).value(index_words).count(room).count(rest_room);
-            // A flag that may be raised costs the next wait a read.
-            match flag_shortage && room.min(rest_room) < input.len {
-                true => launch.fault_flag(recipe.primitive, SHORT_OUTPUT),
-                false => launch.pointer(None).value(0u32),
-            }
+            shortage_flag(
+                launch,
+                recipe.primitive,
+                flag_shortage && room.min(rest_room) < input.len,
+            )
         };
         if queue.can_look_back() {
             return queue.with_mailbox(tiling.groups, recipe.carry_bytes, |mailbox, epoch| {

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::compaction::{self, Compaction, Count, Named, Outputs};
+use super::compaction::{self, Compaction, Named, Outputs, compact};
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
+use crate::primitives::count::{Count, check_room};
 use crate::runtime::Operand;
-use crate::{Element, Elements, Error, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
+use crate::{Element, Elements, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
 
 /// What [`Select`] and [`Partition`] read at an index: an [`Element`], or a tuple of 2 or 3.
 pub trait Selectable: Elements {
@@ -44,7 +45,7 @@ fn recipe<T: Selectable>(queue: &Queue, primitive: &'static str, predicate: Stri
 /// rest of your program, and is built on first use or by [`prepare`](Plan::prepare).
 ///
 /// Results go to the front of the output, which keeps its tail. One that is too short is an
-/// [`Error::OutputTooShort`], which gives the length needed.
+/// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
 ///
 /// A call is one launch that reads the input from memory once; in the `gpu` family, two that read
 /// it twice. Scratch is a few bytes for each tile. An element must fit in local memory.
@@ -102,9 +103,10 @@ impl<T: Selectable> Select<T> {
     /// As [`run`](Self::run), but writes the number to `count`, of length 1, without waiting.
     ///
     /// If `output` is too short, nothing is written past its end, `count` is still the number
-    /// accepted, and the next call that waits returns [`Error::BadIndex`]. A call that
+    /// accepted, and the next call that waits returns
+    /// [`Error::BadIndex`](crate::Error::BadIndex). A call that
     /// [streams](crate::QueueBuilder::streaming_memory) waits, and itself returns
-    /// [`Error::OutputTooShort`].
+    /// [`Error::OutputTooShort`](crate::Error::OutputTooShort).
     pub fn run_into(
         &self,
         inputs: impl Inputs<T>,
@@ -112,7 +114,7 @@ impl<T: Selectable> Select<T> {
         count: impl Output<u64>,
     ) -> Result<()> {
         let write = |count: Count| self.write(inputs, output, count, Outputs::of_values);
-        Count::store_in(&self.programs, "Select", count, write)
+        Count::store_in(self.programs.queue(), "Select", count, write)
     }
 
     /// Writes the indices of the accepted elements, waits, and returns their number. An output of
@@ -133,7 +135,7 @@ impl<T: Selectable> Select<T> {
         count: impl Output<u64>,
     ) -> Result<()> {
         let write = |count: Count| self.write(inputs, output, count, Outputs::of_indices);
-        Count::store_in(&self.programs, "Select", count, write)
+        Count::store_in(self.programs.queue(), "Select", count, write)
     }
 
     /// `role` says what `output` is for.
@@ -151,7 +153,7 @@ impl<T: Selectable> Select<T> {
         if matches!(count, Count::Stored(_)) && len <= queue.chunk_len(&inputs, staging) {
             return count.write_front(queue, output, |output| {
                 self.programs.stream(inputs, staging, |kernels, chunk| {
-                    count.compact(kernels, &chunk[0], role(Some(("output", output)))).map(drop)
+                    compact(kernels, &chunk[0], role(Some(("output", output))), count).map(drop)
                 })?;
                 Ok(0)
             });
@@ -174,15 +176,7 @@ impl<T: Selectable> Select<T> {
         if let Count::Stored(cell) = count {
             queue.fill_region(cell, &(needed as u64).to_ne_bytes())?;
         }
-        match needed <= room {
-            true => Ok(needed),
-            false => Err(Error::OutputTooShort {
-                call: "Select",
-                argument: "output",
-                needed,
-                actual: room,
-            }),
-        }
+        check_room("Select", "output", needed, room).map(|()| needed)
     }
 }
 
@@ -234,7 +228,7 @@ impl<T: Selectable> Partition<T> {
         count: impl Output<u64>,
     ) -> Result<()> {
         let split = |count: Count| self.split(inputs, accepted, rest, count);
-        Count::store_in(&self.programs, "Partition", count, split)
+        Count::store_in(self.programs.queue(), "Partition", count, split)
     }
 
     fn split(
@@ -253,7 +247,7 @@ impl<T: Selectable> Partition<T> {
             let rejected = count.write_front(queue, rest, |rest| {
                 let (values, rest) = (Some(("accepted", accepted)), Some(("rest", rest)));
                 let outputs = Outputs { values, rest, ..Outputs::default() };
-                Ok(input.len - count.compact(&kernels, input, outputs)?)
+                Ok(input.len - compact(&kernels, input, outputs, count)?)
             })?;
             Ok(input.len - rejected)
         })

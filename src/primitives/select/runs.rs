@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::compaction::{self, Count, Outputs};
+use super::compaction::{self, Outputs};
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
+use crate::primitives::count::Count;
 use crate::{Element, IndexType, Input, Output, Plan, Queue, Result};
 
 /// Without a test of its own, a run is of equal bits.
@@ -69,12 +70,14 @@ impl<T: Element> Unique<T> {
         output: impl Output<T>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        Count::store_in(&self.programs, "Unique", count, |count| self.write(keys, output, count))
+        Count::store_in(self.programs.queue(), "Unique", count, |count| {
+            self.write(keys, output, count)
+        })
     }
 
     fn write(&self, keys: impl Input<T>, output: impl Output<T>, count: Count) -> Result<usize> {
         count.write_front(self.programs.queue(), output, |output| {
-            let outputs = Outputs { values: Some(("output", output)), ..Outputs::default() };
+            let outputs = Outputs::of_values(Some(("output", output)));
             compact(&self.programs, keys, outputs, count)
         })
     }
@@ -146,7 +149,7 @@ impl<T: Element> RunLength<T> {
         count: impl Output<u64>,
     ) -> Result<()> {
         let write = |count: Count| self.write_with_starts(keys, values, starts, lengths, count);
-        Count::store_in(&self.programs, "RunLength", count, write)
+        Count::store_in(self.programs.queue(), "RunLength", count, write)
     }
 
     /// As [`run`](Self::run), without the starts.
@@ -168,7 +171,7 @@ impl<T: Element> RunLength<T> {
         count: impl Output<u64>,
     ) -> Result<()> {
         let write = |count: Count| self.write(keys, values, None, lengths, count);
-        Count::store_in(&self.programs, "RunLength", count, write)
+        Count::store_in(self.programs.queue(), "RunLength", count, write)
     }
 
     fn write_with_starts<I: IndexType>(
@@ -210,5 +213,5 @@ fn compact<T: Element>(
     count: Count,
 ) -> Result<usize> {
     let keys = programs.queue().stage(&keys)?;
-    count.compact(&programs.kernels()?, &keys, outputs)
+    compaction::compact(&programs.kernels()?, &keys, outputs, count)
 }

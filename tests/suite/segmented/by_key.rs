@@ -134,7 +134,7 @@ fn short_outputs_and_unequal_lengths_are_named() -> Result<()> {
         assert_error(result, &["`output` is 7", "20000 results"]);
         let mut count = queue.zeros(1)?;
         plan.run_into(&keys, &values, few_keys.view_mut(), few.view_mut(), &mut count)?;
-        assert_error(queue.finish(), &["ReduceByKey", "more runs of keys than"]);
+        assert_error(queue.finish(), &["ReduceByKey", "an output was too short"]);
         assert_eq!(few_keys.read()[..7], keys[..7]);
         assert_eq!(few.read(), [1.0; 7]);
 
