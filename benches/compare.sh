@@ -1,28 +1,45 @@
 #!/usr/bin/env bash
-# Runs CUB, PyTorch and this crate's benchmark on one NVIDIA GPU, and prints the peer's time over ours.
+# Runs a peer and this crate's benchmark on one device, and prints the peer's time over ours.
 #
-#   benches/compare.sh [NAME_START]...
+#   benches/compare.sh cuda|boost|pyopencl [NAME_START]...
 #
-# SIZES lists the lengths as powers of two. CUB_BENCH and CLPRIMS_BENCH name programs that are
-# already built, for a machine without nvcc or cargo.
+# `cuda` is CUB and PyTorch, on an NVIDIA GPU. The others run on any OpenCL device, and
+# CLPRIMS_DEVICE must give a part of its name. SIZES lists the lengths as powers of two. PEER_BENCH
+# and CLPRIMS_BENCH name programs that are already built, for a machine without compilers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sizes=${SIZES:-20,24,28}
+IFS=, read -ra size_list <<<"$sizes"
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
+peer=${PEER_BENCH:-$work/program}
 
-if [ -z "${CUB_BENCH:-}" ]; then
-    CUB_BENCH=$work/cub
-    nvcc -O3 -std=c++17 -arch=native benches/peers/cub.cu -o "$CUB_BENCH"
-fi
+case ${1:-} in
+cuda)
+    export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
+    [ -x "$peer" ] || nvcc -O3 -std=c++17 -arch=native benches/peers/cub.cu -o "$peer"
+    "$peer" "${size_list[@]}"
+    python3 -B benches/peers/pytorch.py "${size_list[@]}" ||
+        echo "note: without PyTorch, the selections have no peer" >&2
+    ;;
+boost)
+    [ -x "$peer" ] || c++ -O2 -std=c++17 benches/peers/boost.cpp -l:libOpenCL.so.1 -o "$peer"
+    "$peer" "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
+    ;;
+pyopencl)
+    python3 -B benches/peers/py_opencl.py \
+        "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
+    ;;
+*)
+    echo "usage: benches/compare.sh cuda|boost|pyopencl [NAME_START]..." >&2
+    exit 2
+    ;;
+esac >"$work/peer"
+shift
+
 ours=(cargo bench --quiet --bench primitives --)
 [ -z "${CLPRIMS_BENCH:-}" ] || ours=("$CLPRIMS_BENCH")
-
-IFS=, read -ra size_list <<<"$sizes"
-"$CUB_BENCH" "${size_list[@]}" >"$work/peer"
-python3 benches/peers/pytorch.py "${size_list[@]}" >>"$work/peer" ||
-    echo "note: without PyTorch, the selections have no peer" >&2
-CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA} "${ours[@]}" --sizes "$sizes" "$@" >"$work/ours"
+"${ours[@]}" --sizes "$sizes" "$@" >"$work/ours"
 awk '
     # A variant ("scan-f32/odd") is held against the plain row of the peer at about its length.
     function row(name, elements) { return name SUBSEP int(log(elements) / log(2) + 0.5) }

@@ -1,41 +1,14 @@
-"""PyTorch's median and top-k, timed by the same method as benches/primitives/harness.rs.
+"""PyTorch's median and top-k.
 
 Usage: pytorch.py BITS...    (lengths as powers of two)
 """
 
 import sys
-import time
-from collections.abc import Callable
 
 import torch
+from timing import require, time_rows
 
-WARM_UP_SECONDS = 0.02
-BUDGET_SECONDS = 0.1
-MIN_RUNS = 15
 TOP_K = 1024
-
-
-def run_for(work: Callable[[], object], budget: float, min_runs: int) -> list[float]:
-    begun = time.perf_counter()
-    times: list[float] = []
-    while len(times) < min_runs or time.perf_counter() - begun < budget:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return times
-
-
-def time_rows(names: list[str], length: int, work: Callable[[], object]) -> None:
-    """Prints the median time of `work`, which must wait for the device, under each name."""
-    run_for(work, WARM_UP_SECONDS, 2)
-    times = sorted(run_for(work, BUDGET_SECONDS, MIN_RUNS))
-    for name in names:
-        print(f"{name:<28}{length:>11}{times[len(times) // 2] * 1e6:>12.1f}")
-
-
-def require(holds: bool, what: str) -> None:
-    if not holds:
-        sys.exit(f"failed: {what}")
 
 
 def bench(length: int) -> None:

@@ -141,7 +141,7 @@ inline void search(size_t len) {
             thrust::lower_bound(thrust::device, sorted.data, sorted.data + len, values.data,
                                 values.data + len, bounds.data);
         };
-        time_row(name, len, work, [] {});
+        time_row(name, len, work, [] { wait(); });
         thrust::counting_iterator<size_t> first(0);
         IsFirstCopy right{sorted.data, values.data, bounds.data};
         require(thrust::all_of(thrust::device, first, first + len, right), name);

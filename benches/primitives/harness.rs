@@ -1,4 +1,4 @@
-//! Timing and the table. `benches/peers/harness.cuh` times the peer in the same way.
+//! Timing and the table. `benches/peers/timing.h` times the peer in the same way.
 
 use std::time::{Duration, Instant};
 
