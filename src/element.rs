@@ -93,14 +93,13 @@ pub(crate) mod sealed {
         fn times(self, other: Self) -> Self;
     }
 
-    pub trait Float: super::Number {}
-
     pub trait Widen<T> {
         fn widen(value: T) -> Self;
     }
 }
 
-use sealed::{Float, Lanes, Ordered, Widen};
+pub use float::Float;
+use sealed::{Lanes, Ordered, Widen};
 
 macro_rules! number {
     ($type:ty, $name:literal, $bits:literal, $add:expr) => {
@@ -169,7 +168,6 @@ macro_rules! integer {
 macro_rules! float {
     ($type:ty, $name:literal, $unsigned:ty, $bits:literal) => {
         number!($type, $name, $bits, std::ops::Add::add);
-        impl Float for $type {}
         float_order!($type, $unsigned);
     };
 }
@@ -209,6 +207,7 @@ integer!(i64, "long", u64, "ulong", i64);
 float!(f32, "float", u32, "uint");
 float!(f64, "double", u64, "ulong");
 
+mod float;
 #[cfg(feature = "half")]
 mod halves;
 

@@ -12,8 +12,8 @@ mod runtime;
 mod summary;
 mod tuning;
 
-pub use accumulator::{ExactAccumulator, Float};
-pub use element::{Addable, Element, Holds, IndexType, Integer, Number, Summable};
+pub use accumulator::ExactAccumulator;
+pub use element::{Addable, Element, Float, Holds, IndexType, Integer, Number, Summable};
 pub use error::{Error, Result};
 pub use kernel::{Kernel, KernelBuilder, WorkSize};
 pub use op::{Op, Operator};

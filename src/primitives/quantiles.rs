@@ -2,13 +2,12 @@ pub(super) mod selection;
 mod streamed;
 
 use self::selection::{Answer, Selection, Wanted};
-use crate::element::sealed::Float;
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 pub use crate::reference::QuantileMethod;
 use crate::reference::{check_fractions, check_not_empty, check_ranks};
 use crate::runtime::{BAD_INDEX, Launch, Region, Source};
-use crate::{Error, Input, Number, Output, Plan, Queue, Result, ViewMut};
+use crate::{Error, Float, Input, Number, Output, Plan, Queue, Result, ViewMut};
 
 const NAME: &str = "Quantiles";
 
@@ -21,7 +20,8 @@ const NAME: &str = "Quantiles";
 /// its values are equal: a sample brackets each rank, and the read keeps what lies within the
 /// brackets. In the rare case that one misses, the device finds that rank in a few more reads.
 /// From 2^24 elements on, scratch is under 5% of the input. Host data that does not fit the
-/// device is [streamed](crate::QueueBuilder::streaming_memory), about once for each 16 bits of `T`.
+/// device is [streamed](crate::QueueBuilder::streaming_memory): for a few quantiles, about once for
+/// each 16 bits of `T`, and for thousands, up to once for each 4.
 ///
 /// ```
 /// # use clprims::*;
@@ -182,11 +182,9 @@ impl<T: Number> Quantiles<T> {
         queries: &[u64],
     ) -> Result<Vec<Answer>> {
         let kernels = self.programs.kernels()?;
-        let mut answers = vec![Answer::default(); queries.len() * wanted.sides()];
-        kernels.queue.overwrite(&mut &mut answers, |answers| {
-            self.select(&kernels, input, wanted, queries, answers)
-        })?;
-        Ok(answers)
+        let answers = kernels.queue.scratch(queries.len() * wanted.sides(), size_of::<Answer>())?;
+        self.select(&kernels, input, wanted, queries, &answers)?;
+        kernels.queue.view(&answers).to_vec()
     }
 
     /// Selects, then launches `kernel` on the answers, their count, `output` and `more`.

@@ -90,6 +90,18 @@ fn quantiles_are_exact_across_chunks() -> Result<()> {
 }
 
 #[test]
+fn the_bound_does_not_limit_the_number_of_quantiles() -> Result<()> {
+    let queue = builder(Family::Cpu).streaming_memory(LIMIT).build()?;
+    let (plan, x) = (Quantiles::new(&queue)?, numbers::<f32>(&mut Rng::with_seed(0), 30_000));
+    let fractions: Vec<f64> = (0..=1000).map(|i| f64::from(i) / 1000.0).collect();
+    for x in [&x[..], &x[..100]] {
+        let expected = reference::quantiles(x, &fractions, QuantileMethod::Linear)?;
+        assert_eq!(plan.run(x, &fractions)?, expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn streamed_quantiles_skip_and_spoil_as_on_the_device() -> Result<()> {
     let queue = builder(Family::Cpu).streaming_memory(LIMIT).build()?;
     let plan = Quantiles::new(&queue)?;

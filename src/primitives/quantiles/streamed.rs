@@ -6,7 +6,7 @@ use super::{NAME, Quantiles};
 use crate::plan::{Programs, Recipe};
 use crate::runtime::Operand;
 use crate::tuning::Workload;
-use crate::{Histogram, Input, Number, Result};
+use crate::{Histogram, Input, Number, Result, ViewMut};
 
 /// Enough for two passes over 32-bit keys with eight quantiles.
 const MAX_BINS: usize = 1 << 18;
@@ -87,6 +87,7 @@ impl<T: Number> Quantiles<T> {
             Histogram::by_value(queue, 0..=u32::try_from(last_bin).unwrap_or(u32::MAX))?;
         let prefixes = queue.upload(digit.prefixes)?;
         let (mut counts, mut more) = (vec![0; last_bin + 1], vec![0; last_bin + 1]);
+        let on_device = queue.scratch(counts.len(), size_of::<u64>())?;
         let stream = queue.stream(vec![Operand::read(input)], 2 * size_of::<u32>());
         let bins = queue.scratch(stream.chunk_len(), size_of::<u32>())?;
         stream.run(
@@ -103,7 +104,8 @@ impl<T: Number> Quantiles<T> {
                         .value(u32::from(self.programs.has_switch("SKIP_VALUE")))
                         .value(self.no_data.to_order_key())
                 })?;
-                histogram.run(queue.view::<u32>(&bins), &mut more)?;
+                histogram.run(queue.view::<u32>(&bins), ViewMut(queue.view(&on_device)))?;
+                queue.copy(queue.view::<u64>(&on_device), &mut more)?;
                 counts.iter_mut().zip(&more).for_each(|(count, more)| *count += more);
                 Ok(())
             },
