@@ -124,7 +124,7 @@ pub(super) fn functions(recipe: &Recipe, variant: &Variant) -> String {
     for Expression { label, signature, text } in &recipe.expressions {
         let keyword = if words(text).any(|word| word == "return") { "" } else { "return" };
         let has_index = variant.streamed && signature.contains("ulong i");
-        let index = if has_index { "i += clprims_params->first_index;" } else { "" };
+        let index = if has_index { "i += clprims_params->first_index;\n" } else { "" };
         let (signature, floats) = halves_as_floats(recipe, signature);
         code += &format!(
             "INLINE {signature}, const params_t *clprims_params) {{

@@ -68,7 +68,8 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
         self
     }
 
-    /// Builds now what the first call would build.
+    /// Builds now what the first call would build. The first call that
+    /// [streams](crate::QueueBuilder::streaming_memory) may still build programs of its own.
     fn prepare(&self) -> Result<()> {
         self.programs().kernels().map(drop)
     }

@@ -146,6 +146,8 @@ impl Programs {
                 vec![queue.scratch(1, recipe.carry_bytes)?, queue.scratch(1, recipe.carry_bytes)?];
         }
         let kernels = streamed.as_ref().unwrap_or(self).kernels()?;
+        (stream.operands().iter().filter_map(Operand::device_output))
+            .try_for_each(|output| kernels.check_not_a_table(output))?;
         stream.run(
             |done| self.report(done),
             |chunk| {

@@ -82,7 +82,6 @@ impl<T: Elements, U: Element> Map<T, U> {
     /// Writes the operand at `output`.
     fn map(&self, operands: Vec<Operand>, output: usize) -> Result<()> {
         self.programs.stream(operands, 0, |kernels, chunk| {
-            kernels.check_not_a_table(&chunk[output])?;
             let tiling = kernels.tile_by_blocks(&chunk[output]);
             kernels.launch("map", tiling.groups, |launch| {
                 let launch = match chunk.len() == 1 && T::types().is_empty() {

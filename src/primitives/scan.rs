@@ -162,7 +162,6 @@ impl<T: Element, A: Element> Scan<T, A> {
         if input.len == 0 {
             return total.map_or(Ok(()), |total| kernels.queue.fill_region(total, start));
         }
-        kernels.check_not_a_table(output)?;
         let tiling = match self.strategy {
             ScanStrategy::TotalsThenScan => kernels.tile_by_device(output),
             _ => kernels.tile_by_blocks(output),

@@ -15,8 +15,8 @@ const NAME: &str = "TopK";
 /// the lowest index. A k above the input's length is an error.
 ///
 /// For a small k, a long input is read little more than once; for any k, about three times. Only
-/// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs.
-/// Host data that does not fit the device is [streamed](crate::QueueBuilder::streaming_memory) once.
+/// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs. Host data
+/// that does not fit the device is [streamed](crate::QueueBuilder::streaming_memory) once.
 ///
 /// ```
 /// # use clprims::*;

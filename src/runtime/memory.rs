@@ -59,9 +59,8 @@ impl Region {
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let (start, other_start) = (self.address().1, other.address().1);
-        Arc::ptr_eq(&self.memory, &other.memory)
-            && start < other_start + other.bytes()
-            && other_start < start + self.bytes()
+        let end = (start + self.bytes()).min(other_start + other.bytes());
+        Arc::ptr_eq(&self.memory, &other.memory) && start.max(other_start) < end
     }
 }
 

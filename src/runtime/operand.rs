@@ -3,16 +3,19 @@
 use super::Region;
 use crate::{Buffer, Element, Pinned, View, ViewMut};
 
-/// Elements to read: a [`Buffer`], [`View`], slice, array or `Vec`, or a reference to one.
+/// Elements to read: a [`Buffer`], [`View`], [`Pinned`], slice, array or `Vec`, or a reference to
+/// one.
 ///
 /// Host data is uploaded for the call, or read in place by a device that shares the host's memory.
+/// A memory-mapped file is a slice too: pass `bytemuck::cast_slice::<u8, f32>(&map)`.
 pub trait Input<T>: Readable<T> {
     // Clippy calls `run(&[1, 2])` a needless borrow unless the trait has a `&mut self` method.
     #[doc(hidden)]
     fn __borrows_are_welcome(&mut self) {}
 }
 
-/// Elements to overwrite: a [`ViewMut`], or `&mut` to a [`Buffer`], view, slice, array or `Vec`.
+/// Elements to overwrite: a [`ViewMut`], or `&mut` to a [`Buffer`], view, [`Pinned`], slice, array
+/// or `Vec`.
 ///
 /// An output is never resized. For one on the host, the call waits and downloads the result.
 pub trait Output<T>: Writable<T> {}

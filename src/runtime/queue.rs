@@ -157,9 +157,13 @@ impl QueueBuilder {
     /// Bounds the device memory that one call uses for host data, which is otherwise half of the
     /// device's.
     ///
-    /// The reductions, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`, `TopK` and
-    /// `RadixSort` take host data of any size, in chunks that keep within the bound. The other
-    /// primitives refuse a slice that is larger than it.
+    /// The reductions, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`,
+    /// `TopK` and `RadixSort` take host data of any size, in chunks that keep within the bound.
+    /// Any other slice that is larger than it is refused, a histogram's counts included. Scratch
+    /// that does not grow with the data, such as partial results, comes on top.
+    ///
+    /// A call that streams waits, and if it fails, part of its output may have been written.
+    /// Rounded float results keep their error bounds, but their last bits depend on the bound.
     ///
     /// ```
     /// # use clprims::*;

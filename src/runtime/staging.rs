@@ -57,6 +57,14 @@ impl<'a> Operand<'a> {
         self.host_bytes().map(|_| self.element_bytes)
     }
 
+    /// Where kernels write it, if that is on the device.
+    pub(crate) fn device_output(&self) -> Option<&Region> {
+        match &self.place {
+            Place::Device { region, is_written: true } => Some(region),
+            _ => None,
+        }
+    }
+
     fn host_bytes(&self) -> Option<&[u8]> {
         match &self.place {
             Place::Device { .. } => None,
@@ -217,7 +225,10 @@ impl Queue {
             _ if bytes as u64 > max_buffer => {
                 Some(format!("{} allows {max_buffer} in one buffer", self.device()))
             }
-            Some(limit) if bytes > limit => Some(format!("`streaming_memory` is {limit}")),
+            // No block of scratch is smaller than a page, so no bound can be.
+            Some(limit) if bytes > limit.max(PAGE_BYTES) => {
+                Some(format!("`streaming_memory` is {limit}"))
+            }
             _ => None,
         };
         if let Some(limit) = limit {
@@ -235,7 +246,15 @@ impl Queue {
 
     /// Finds the operand its region. A copy has `room` for that many elements, and is not yet
     /// [filled](Staged::upload).
-    pub(super) fn make_room<'a>(&'a self, operand: Operand<'a>, room: usize) -> Result<Staged<'a>> {
+    pub(super) fn make_room<'a>(
+        &'a self,
+        mut operand: Operand<'a>,
+        room: usize,
+    ) -> Result<Staged<'a>> {
+        if operand.is_read && matches!(operand.place, Place::HostMut(_)) {
+            // Found later, an earlier call's fault could leave keys moved but not their values.
+            self.check_fault_flag()?;
+        }
         let (region, copy) = match &operand.place {
             Place::Device { region, is_written: false } => {
                 (self.prepare_to_read(region).map(|()| region.clone())?, None)
@@ -243,7 +262,7 @@ impl Queue {
             Place::Device { region, is_written: true } => {
                 (self.prepare_to_write(region).map(|()| region.clone())?, None)
             }
-            _ => match self.borrow(&operand) {
+            _ => match self.borrow(&mut operand) {
                 Some(region) => (region, None),
                 None => {
                     let copy = self.scratch(room, operand.element_bytes)?;
@@ -255,7 +274,7 @@ impl Queue {
     }
 
     /// A region over the operand's own memory, if the device can work there.
-    fn borrow(&self, operand: &Operand) -> Option<Region> {
+    fn borrow(&self, operand: &mut Operand) -> Option<Region> {
         let bytes = operand.host_bytes().filter(|bytes| bytes.len() >= PAGE_BYTES)?;
         let skipped = bytes.as_ptr().addr() % PAGE_BYTES;
         let len = (skipped + bytes.len()).next_multiple_of(LINE_BYTES);
@@ -269,7 +288,12 @@ impl Queue {
         {
             return None;
         }
-        let start = bytes.as_ptr().wrapping_sub(skipped);
+        let first = match &mut operand.place {
+            // Nothing may write through a pointer that came from a shared borrow.
+            Place::HostMut(bytes) => bytes.as_mut_ptr().cast_const(),
+            _ => operand.host_bytes()?.as_ptr(),
+        };
+        let start = first.wrapping_sub(skipped);
         // SAFETY: the buffer lies in pages that the slice touches, and kernels keep to the
         // slice's region. `Staged` holds the slice's borrow, and waits for them when it is dropped.
         let mem = unsafe { Mem::over(&self.0.context.handle, start, len, writable) }.ok()?;

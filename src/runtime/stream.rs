@@ -80,6 +80,10 @@ impl<'a> Stream<'a> {
         self.chunk_len
     }
 
+    pub fn operands(&self) -> &[Operand<'a>] {
+        &self.operands
+    }
+
     pub fn is_split(&self) -> bool {
         self.chunk_len < self.len
     }

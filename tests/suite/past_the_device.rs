@@ -35,6 +35,9 @@ fn a_read_only_file_of_four_times_the_memory_is_reduced() -> Result<()> {
     let found = MinMax::new(&queue)?.run(&file[..])?.unwrap();
     assert_eq!((found.max, found.argmax, found.argmin), (7, len - 1, 0));
     assert_eq!(Reduce::sum(&queue)?.run(&file[..])?, 9);
+    let mut indices = [9u32; 2];
+    let refused = Select::new(&queue, "x != 0")?.indices(&file[..], &mut indices).unwrap_err();
+    assert!(refused.to_string().contains(&format!("{len} elements")) && indices == [9; 2]);
     let copying = Queue::builder(&device).family(Family::Nvidia).build()?;
     let words: &[u64] = bytemuck::cast_slice(&file[..1 << 32]);
     assert_eq!(Reduce::sum(&copying)?.run(words)?, u64::from_ne_bytes([2, 0, 0, 0, 0, 0, 0, 0]));

@@ -185,6 +185,52 @@ fn what_cannot_stream_says_so_with_the_sizes() -> Result<()> {
 }
 
 #[test]
+fn tables_are_read_and_checked_in_every_chunk() -> Result<()> {
+    for queue in cramped_queues() {
+        let prices = queue.upload(&[5u32, 20, 100])?;
+        let bill = Reduce::new(&queue, Op::<u64>::sum().map("price(x)"))?.with("price", &prices);
+        let mut items: Vec<u8> = [0, 1, 2].repeat(30_000);
+        assert_eq!(bill.run(&items)?, 30_000 * 125);
+        items[70_000] = 3;
+        assert_error(bill.run(&items), &["Reduce", "out of range"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_output_that_overlaps_a_table_is_refused_before_the_first_chunk() -> Result<()> {
+    let queue = cramped_queues().next().unwrap();
+    let (ones, mut output) = (vec![1u32; 50_000], queue.zeros::<u32>(50_000)?);
+    let map = Map::new(&queue, "x + last(0)")?.with("last", output.slice(49_999..)?);
+    assert_error(map.run(&ones, &mut output), &["overlaps the table `last`"]);
+    assert!(output.to_vec()?.iter().all(|&x| x == 0));
+    Ok(())
+}
+
+#[test]
+fn a_short_selection_fills_the_front_of_an_output_longer_than_the_bound() -> Result<()> {
+    let queue = cramped_queues().next().unwrap();
+    let (mut kept, mut count) = (vec![7u32; LIMIT], [0]);
+    Select::new(&queue, "x % 3 == 0 && i % 5")?.run_into(&[3u32, 6, 8], &mut kept, &mut count)?;
+    assert_eq!((&kept[..2], count), (&[6, 7][..], [1]));
+    Ok(())
+}
+
+#[test]
+fn a_bound_of_zero_streams_one_element_at_a_time() -> Result<()> {
+    let queue = builder(Family::Cpu).streaming_memory(0).build()?;
+    let (mut x, mut two, mut indices) = ([3u32, 9, 4, 6, 1], [0; 2], [0u32; 2]);
+    assert_eq!(Select::new(&queue, "x % 3 == 0 && i % 5")?.run(&x, &mut two)?, 2);
+    assert_eq!(two, [9, 6]);
+    TopK::new(&queue)?.smallest(&x, &mut two, &mut indices)?;
+    assert_eq!((two, indices), ([1, 3], [4, 0]));
+    assert_eq!(Quantiles::new(&queue)?.run(&x, &[0.5])?, [4.0]);
+    RadixSort::new(&queue)?.sort(&mut x)?;
+    assert_eq!(x, [1, 3, 4, 6, 9]);
+    Ok(())
+}
+
+#[test]
 fn tiny_tiles_stream() -> Result<()> {
     for family in FAMILIES {
         let queue = tiny(family).streaming_memory(2048).build()?;

@@ -134,9 +134,9 @@ impl<'a> Compaction<'a> {
         })
     }
 
-    fn check(&self, count: &Region) -> Result<()> {
+    /// Whether the outputs can hold every index and count among `len` elements.
+    pub fn check_index_type(&self, len: usize) -> Result<()> {
         let Self { kernels, outputs, .. } = self;
-        let len = kernels.first_index() + self.input.len;
         let largest = if outputs.run_lengths.is_some() { len } else { len.saturating_sub(1) };
         if outputs.index_bytes() == size_of::<u32>() && u32::try_from(largest).is_err() {
             return Err(Error::InvalidArgument(format!(
@@ -144,6 +144,12 @@ impl<'a> Compaction<'a> {
                 kernels.recipe.primitive
             )));
         }
+        Ok(())
+    }
+
+    fn check(&self, count: &Region) -> Result<()> {
+        let Self { kernels, input, outputs } = self;
+        self.check_index_type(input.len)?;
         let written = outputs.all().into_iter().flatten().map(|(_, region)| region);
         written.chain([count]).try_for_each(|region| kernels.check_not_a_table(region))
     }

@@ -150,7 +150,8 @@ impl<T: Selectable> Select<T> {
         let (len, room) = (inputs[0].len, output.element_count());
         let mut rest = Operand::overwrite(&mut output);
         let staging = rest.host_element_bytes().unwrap_or(0);
-        if matches!(count, Count::Stored(_)) && len <= queue.chunk_len(&inputs, staging) {
+        let fits = len <= queue.chunk_len(&inputs, staging) && queue.has_room_for(room, &[staging]);
+        if matches!(count, Count::Stored(_)) && fits {
             return count.write_front(queue, output, |output| {
                 self.programs.stream(inputs, staging, |kernels, chunk| {
                     compact(kernels, &chunk[0], role(Some(("output", output))), count).map(drop)
@@ -164,6 +165,7 @@ impl<T: Selectable> Select<T> {
             let input = &*chunk[0];
             let mut target = queue.stage_whole(rest.front(input.len))?;
             let call = Compaction { kernels, input, outputs: role(Some(("output", &target))) };
+            call.check_index_type(len)?;
             let found = queue.compute_value::<u64>(|cell| call.enqueue(cell, false))? as usize;
             needed += found;
             if needed <= room {
