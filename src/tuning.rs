@@ -109,11 +109,11 @@ pub(crate) enum Workload {
     ExactSum,
 }
 
-/// The shape for elements of `element_bytes`, before it is cut down to the device.
+/// The shape for elements of `bytes`, before it is cut down to the device.
 #[rustfmt::skip]
-pub(crate) fn shape(family: Family, workload: Workload, element_bytes: usize) -> TileShape {
+pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileShape {
     use {Family::*, Workload::*};
-    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, element_bytes) {
+    let (group, rows, pack, block_tiles, groups_per_unit) = match (family, workload, bytes) {
         (Cpu,    Network,                   _)     => (   1,  2048,  2,    1,  8),
         (Cpu,    Radix | Radix64,           _)     => (   1,  4093,  1,    1,  4),
         (Cpu,    Merge | SegmentedSort,     _)     => (   1, 16383,  1,    1,  8),

@@ -159,8 +159,8 @@ impl QueueBuilder {
     ///
     /// The reductions, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`,
     /// `TopK` and `RadixSort` take host data of any size, in chunks that keep within the bound.
-    /// Any other slice that is larger than it is refused, a histogram's counts included. Scratch
-    /// that does not grow with the data, such as partial results, comes on top.
+    /// Any other slice that is larger than it is refused, a histogram's counts included. Up to
+    /// 1 MiB of it is left for counters and partial results, which can pass a very small bound.
     ///
     /// A call that streams waits, and if it fails, part of its output may have been written.
     /// Rounded float results keep their error bounds, but their last bits depend on the bound.

@@ -234,7 +234,8 @@ impl Queue {
         if let Some(limit) = limit {
             return Err(Error::OutOfMemory {
                 details: format!(
-                    "this call cannot stream a slice of {bytes} bytes through the device, and {limit}"
+                    "this call cannot stream a slice of {bytes} bytes through the device, \
+                     and {limit}"
                 ),
             });
         }

@@ -10,6 +10,8 @@ use crate::{Queue, Result};
 const COPIED_CHUNK_BYTES: usize = 256 << 20;
 /// Where nothing is copied, chunks only pace the reports of progress.
 const BORROWED_CHUNK_BYTES: usize = 1 << 30;
+/// Room for the counters and partial results that a chunk of any length needs.
+const FIXED_SCRATCH_BYTES: usize = 1 << 20;
 
 /// Operands of one length, to be worked through in chunks.
 pub struct Stream<'a> {
@@ -54,8 +56,10 @@ impl Queue {
         let preferred =
             if self.uses_host_memory() { BORROWED_CHUNK_BYTES } else { COPIED_CHUNK_BYTES };
         let longest = (preferred / widest).min(self.max_buffer() / 2 / widest.max(scratch_bytes));
+        let bound = self.streaming_memory();
+        let for_chunks = bound - FIXED_SCRATCH_BYTES.min(bound / 2);
         // One chunk is worked on while the next arrives.
-        let affordable = self.streaming_memory() / (2 * on_host().sum::<usize>() + scratch_bytes);
+        let affordable = for_chunks / (2 * on_host().sum::<usize>() + scratch_bytes);
         // A power of two keeps the chunks of device operands aligned.
         1 << longest.min(affordable).max(1).ilog2()
     }
