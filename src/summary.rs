@@ -104,10 +104,7 @@ impl<T: Number> Summary<T> {
     /// Σ(x − mean)² / (count − `ddof`): 0 gives the population's variance and 1 the sample's.
     /// NaN unless `count > ddof`.
     pub fn variance(&self, ddof: u64) -> f64 {
-        match self.count.saturating_sub(ddof) {
-            0 => f64::NAN,
-            freedom => self.population_variance * (self.count as f64 / freedom as f64),
-        }
+        corrected_variance(self.population_variance, self.count, ddof)
     }
 
     /// The square root of [`variance`](Self::variance).
@@ -168,6 +165,13 @@ impl<T: Number> Summary<T> {
 }
 
 type Field = [u8; 8];
+
+pub(crate) fn corrected_variance(of_population: f64, count: u64, ddof: u64) -> f64 {
+    match count.saturating_sub(ddof) {
+        0 => f64::NAN,
+        freedom => of_population * (count as f64 / freedom as f64),
+    }
+}
 
 /// Turns native bytes into little-endian ones, or back.
 fn reorder(bytes: &mut [u8]) {

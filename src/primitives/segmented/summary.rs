@@ -1,5 +1,6 @@
 use bytemuck::{Pod, Zeroable};
 
+use crate::summary::corrected_variance;
 use crate::{Element, Number, Summary};
 
 /// The statistics of one segment or run of keys, from
@@ -42,10 +43,7 @@ impl GroupSummary {
     /// Σ(x − mean)² / (count − `ddof`): 0 gives the population's variance and 1 the sample's.
     /// NaN unless `count > ddof`.
     pub fn variance(&self, ddof: u64) -> f64 {
-        match self.count.saturating_sub(ddof) {
-            0 => f64::NAN,
-            freedom => self.population_variance * (self.count as f64 / freedom as f64),
-        }
+        corrected_variance(self.population_variance, self.count, ddof)
     }
 
     /// The square root of [`variance`](Self::variance).
