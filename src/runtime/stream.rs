@@ -109,7 +109,9 @@ impl<'a> Stream<'a> {
         if !self.is_split() {
             return complete(chunk);
         }
-        let side = queue.side_commands()?;
+        // A slice in place has no upload, and Oclgrind's checks crash across threads.
+        let overlaps = !queue.uses_host_memory() && !queue.device().is_oclgrind();
+        let side = if overlaps { queue.side_commands()? } else { queue.0.commands.clone() };
         for first in (self.chunk_len..self.len).step_by(self.chunk_len) {
             let next = self.next_chunk(first)?;
             // Earlier commands may still be using the scratch that it was given.
@@ -120,14 +122,15 @@ impl<'a> Stream<'a> {
                 sent.and(side.finish())
             };
             thread::scope(|scope| {
-                let uploader = thread::Builder::new().spawn_scoped(scope, upload);
+                let start = || thread::Builder::new().spawn_scoped(scope, upload).ok();
+                let uploader = overlaps.then(start).flatten();
                 complete(chunk)?;
                 queue.finish()?;
                 match uploader {
-                    Ok(uploader) => {
+                    Some(uploader) => {
                         uploader.join().unwrap_or_else(|p| std::panic::resume_unwind(p))
                     }
-                    Err(_) => upload(),
+                    None => upload(),
                 }
             })?;
             progress(first as f64 / self.len as f64);

@@ -14,7 +14,8 @@ fn check(queue: &Queue, max_bits: u32) -> Result<()> {
     let gather = Gather::<u32>::new(queue)?.up_to(&count);
     for (case, (len, mut rng)) in cases(6, max_bits).enumerate() {
         let count = [rng.usize(0..=len), len, rng.usize(0..=len), 0][case % 4];
-        queue.fill(cell.slice_mut(1..2)?, count as u64)?;
+        // Whole, as Oclgrind loses track of a write to the middle of a buffer.
+        queue.copy([u64::MAX, count as u64, u64::MAX], &mut cell)?;
         let steps = affine_steps(&mut rng, len);
         let found = chain.run(Guarded::new(queue, &mut rng, &steps).view())?;
         assert_eq!(found, reference::reduce(&steps[..count], [1, 0], compose), "{queue:?}");
