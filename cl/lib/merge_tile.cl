@@ -81,9 +81,10 @@ INLINE void merge_tile(local stage_t *stage, run_t runs[WAYS], run_t out, PARAMS
         stage_run(stage, runs[way], first[way]);
     }
     finish_staging(stage, end);
-    UNROLL for (uint apart = 1; apart < WAYS; apart *= 2) {
+    // Unrolled on CPUs too: as loops, these can crash under PoCL 5 and 7.
+    _Pragma("unroll") for (uint apart = 1; apart < WAYS; apart *= 2) {
         pair_t pair;
-        UNROLL for (uint way = 0; way < WAYS; way += 2 * apart) {
+        _Pragma("unroll") for (uint way = 0; way < WAYS; way += 2 * apart) {
             if (way == 0 || first[way] <= LOCAL_ID * ITEMS)
                 pair = (pair_t){first[way], len[way], first[way + apart], len[way + apart]};
             len[way] += len[way + apart];
