@@ -1,4 +1,4 @@
-// The tile shape. The host defines GROUP, ROWS, PACK and BLOCK_TILES (see src/tuning.rs),
+// The tile shape. The host defines GROUP, ROWS, PACK and BLOCK_TILES (see src/tuning/table.rs),
 // COMPUTE_UNITS, ON_CPU, and PTX: the major compute capability, or 0 where inline PTX is not used.
 
 #define TILE (GROUP * ROWS * PACK)

@@ -1,0 +1,114 @@
+//! Kernel families and the tile shapes that suit them.
+
+mod table;
+
+pub(crate) use table::shape;
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// A choice of default strategies, warp layer and tile shapes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Family {
+    /// For NVIDIA GPUs of compute capability 7.0 and up: warp shuffles, and single passes with
+    /// look-back. It also runs on CPU runtimes, for testing.
+    Nvidia,
+    /// For every other GPU: plain OpenCL C 1.2 in which no work-group waits for another.
+    Gpu,
+    /// For CPU runtimes: each work-item walks a long contiguous chunk, with no barriers.
+    Cpu,
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Nvidia => "nvidia",
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+        })
+    }
+}
+
+impl FromStr for Family {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        [Self::Nvidia, Self::Gpu, Self::Cpu]
+            .into_iter()
+            .find(|family| family.to_string().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| {
+                Error::InvalidArgument(format!(
+                    "`{name}` is not a kernel family; use `nvidia`, `gpu` or `cpu`"
+                ))
+            })
+    }
+}
+
+/// How a kernel cuts its input: a tile is `group × rows × pack` elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TileShape {
+    /// Work-items in a work-group.
+    pub group: usize,
+    /// Packs that each work-item holds.
+    pub rows: usize,
+    /// Neighbouring elements that move in one load or store; a power of two.
+    pub pack: usize,
+    /// Tiles that a work-group takes, where the launch grows with the input.
+    pub block_tiles: usize,
+    /// Work-groups for each compute unit, where it does not.
+    pub groups_per_unit: usize,
+}
+
+impl TileShape {
+    pub(crate) fn tile(&self) -> usize {
+        self.group * self.rows * self.pack
+    }
+
+    /// The next shape to try when this one needs too much of the device.
+    pub(crate) fn smaller(self, keep_group: bool) -> Option<Self> {
+        if self.rows > 1 && (keep_group || self.group == 1 || self.rows * 16 > self.group) {
+            Some(Self { rows: self.rows / 2, ..self })
+        } else if self.group > 1 && !keep_group {
+            Some(Self { group: self.group / 2, ..self })
+        } else if self.block_tiles > 1 {
+            Some(Self { block_tiles: self.block_tiles / 2, ..self })
+        } else {
+            (self.pack > 1).then_some(Self { pack: self.pack / 2, ..self })
+        }
+    }
+}
+
+/// Kernels that want the same shapes. For sorts an element is a key with its value, and for
+/// `Gather` and `Scatter` a value with its index.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Workload {
+    Reduce,
+    /// `Stats`, which needs more registers for each item.
+    Moments,
+    Scan,
+    Elementwise,
+    /// Elementwise work between types of different sizes.
+    Resizing,
+    Gather,
+    Scatter,
+    Network,
+    /// Odd row counts keep evenly spread digits out of one memory bank.
+    Radix,
+    /// The same with 64-bit keys.
+    Radix64,
+    Merge,
+    Search,
+    /// A work-item may hold at most 32 items.
+    Selection,
+    /// `Select`, and the others that keep some elements.
+    Compaction,
+    Segments,
+    SegmentMoments,
+    /// A segment leaves its last work-item part empty, so these have fewer rows than a merge's.
+    SegmentedSort,
+    Histogram,
+    ExactSum,
+}
