@@ -1,7 +1,9 @@
 //! Every primitive against its reference, on the device that `Device::best` picks.
 
 mod api;
+mod differential;
 mod exact_sum;
+mod faults;
 mod gather;
 #[cfg(feature = "half")]
 mod half;
@@ -10,6 +12,7 @@ mod host_memory;
 mod interop;
 mod kernel;
 mod large;
+mod load;
 mod map;
 mod merge;
 mod merge_sort;
@@ -32,7 +35,9 @@ mod small_devices;
 mod stats;
 mod streaming;
 mod streaming_order;
+mod sub_groups;
 mod support;
 mod top_k;
+mod tuning;
 mod up_to;
 mod vec_add;

@@ -1,0 +1,1 @@
+//! The tests of sub_groups.
