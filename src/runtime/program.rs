@@ -71,6 +71,16 @@ impl Program {
 
 impl Queue {
     pub(crate) fn program(&self, primitive: &'static str, source: &str) -> Result<Arc<Program>> {
+        self.program_in("CL1.2", primitive, source)
+    }
+
+    /// A program in this version of OpenCL C, unless the queue's options name one.
+    pub(crate) fn program_in(
+        &self,
+        standard: &str,
+        primitive: &'static str,
+        source: &str,
+    ) -> Result<Arc<Program>> {
         let context = &self.0.context;
         let parts = [&context.binary_target(), &self.binary_settings(), source];
         let key = binary::digest(parts.iter().flat_map(|part| part.as_bytes().iter().chain(b"\0")));
@@ -79,7 +89,8 @@ impl Queue {
             if let Some(program) = entry.as_ref().and_then(|entry| self.load_cached(entry, key)) {
                 return Ok(program);
             }
-            let program = self.compile(primitive, key, source)?;
+            let options = self.options_in(standard, "")?;
+            let program = Program::new(key, self.build_source(primitive, source, &options)?)?;
             if let Some(entry) = entry
                 && let Ok(file) = self.pack_binaries([&program])
             {
@@ -127,9 +138,15 @@ impl Queue {
     }
 
     pub(super) fn options_with(&self, more: &str) -> Result<CString> {
-        let options = format!("{}{more}", self.settings().compiler_options);
-        let standard = if options.contains("-cl-std=") { "" } else { "-cl-std=CL1.2" };
-        CString::new(format!("{standard}{options}"))
+        self.options_in("CL1.2", more)
+    }
+
+    fn options_in(&self, standard: &str, more: &str) -> Result<CString> {
+        let mut options = format!("{}{more}", self.settings().compiler_options);
+        if !options.contains("-cl-std=") {
+            options = format!("-cl-std={standard}{options}");
+        }
+        CString::new(options)
             .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
     }
 
@@ -144,10 +161,6 @@ impl Queue {
         let handle = ProgramHandle::from_binary(&self.0.context.handle, self.device().id(), code)?;
         handle.build(&self.options()?)?;
         Program::new(key, handle)
-    }
-
-    fn compile(&self, primitive: &'static str, key: u128, source: &str) -> Result<Program> {
-        Program::new(key, self.build_source(primitive, source, &self.options()?)?)
     }
 
     pub(super) fn build_source(
