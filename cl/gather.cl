@@ -1,12 +1,14 @@
-// Gather and Scatter. in_t is the type of the indices.
+// Gather and Scatter.
 //
 // The `dense` side has an element for each index, and the `sparse` side is the one indexed.
+#include "lib/index.cl"
 #include "lib/tile.cl"
 
+DEFINE_TILE_IO(indices, index_t)
 DEFINE_TILE_IO(values, value_t)
 
-#define INDEXING_ARGS                                                                    \
-    global const in_t *indices, ulong indices_offset, ulong len, uint head, ulong limit, \
+#define INDEXING_ARGS                                                                       \
+    global const index_t *indices, ulong indices_offset, ulong len, uint head, ulong limit, \
         global uint *fault_flag, uint fault_code
 
 // Runs `statement` on each of the work-group's tiles, with its indices in `at`.
@@ -17,9 +19,9 @@ DEFINE_TILE_IO(values, value_t)
     bool faulted = false;                                                    \
     FOR_EACH_TILE(index, tiles) {                                            \
         tile_t tile = tile_at(extent, index);                                \
-        in_t at[ROWS][PACK];                                                 \
+        index_t at[ROWS][PACK];                                              \
         SPECIALISE(tile, {                                                   \
-            load_input(at, indices, indices_offset, tile);                   \
+            load_indices(at, indices, indices_offset, tile);                 \
             FOR_EACH_ITEM(row, k)                                            \
                 faulted |= item_exists(tile, row, k) && at[row][k] >= limit; \
             statement;                                                       \
@@ -32,7 +34,7 @@ DEFINE_TILE_IO(values, value_t)
 
 #if GATHER
 
-INLINE void gather_tile(in_t at[ROWS][PACK], ulong limit, global const value_t *sparse,
+INLINE void gather_tile(index_t at[ROWS][PACK], ulong limit, global const value_t *sparse,
                         global value_t *dense, ulong dense_offset, tile_t tile) {
     const value_t zero = {{0}};
     value_t values[ROWS][PACK];
@@ -52,7 +54,7 @@ KERNEL void gather(INDEXING_ARGS, global const value_t *sparse, ulong sparse_off
 // A value that takes several stores could be torn by another with the same index. So with CLAIMS,
 // a first launch leaves one position in `owners` for each index, and only that one stores.
 #if CLAIMS
-INLINE void claim_tile(in_t at[ROWS][PACK], ulong limit, global uint *owners, tile_t tile) {
+INLINE void claim_tile(index_t at[ROWS][PACK], ulong limit, global uint *owners, tile_t tile) {
     FOR_EACH_VALID_ITEM(row, k) atomic_xchg(owners + at[row][k], (uint)item_index(tile, row, k));
 }
 
@@ -61,7 +63,7 @@ KERNEL void scatter_claims(INDEXING_ARGS, global uint *owners PARAM_ARGS) {
 }
 #endif
 
-INLINE void scatter_tile(in_t at[ROWS][PACK], ulong limit, global const uint *owners,
+INLINE void scatter_tile(index_t at[ROWS][PACK], ulong limit, global const uint *owners,
                          global value_t *sparse, global const value_t *dense, ulong dense_offset,
                          tile_t tile) {
     value_t values[ROWS][PACK];

@@ -1,9 +1,10 @@
-// Segments between offsets, of the type that the host defines as OFFSET.
+// Segments between offsets.
 //
 // segments_prepare reports bad offsets. The rest only stays within bounds on them.
+#include "lib/index.cl"
 
 typedef struct {
-    global const OFFSET *offsets;
+    global const index_t *offsets;
     ulong count;
     // How many segments end before every BLOCK_TILES-th tile.
     global ulong *cuts;
@@ -13,10 +14,10 @@ typedef struct {
 } segments_t;
 
 #define SEGMENTS_ARGS \
-    global const OFFSET *offsets, ulong offsets_offset, ulong segment_count, global ulong *cuts
+    global const index_t *offsets, ulong offsets_offset, ulong segment_count, global ulong *cuts
 #define SEGMENTS(extent) bind_segments(offsets + offsets_offset, segment_count, cuts, extent)
 
-INLINE segments_t bind_segments(global const OFFSET *offsets, ulong count, global ulong *cuts,
+INLINE segments_t bind_segments(global const index_t *offsets, ulong count, global ulong *cuts,
                                 extent_t extent) {
     ulong end = min((ulong)offsets[count], extent.len);
     segments_t segments = {offsets, count, cuts, extent, min((ulong)offsets[0], end), end};
@@ -105,8 +106,8 @@ INLINE void try_candidates(end_t ends[BATCH], segments_t segments, const window_
         }
     }
     FOR_EACH_IN_BATCH(b) {
-        global const OFFSET *offsets = segments.offsets + ends[b].segment;
-        OFFSET start = offsets[0], stop = offsets[1];
+        global const index_t *offsets = segments.offsets + ends[b].segment;
+        index_t start = offsets[0], stop = offsets[1];
         uint candidate = first + b * step, position = (uint)stop - 1 - (uint)tile.first;
         ends[b].position = position;
         ends[b].found = (candidate < count) & (start < stop)
@@ -125,7 +126,7 @@ INLINE void mark_ends(local shared_t *shared, segments_t segments, const window_
     }
     // The next tile may well have as many.
     ulong expected = min(span.end - span.first, segments.count - span.end);
-    prefetch_lines(segments.offsets + span.end, expected * sizeof(OFFSET));
+    prefetch_lines(segments.offsets + span.end, expected * sizeof(index_t));
 }
 
 // The first work-groups find `cut_count` cuts. Each of the others checks TILE offsets, and in a
@@ -142,12 +143,12 @@ KERNEL void segments_prepare(ulong len, uint head, SEGMENTS_ARGS, ulong cut_coun
     }
     const ulong first = (get_group_id(0) - cutting_groups) * TILE + LOCAL_ID;
     if (first > segment_count) return;
-    global const OFFSET *own = segments.offsets + first;
+    global const index_t *own = segments.offsets + first;
     const uint left = min(segment_count - first, (ulong)TILE);
     bool bad = first == 0 && segments.offsets[segment_count] > len;
     uint empty = 0;
     UNROLL for (uint k = 0; k < STRIP; k++) {
-        OFFSET start = own[min(k * GROUP, left)], stop = own[min(k * GROUP + 1, left)];
+        index_t start = own[min(k * GROUP, left)], stop = own[min(k * GROUP + 1, left)];
         bad |= start > stop;
         empty |= (uint)(start == stop && k * GROUP < left) << k;
     }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Recipe;
 use super::parameter::Value;
 use super::programs::Settings;
+use super::{Programs, Recipe};
 use crate::runtime::{BAD_INDEX, Launch, Program, Region, Staged};
 use crate::tuning::TileShape;
 use crate::{Error, Queue, Result};
@@ -19,6 +19,13 @@ pub(crate) struct Kernels<'a> {
     pub(super) settings: &'a Settings,
     pub(super) zipped: &'a [Staged<'a>],
     pub(super) link: Option<Link<'a>>,
+}
+
+impl Programs {
+    /// Builds the kernels for the present options, if they are new.
+    pub(crate) fn prepare(&self) -> Result<()> {
+        self.kernels().map(drop)
+    }
 }
 
 impl<'a> Kernels<'a> {

@@ -71,7 +71,7 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     /// Builds now what the first call would build. The first call that
     /// [streams](crate::QueueBuilder::streaming_memory) may still build programs of its own.
     fn prepare(&self) -> Result<()> {
-        self.programs().kernels().map(drop)
+        self.programs().prepare()
     }
 
     /// The compiled programs of this plan and of its copies, for

@@ -69,7 +69,7 @@ impl<T: Float> ExactSum<T> {
             ..recipe.define("BINS", bins.count).define("DIGIT_BITS", bins.digit_bits)
         };
         let programs = Programs::new(queue, recipe);
-        programs.kernels()?;
+        programs.prepare()?;
         Ok(Self { programs, element: PhantomData })
     }
 

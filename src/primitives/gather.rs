@@ -4,7 +4,7 @@ use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, Tiling, impl_plan};
 use crate::runtime::{BAD_INDEX, Launch, Region, Source};
 use crate::tuning::Workload;
-use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result, UpTo};
+use crate::{Element, Error, IndexType, Input, Output, Queue, Result, UpTo};
 
 /// Reads values at a list of indices: `output[i] = values[indices[i]]`.
 ///
@@ -22,26 +22,28 @@ use crate::{Element, Error, IndexType, Input, Output, Plan, Queue, Result, UpTo}
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Gather<T, I = u32> {
+pub struct Gather<T> {
     programs: Programs,
-    types: PhantomData<(T, I)>,
+    element: PhantomData<T>,
 }
 
-impl_plan!(Gather<T, I>);
-impl<T: Element, I: IndexType> UpTo for Gather<T, I> {}
+impl_plan!(Gather<T>);
+impl<T: Element> UpTo for Gather<T> {}
 
-impl<T: Element, I: IndexType> Gather<T, I> {
-    /// Builds the plan.
+impl<T: Element> Gather<T> {
+    /// A plan that builds its program on first use, for the type of the indices.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let programs =
-            programs::<T, I>(queue, "Gather", Workload::Gather).switch("direction", "GATHER");
-        let plan = Self { programs, types: PhantomData };
-        plan.prepare()?;
-        Ok(plan)
+        let programs = programs::<T>(queue, "Gather", Workload::Gather);
+        Ok(Self { programs: programs.switch("direction", "GATHER"), element: PhantomData })
+    }
+
+    /// Builds now what the first call with indices of `I` would build.
+    pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
+        self.programs.indexed_by::<I>().prepare()
     }
 
     /// Overwrites `output`, which is as long as `indices`.
-    pub fn run(
+    pub fn run<I: IndexType>(
         &self,
         values: impl Input<T>,
         indices: impl Input<I>,
@@ -51,7 +53,8 @@ impl<T: Element, I: IndexType> Gather<T, I> {
         if !self.programs.has_count() {
             check_host_indices("Gather", &indices, values.element_count())?;
         }
-        let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
+        let programs = self.programs.indexed_by::<I>();
+        let (queue, kernels) = (programs.queue(), programs.kernels()?);
         let (values, indices) = (queue.stage(&values)?, queue.stage(&indices)?);
         let mut output = queue.stage_whole(self.programs.output(&mut output))?;
         kernels.check_not_a_table(&output)?;
@@ -81,19 +84,19 @@ impl<T: Element, I: IndexType> Gather<T, I> {
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Scatter<T, I = u32> {
+pub struct Scatter<T> {
     programs: Programs,
     needs_claims: bool,
-    types: PhantomData<(T, I)>,
+    element: PhantomData<T>,
 }
 
-impl_plan!(Scatter<T, I>);
+impl_plan!(Scatter<T>);
 
 /// A claim is a 32-bit position, so longer inputs go in batches.
 const BATCH: usize = 1 << 31;
 
-impl<T: Element, I: IndexType> Scatter<T, I> {
-    /// Builds the plan.
+impl<T: Element> Scatter<T> {
+    /// A plan that builds its program on first use, for the type of the indices.
     pub fn new(queue: &Queue) -> Result<Self> {
         let needs_claims = match size_of::<T>() {
             1 | 2 | 4 => false,
@@ -101,11 +104,8 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
             _ => true,
         };
         let stores = if needs_claims { "CLAIMS" } else { "DIRECT" };
-        let programs =
-            programs::<T, I>(queue, "Scatter", Workload::Scatter).switch("stores", stores);
-        let plan = Self { programs, needs_claims, types: PhantomData };
-        plan.prepare()?;
-        Ok(plan)
+        let programs = programs::<T>(queue, "Scatter", Workload::Scatter).switch("stores", stores);
+        Ok(Self { programs, needs_claims, element: PhantomData })
     }
 
     /// Promises that no index occurs twice, as in a permutation. If one does, its element may
@@ -115,8 +115,13 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
         Self { programs: self.programs.switch("stores", "DIRECT"), needs_claims: false, ..self }
     }
 
+    /// Builds now what the first call with indices of `I` would build.
+    pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
+        self.programs.indexed_by::<I>().prepare()
+    }
+
     /// Writes `values`, which are as many as `indices`, into `output`.
-    pub fn run(
+    pub fn run<I: IndexType>(
         &self,
         values: impl Input<T>,
         indices: impl Input<I>,
@@ -124,7 +129,8 @@ impl<T: Element, I: IndexType> Scatter<T, I> {
     ) -> Result<()> {
         check_len("Scatter", "indices", values.element_count(), indices.element_count())?;
         check_host_indices("Scatter", &indices, output.element_count())?;
-        let (queue, kernels) = (self.programs.queue(), self.programs.kernels()?);
+        let programs = self.programs.indexed_by::<I>();
+        let (queue, kernels) = (programs.queue(), programs.kernels()?);
         let (values, indices) = (queue.stage(&values)?, queue.stage(&indices)?);
         let owners =
             self.needs_claims.then(|| queue.scratch(output.element_count(), size_of::<u32>()));
@@ -159,12 +165,8 @@ fn scatter(
     })
 }
 
-fn programs<T: Element, I: IndexType>(
-    queue: &Queue,
-    primitive: &'static str,
-    workload: Workload,
-) -> Programs {
-    let recipe = Recipe::new::<I>(primitive, "gather.cl", workload);
+fn programs<T: Element>(queue: &Queue, primitive: &'static str, workload: Workload) -> Programs {
+    let recipe = Recipe::new::<u32>(primitive, "gather.cl", workload);
     Programs::new(queue, recipe).moving_values(size_of::<T>())
 }
 

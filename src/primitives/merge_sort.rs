@@ -64,7 +64,7 @@ impl<T: Element> MergeSort<T> {
 
     /// Builds now what the first [`sort_pairs`](Self::sort_pairs) with values of `V` would build.
     pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
-        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+        self.programs.moving_values(size_of::<V>()).prepare()
     }
 
     /// Sorts `keys`.

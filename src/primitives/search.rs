@@ -1,10 +1,11 @@
 use std::marker::PhantomData;
 
+use super::indices::{check_fits, is_wide};
 use super::merge::comparison;
 use crate::error::check_len;
 use crate::plan::{Programs, Recipe, impl_plan};
 use crate::tuning::Workload;
-use crate::{Element, Error, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::{Element, IndexType, Input, Number, Output, Plan, Queue, Result};
 
 /// Finds where each of many values belongs in a sorted input, as NumPy's `searchsorted` does.
 ///
@@ -84,18 +85,14 @@ impl<T: Element> Search<T> {
     ) -> Result<()> {
         check_len("Search", "output", values.element_count(), output.element_count())?;
         let len = sorted.element_count();
-        if I::from(len).is_none() {
-            return Err(Error::InvalidArgument(format!(
-                "Search: a bound among {len} elements may not fit in u32; use a u64 output"
-            )));
-        }
+        check_fits::<I>("Search", len, len)?;
         let kernels = self.programs.kernels()?;
         let (sorted, values) = (kernels.queue.stage(&sorted)?, kernels.queue.stage(&values)?);
         kernels.queue.overwrite(&mut output, |output| {
             kernels.check_not_a_table(output)?;
             kernels.launch(kernel, values.len.div_ceil(kernels.shape.tile()), |launch| {
                 let launch = launch.region(&sorted).count(len).region(&values).count(values.len);
-                launch.region(output).value(u32::from(size_of::<I>() == size_of::<u64>()))
+                launch.region(output).value(u32::from(is_wide::<I>()))
             })
         })
     }

@@ -1,8 +1,8 @@
 use std::marker::PhantomData;
 
+use super::indices::{BAD_OFFSETS, stage_offsets};
 use super::merge::comparison;
 use super::merge::tiles::{self, Run, Tiles};
-use super::offsets::{self, BAD_OFFSETS};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::runtime::{Launch, Region, Source};
@@ -70,7 +70,7 @@ impl<K: Number> SegmentedSort<K> {
 
     /// Builds now what the first [`sort_pairs`](Self::sort_pairs) with values of `V` would build.
     pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
-        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+        self.programs.moving_values(size_of::<V>()).prepare()
     }
 
     /// Sorts each segment of `keys`.
@@ -80,7 +80,7 @@ impl<K: Number> SegmentedSort<K> {
         offsets: impl Input<I>,
     ) -> Result<()> {
         let (queue, len) = (self.programs.queue(), keys.element_count());
-        let staged = offsets::stage(queue, NAME, &offsets, len)?;
+        let staged = stage_offsets(queue, NAME, &offsets, len)?;
         let longest = longest_segment(&offsets, len);
         queue.update(&mut keys, |keys| self.sort_regions(keys, None, &staged, longest))
     }
@@ -94,7 +94,7 @@ impl<K: Number> SegmentedSort<K> {
     ) -> Result<()> {
         let (queue, len) = (self.programs.queue(), keys.element_count());
         check_len(NAME, "values", len, values.element_count())?;
-        let staged = offsets::stage(queue, NAME, &offsets, len)?;
+        let staged = stage_offsets(queue, NAME, &offsets, len)?;
         let longest = longest_segment(&offsets, len);
         queue.update(&mut keys, |keys| {
             queue.update(&mut values, |values| {

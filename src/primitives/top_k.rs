@@ -1,10 +1,11 @@
 use super::RadixSort;
+use super::indices::check_fits;
 use super::quantiles::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::reference::check_k;
 use crate::runtime::{Operand, Region, Source};
-use crate::{Error, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::{IndexType, Input, Number, Output, Plan, Queue, Result};
 
 const NAME: &str = "TopK";
 
@@ -88,10 +89,7 @@ impl<T: Number> TopK<T> {
         let (len, k) = (input.element_count(), values.element_count());
         check_len(NAME, "indices", k, indices.element_count())?;
         check_k(NAME, k, len)?;
-        if I::from(len.saturating_sub(1)).is_none() {
-            let message = format!("{NAME}: u32 cannot index {len} elements; use u64 indices");
-            return Err(Error::InvalidArgument(message));
-        }
+        check_fits::<I>(NAME, len.saturating_sub(1), len)?;
         if k == 0 {
             return Ok(());
         }

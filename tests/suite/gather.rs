@@ -16,7 +16,7 @@ impl Element for Triple {
 }
 
 fn check<T: Element + Debug, I: IndexType>(queue: &Queue, count: u64, max_bits: u32) -> Result<()> {
-    let (gather, scatter) = (Gather::<T, I>::new(queue)?, Scatter::<T, I>::new(queue)?);
+    let (gather, scatter) = (Gather::<T>::new(queue)?, Scatter::<T>::new(queue)?);
     for (len, mut rng) in cases(count, max_bits) {
         let spare = rng.usize(0..100);
         let table = any_bits::<T>(&mut rng, len + spare);
@@ -122,10 +122,10 @@ fn mistakes_on_the_host_are_named_before_anything_is_written() -> Result<()> {
     let (gather, scatter, mut out) = (Gather::new(&queue)?, Scatter::new(&queue)?, [9f32; 2]);
     assert_error(gather.run([1.0; 5], [0u32, 5], &mut out), &["`indices[1]`", "is 5", "length 5"]);
     assert_error(scatter.run([1.0; 2], [0u32, 2], &mut out), &["Scatter", "is 2", "length 2"]);
-    assert_error(gather.run([1.0; 5], [0; 3], &mut out), &["`output` is 2", "be 3"]);
-    assert_error(scatter.run([1.0; 5], [0; 3], &mut out), &["`indices` is 3", "be 5"]);
-    scatter.run([], [], &mut out)?;
-    gather.run([], [], &mut [])?;
+    assert_error(gather.run([1.0; 5], [0u32; 3], &mut out), &["`output` is 2", "be 3"]);
+    assert_error(scatter.run([1.0; 5], [0u32; 3], &mut out), &["`indices` is 3", "be 5"]);
+    scatter.run([], [0u32; 0], &mut out)?;
+    gather.run([], [0u32; 0], &mut [])?;
     assert_eq!(out, [9.0; 2]);
     Ok(())
 }

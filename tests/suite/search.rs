@@ -74,7 +74,7 @@ fn sorting_merging_and_searching_pass_32_bits() -> Result<()> {
     if queue.device().kind() != DeviceKind::Gpu || info.max_buffer < 2 * len as u64 {
         // Untouched pages cost the host nothing.
         let refused = Search::new(&queue)?.lower_bounds(&vec![0u8; len], &[7], &mut [0u32]);
-        assert_error(refused, &[&len.to_string(), "use a u64 output"]);
+        assert_error(refused, &[&len.to_string(), "use u64 outputs"]);
         return Ok(());
     }
     let (search, mut bounds) = (Search::new(&queue)?, [0u64; 3]);
@@ -86,7 +86,7 @@ fn sorting_merging_and_searching_pass_32_bits() -> Result<()> {
     assert_eq!(merged.slice(len - 3..)?.to_vec()?, [0, 3, 7, 7, 9]);
     search.lower_bounds(&merged, &[3, 7, 9], &mut bounds)?;
     assert_eq!(bounds, [len - 2, len - 1, len + 1].map(|bound| bound as u64));
-    assert_error(search.lower_bounds(&bytes, &[7], &mut [0u32]), &["use a u64 output"]);
+    assert_error(search.lower_bounds(&bytes, &[7], &mut [0u32]), &["use u64 outputs"]);
     Ok(())
 }
 

@@ -102,7 +102,7 @@ impl<T: Number> Histogram<T> {
 
     /// Builds now what the first [`run_weighted`](Self::run_weighted) with `W` would build.
     pub fn prepare_weighted<W: Integer>(&self) -> Result<()> {
-        self.weighted::<W>().kernels().map(drop)
+        self.weighted::<W>().prepare()
     }
 
     fn weighted<W: Integer>(&self) -> Programs {

@@ -59,7 +59,7 @@ impl<T: Element> Merge<T> {
 
     /// Builds now what the first [`run_pairs`](Self::run_pairs) with values of `V` would build.
     pub fn prepare_pairs<V: Element>(&self) -> Result<()> {
-        self.programs.moving_values(size_of::<V>()).kernels().map(drop)
+        self.programs.moving_values(size_of::<V>()).prepare()
     }
 
     /// Merges `a` and `b` into `output`, which must be as long as both together.

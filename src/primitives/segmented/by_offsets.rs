@@ -4,7 +4,7 @@ use super::launches::Call;
 use super::recipes::{Ends, Work};
 use crate::error::check_len;
 use crate::plan::{Programs, impl_plan};
-use crate::primitives::offsets;
+use crate::primitives::indices::stage_offsets;
 use crate::reference::segment_count;
 use crate::{Element, GroupSummary, IndexType, Input, Number, Operator, Output, Queue, Result};
 
@@ -32,14 +32,14 @@ const SCAN: &str = "SegmentedScan";
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct SegmentedReduce<T, A = T, I = u32> {
+pub struct SegmentedReduce<T, A = T> {
     programs: Programs,
-    types: PhantomData<(T, A, I)>,
+    types: PhantomData<(T, A)>,
 }
 
-impl_plan!(SegmentedReduce<T: Element, A: Element, I: IndexType>);
+impl_plan!(SegmentedReduce<T, A>);
 
-impl<T: Number, I: IndexType> SegmentedReduce<T, GroupSummary, I> {
+impl<T: Number> SegmentedReduce<T, GroupSummary> {
     /// Finds each segment's count, mean, variance, min and max, as accurately as
     /// [`Stats`](crate::Stats).
     ///
@@ -58,7 +58,7 @@ impl<T: Number, I: IndexType> SegmentedReduce<T, GroupSummary, I> {
     }
 }
 
-impl<T: Number, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
+impl<T: Number, A: Element> SegmentedReduce<T, A> {
     /// Leaves out the elements that are NaN.
     #[must_use]
     pub fn skip_nan(self) -> Self {
@@ -66,15 +66,20 @@ impl<T: Number, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
     }
 }
 
-impl<T: Element, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
+impl<T: Element, A: Element> SegmentedReduce<T, A> {
     /// A reduction by any operator. In a [`map`](crate::Op::map), `i` counts from the start of the
     /// input.
     pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
         Ok(Self { programs: Self::work().by_operator(queue, op)?, types: PhantomData })
     }
 
+    /// Builds now what the first call with offsets of `I` would build.
+    pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
+        self.programs.indexed_by::<I>().prepare()
+    }
+
     /// Overwrites `output`, which has one element for each segment.
-    pub fn run(
+    pub fn run<I: IndexType>(
         &self,
         input: impl Input<T>,
         offsets: impl Input<I>,
@@ -82,8 +87,9 @@ impl<T: Element, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
     ) -> Result<()> {
         let segments = segment_count(REDUCE, offsets.element_count())?;
         check_len(REDUCE, "output", segments, output.element_count())?;
-        let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
-        let offsets = offsets::stage(queue, REDUCE, &offsets, input.element_count())?;
+        let programs = self.programs.indexed_by::<I>();
+        let (queue, kernels) = (programs.queue(), &programs.kernels()?);
+        let offsets = stage_offsets(queue, REDUCE, &offsets, input.element_count())?;
         let input = &queue.stage(&input)?;
         queue.overwrite(&mut output, |output| {
             Call { kernels, input, output }.reduce_segments(&offsets)
@@ -91,7 +97,7 @@ impl<T: Element, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
     }
 
     fn work() -> Work {
-        Work { primitive: REDUCE, ends: Ends::offsets::<I>(), scans: false }
+        Work { primitive: REDUCE, ends: Ends::Offsets, scans: false }
     }
 }
 
@@ -114,14 +120,14 @@ impl<T: Element, A: Element, I: IndexType> SegmentedReduce<T, A, I> {
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct SegmentedScan<T, A = T, I = u32> {
+pub struct SegmentedScan<T, A = T> {
     programs: Programs,
-    types: PhantomData<(T, A, I)>,
+    types: PhantomData<(T, A)>,
 }
 
-impl_plan!(SegmentedScan<T: Element, A: Element, I: IndexType>);
+impl_plan!(SegmentedScan<T, A>);
 
-impl<T: Number, A: Element, I: IndexType> SegmentedScan<T, A, I> {
+impl<T: Number, A: Element> SegmentedScan<T, A> {
     /// Reads each NaN as the identity.
     #[must_use]
     pub fn skip_nan(self) -> Self {
@@ -129,16 +135,21 @@ impl<T: Number, A: Element, I: IndexType> SegmentedScan<T, A, I> {
     }
 }
 
-impl<T: Element, A: Element, I: IndexType> SegmentedScan<T, A, I> {
+impl<T: Element, A: Element> SegmentedScan<T, A> {
     /// A scan by any operator. In a [`map`](crate::Op::map), `i` counts from the start of the
     /// input.
     pub fn new(queue: &Queue, op: impl Operator<T, A>) -> Result<Self> {
-        let work = Work { primitive: SCAN, ends: Ends::offsets::<I>(), scans: true };
+        let work = Work { primitive: SCAN, ends: Ends::Offsets, scans: true };
         Ok(Self { programs: work.by_operator(queue, op)?, types: PhantomData })
     }
 
+    /// Builds now what the first call with offsets of `I` would build.
+    pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
+        self.programs.indexed_by::<I>().prepare()
+    }
+
     /// Writes each segment's running totals up to and including each element.
-    pub fn inclusive(
+    pub fn inclusive<I: IndexType>(
         &self,
         input: impl Input<T>,
         offsets: impl Input<I>,
@@ -148,7 +159,7 @@ impl<T: Element, A: Element, I: IndexType> SegmentedScan<T, A, I> {
     }
 
     /// Writes each segment's running totals before each element, starting with the identity.
-    pub fn exclusive(
+    pub fn exclusive<I: IndexType>(
         &self,
         input: impl Input<T>,
         offsets: impl Input<I>,
@@ -157,7 +168,7 @@ impl<T: Element, A: Element, I: IndexType> SegmentedScan<T, A, I> {
         self.run(input, offsets, output, false)
     }
 
-    fn run(
+    fn run<I: IndexType>(
         &self,
         input: impl Input<T>,
         offsets: impl Input<I>,
@@ -165,8 +176,9 @@ impl<T: Element, A: Element, I: IndexType> SegmentedScan<T, A, I> {
         inclusive: bool,
     ) -> Result<()> {
         check_len(SCAN, "output", input.element_count(), output.element_count())?;
-        let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
-        let offsets = offsets::stage(queue, SCAN, &offsets, input.element_count())?;
+        let programs = self.programs.indexed_by::<I>();
+        let (queue, kernels) = (programs.queue(), &programs.kernels()?);
+        let offsets = stage_offsets(queue, SCAN, &offsets, input.element_count())?;
         let input = &queue.stage(&input)?;
         queue.update(&mut output, |output| {
             Call { kernels, input, output }.scan_segments(&offsets, inclusive)

@@ -4,7 +4,7 @@ use super::recipes::looks_back;
 use crate::Result;
 use crate::plan::{Kernels, Tiling};
 use crate::primitives::count::shortage_flag;
-use crate::primitives::offsets::BAD_OFFSETS;
+use crate::primitives::indices::BAD_OFFSETS;
 use crate::runtime::{Launch, Region};
 
 /// One call: its values, and the output for their prefixes or totals.

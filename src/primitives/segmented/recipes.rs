@@ -2,7 +2,7 @@
 
 use crate::plan::{LOOK_BACK_WINDOW, Programs, Recipe, Wide};
 use crate::tuning::{TileShape, Workload};
-use crate::{Element, Error, Family, IndexType, Number, Operator, Queue, Result};
+use crate::{Element, Error, Family, Number, Operator, Queue, Result};
 
 /// The bits of the word that marks the ends in a work-item's strip.
 const MAX_STRIP: usize = 32;
@@ -12,16 +12,12 @@ const MAX_TILE: usize = 1 << 16;
 /// What says where the segments end.
 pub enum Ends {
     Keys { bytes: usize },
-    Offsets { name: &'static str },
+    Offsets,
 }
 
 impl Ends {
     pub fn keys<K: Element>() -> Self {
         Self::Keys { bytes: size_of::<K>() }
-    }
-
-    pub fn offsets<I: IndexType>() -> Self {
-        Self::Offsets { name: I::CL_NAME }
     }
 }
 
@@ -69,7 +65,7 @@ impl Work {
             .define("BY_KEY", u8::from(by_key))
             .define("SCANS", u8::from(self.scans));
         let recipe = match self.ends {
-            Ends::Offsets { name } => recipe.define("OFFSET", name),
+            Ends::Offsets => recipe,
             Ends::Keys { bytes: 0 } => {
                 let problem = format!("{}: the keys' element type has no size", self.primitive);
                 return Err(Error::InvalidArgument(problem));
@@ -86,8 +82,9 @@ impl Work {
             (false, _) => "WALK_THEN_MEND",
         };
         let programs = Programs::new(queue, recipe).switch("strategy", strategy);
-        if complete {
-            programs.kernels()?;
+        // The type of the offsets is known only at the call.
+        if complete && by_key {
+            programs.prepare()?;
         }
         Ok(programs)
     }

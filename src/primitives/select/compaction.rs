@@ -2,9 +2,10 @@
 
 use crate::plan::{Kernels, LOOK_BACK_WINDOW, Recipe};
 use crate::primitives::count::{Count, check_room, shortage_flag};
+use crate::primitives::indices::check_fits;
 use crate::runtime::{Launch, Region};
 use crate::tuning::Workload;
-use crate::{Element, Error, Queue, Result};
+use crate::{Element, Queue, Result};
 
 /// The caller adds what marks an element: see `cl/lib/marks.cl`.
 pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
@@ -138,13 +139,10 @@ impl<'a> Compaction<'a> {
     pub fn check_index_type(&self, len: usize) -> Result<()> {
         let Self { kernels, outputs, .. } = self;
         let largest = if outputs.run_lengths.is_some() { len } else { len.saturating_sub(1) };
-        if outputs.index_bytes() == size_of::<u32>() && u32::try_from(largest).is_err() {
-            return Err(Error::InvalidArgument(format!(
-                "{}: an index or count among {len} elements may not fit in u32; use u64 outputs",
-                kernels.recipe.primitive
-            )));
+        match outputs.index_bytes() == size_of::<u32>() {
+            true => check_fits::<u32>(kernels.recipe.primitive, largest, len),
+            false => Ok(()),
         }
-        Ok(())
     }
 
     fn check(&self, count: &Region) -> Result<()> {

@@ -80,14 +80,14 @@ fn empty_segments_give_the_identity() -> Result<()> {
         let mut sums = [99f32; 5];
         plan.run(&[1.0, 2.0, 3.0, 4.0, 5.0], &[0u32, 0, 2, 2, 5, 5], &mut sums)?;
         assert_eq!(sums, [0.0, 3.0, 0.0, 12.0, 0.0]);
-        plan.run(&none, &[0; 6], &mut sums)?;
+        plan.run(&none, &[0u32; 6], &mut sums)?;
         assert_eq!(sums, [0.0; 5]);
-        plan.run(&[1.0], &[1], &mut [0f32; 0])?;
+        plan.run(&[1.0], &[1u32], &mut [0f32; 0])?;
 
         let (plan, mut kept) = (SegmentedScan::new(&queue, Op::sum())?, [99f32; 3]);
         plan.inclusive(&none, &[0u32, 0], &mut [0f32; 0])?;
-        plan.inclusive(&[1.0; 3], &[2], &mut kept)?;
-        plan.exclusive(&[1.0; 3], &[1, 2], &mut kept)?;
+        plan.inclusive(&[1.0; 3], &[2u32], &mut kept)?;
+        plan.exclusive(&[1.0; 3], &[1u32, 2], &mut kept)?;
         assert_eq!(kept, [99.0, 0.0, 99.0]);
     }
     Ok(())
@@ -129,13 +129,13 @@ fn bad_arguments_on_the_host_are_named_before_anything_is_written() -> Result<()
     let reduce = SegmentedReduce::<f32>::new(&queue, Op::sum())?;
     let scan = SegmentedScan::<f32>::new(&queue, Op::sum())?;
     let (data, mut out) = ([1.0; 2], queue.upload(&[99.0; 2])?);
-    assert_error(reduce.run(&data, &[0, 2, 1], &mut out), &["offsets[2]", "must not decrease"]);
-    assert_error(reduce.run(&data, &[0, 1, 3], &mut out), &["offsets[2]", "past the end"]);
-    assert_error(reduce.run(&data, &[0, 2], &mut out), &["`output` is 2", "must be 1"]);
-    assert_error(reduce.run(&data, &[], &mut out), &["SegmentedReduce", "n + 1 offsets"]);
-    assert_error(scan.inclusive(&data, &[3], &mut out), &["SegmentedScan", "past the end"]);
-    assert_error(scan.inclusive(&data, &queue.zeros(0)?, &mut out), &["n + 1 offsets"]);
-    assert_error(scan.exclusive(&[1.0], &[0, 1], &mut out), &["`output` is 2", "must be 1"]);
+    assert_error(reduce.run(&data, &[0u32, 2, 1], &mut out), &["offsets[2]", "must not decrease"]);
+    assert_error(reduce.run(&data, &[0u32, 1, 3], &mut out), &["offsets[2]", "past the end"]);
+    assert_error(reduce.run(&data, &[0u32, 2], &mut out), &["`output` is 2", "must be 1"]);
+    assert_error(reduce.run(&data, &[0u32; 0], &mut out), &["SegmentedReduce", "n + 1 offsets"]);
+    assert_error(scan.inclusive(&data, &[3u32], &mut out), &["SegmentedScan", "past the end"]);
+    assert_error(scan.inclusive(&data, &queue.zeros::<u32>(0)?, &mut out), &["n + 1 offsets"]);
+    assert_error(scan.exclusive(&[1.0], &[0u32, 1], &mut out), &["`output` is 2", "must be 1"]);
     assert_eq!(out.to_vec()?, [99.0; 2]);
     Ok(())
 }
