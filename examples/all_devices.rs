@@ -61,8 +61,7 @@ impl Findings {
         );
         ensure!(Some(self.extremes) == reference::min_max(readings), "the extremes are wrong");
         ensure!(self.sum == readings.iter().copied().collect(), "the exact sum is wrong");
-        let bins = reference::even_bins(readings, BINS, RANGE)?;
-        let counts = reference::histogram(&bins, std::iter::repeat(1u64), BINS);
+        let counts = reference::histogram(readings, &reference::Bins::even(BINS, RANGE)?);
         ensure!(self.counts[..] == counts, "the histogram is wrong");
         Ok(())
     }

@@ -26,13 +26,7 @@ impl Bins {
 
     pub fn on_host(values: &[f32], extremes: &Extremes<f32>) -> Result<Self> {
         let mut bins = Self::covering(extremes);
-        let edges = bins.edges();
-        // The bin of each value takes four times its memory.
-        for values in values.chunks(1 << 14) {
-            for bin in reference::bins_between(values, &edges)?.into_iter().flatten() {
-                bins.counts[bin] += 1;
-            }
-        }
+        bins.counts = reference::histogram(values, &reference::Bins::edges(&bins.edges())?);
         Ok(bins)
     }
 

@@ -27,23 +27,23 @@ use crate::{Element, Number, Output, Plan, Queue, Result};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct MergeSort<T> {
+pub struct MergeSort<K> {
     programs: Programs,
-    key: PhantomData<T>,
+    key: PhantomData<K>,
 }
 
-impl_plan!(MergeSort<T>);
+impl_plan!(MergeSort<K>);
 
-impl<T: Number> MergeSort<T> {
+impl<K: Number> MergeSort<K> {
     /// Sorts ascending in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, comparison::total_order::<T>())?;
+        let plan = Self::by(queue, comparison::total_order::<K>())?;
         plan.prepare()?;
         Ok(plan)
     }
 }
 
-impl<T: Element> MergeSort<T> {
+impl<K: Element> MergeSort<K> {
     /// Sorts by `less`: OpenCL C over the keys `a` and `b`, and any parameters set by
     /// [`with`](Plan::with), that is true when `a` must come before `b`. The text is code, trusted
     /// like the rest of your program, and is built on first use.
@@ -52,7 +52,7 @@ impl<T: Element> MergeSort<T> {
     /// strict weak order, as `a < b` is not among NaNs, the result holds every element once, in no
     /// stated order.
     pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
-        let recipe = comparison::comparing(tiles::recipe::<T>("MergeSort", "merge_sort.cl"), less);
+        let recipe = comparison::comparing(tiles::recipe::<K>("MergeSort", "merge_sort.cl"), less);
         Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
     }
 
@@ -68,7 +68,7 @@ impl<T: Element> MergeSort<T> {
     }
 
     /// Sorts `keys`.
-    pub fn sort(&self, mut keys: impl Output<T>) -> Result<()> {
+    pub fn sort(&self, mut keys: impl Output<K>) -> Result<()> {
         let kernels = self.programs.kernels()?;
         kernels.queue.update(&mut keys, |keys| enqueue(&kernels, Run { keys, values: None }, 0))
     }
@@ -76,7 +76,7 @@ impl<T: Element> MergeSort<T> {
     /// Sorts `keys`, moving each one's value with it.
     pub fn sort_pairs<V: Element>(
         &self,
-        mut keys: impl Output<T>,
+        mut keys: impl Output<K>,
         mut values: impl Output<V>,
     ) -> Result<()> {
         check_len("MergeSort", "values", keys.element_count(), values.element_count())?;

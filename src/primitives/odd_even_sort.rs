@@ -18,13 +18,13 @@ use crate::{Input, Number, Output, Plan, Queue, Result};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct OddEvenSort<T> {
+pub struct OddEvenSort<K> {
     programs: Programs,
     strategy: OddEvenStrategy,
-    element: PhantomData<T>,
+    key: PhantomData<K>,
 }
 
-impl_plan!(OddEvenSort<T>);
+impl_plan!(OddEvenSort<K>);
 
 /// The comparisons that an [`OddEvenSort`] makes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,15 +40,15 @@ pub enum OddEvenStrategy {
 /// The most pairs of phases between two checks for order, each of which is a wait.
 const MAX_UNCHECKED_ROUNDS: usize = 128;
 
-impl<T: Number> OddEvenSort<T> {
+impl<K: Number> OddEvenSort<K> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
         let recipe = Recipe {
             local_bytes: |recipe, shape, _| shape.tile() * recipe.input.bytes,
-            ..Recipe::new::<T>("OddEvenSort", "odd_even_sort.cl", Workload::Network)
+            ..Recipe::new::<K>("OddEvenSort", "odd_even_sort.cl", Workload::Network)
         };
         let programs = Programs::new(queue, recipe);
-        let plan = Self { programs, strategy: OddEvenStrategy::MergeNetwork, element: PhantomData };
+        let plan = Self { programs, strategy: OddEvenStrategy::MergeNetwork, key: PhantomData };
         plan.prepare()?;
         Ok(plan)
     }
@@ -59,19 +59,19 @@ impl<T: Number> OddEvenSort<T> {
         Self { strategy, ..self }
     }
 
-    /// Sorts `data`.
-    pub fn sort(&self, mut data: impl Output<T>) -> Result<()> {
+    /// Sorts `keys`.
+    pub fn sort(&self, mut keys: impl Output<K>) -> Result<()> {
         let kernels = self.programs.kernels()?;
-        kernels.queue.update(&mut data, |data| match self.strategy {
+        kernels.queue.update(&mut keys, |data| match self.strategy {
             OddEvenStrategy::MergeNetwork => merge_network(&kernels, data),
             OddEvenStrategy::Transposition => transposition(&kernels, data),
         })
     }
 
-    /// Waits, and tells whether `data` is ascending in the order of `total_cmp`.
-    pub fn is_sorted(&self, data: impl Input<T>) -> Result<bool> {
+    /// Waits, and tells whether `keys` are ascending in the order of `total_cmp`.
+    pub fn is_sorted(&self, keys: impl Input<K>) -> Result<bool> {
         let kernels = self.programs.kernels()?;
-        is_sorted(&kernels, &*kernels.queue.stage(&data)?)
+        is_sorted(&kernels, &*kernels.queue.stage(&keys)?)
     }
 }
 

@@ -4,7 +4,7 @@ mod streamed;
 use self::selection::{Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
-pub use crate::reference::QuantileMethod;
+pub use crate::reference::quantile_method::QuantileMethod;
 use crate::reference::{check_fractions, check_not_empty, check_ranks};
 use crate::runtime::{BAD_INDEX, Launch, Region, Source};
 use crate::{Error, Float, Input, Number, Output, Plan, Queue, Result, ViewMut};

@@ -1,12 +1,18 @@
 use super::running_sum::RunningSum;
 use crate::element::sealed::{Ordered, Widen};
 use crate::error::check_len;
-use crate::{Error, IndexType, Number, Result, Summable};
+use crate::{Addable, Error, IndexType, Number, Result, Summable};
 
 /// The twin of [`Map`](crate::Map). `function` takes an element and its index; for several inputs,
 /// zip them.
-pub fn map<T, U>(input: impl IntoIterator<Item = T>, function: impl Fn(T, u64) -> U) -> Vec<U> {
+pub fn map<T, U>(input: impl IntoIterator<Item = T>, function: impl Fn(T, usize) -> U) -> Vec<U> {
     input.into_iter().zip(0..).map(|(x, i)| function(x, i)).collect()
+}
+
+/// The twin of [`VecAdd`](crate::VecAdd).
+pub fn vec_add<T: Addable>(a: &[T], b: &[T]) -> Result<Vec<T>> {
+    check_len("reference::vec_add", "b", a.len(), b.len())?;
+    Ok(a.iter().zip(b).map(|(a, b)| a.add_lanes(*b)).collect())
 }
 
 /// The twin of [`Reduce::dot`](crate::Reduce::dot).

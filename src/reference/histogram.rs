@@ -1,63 +1,100 @@
 use std::ops::RangeInclusive;
 
+use bytemuck::Zeroable;
 use num_traits::float::FloatCore;
 
-use crate::{Error, Integer, Number, Result};
+use crate::element::sealed::{Lanes, Widen};
+use crate::error::check_len;
+use crate::{Error, Integer, Number, Result, Summable};
 
 const MAX_BINS: usize = 1 << 24;
 
-/// The twin of [`Histogram::even`](crate::Histogram::even): the bin of each value, if it has one.
-pub fn even_bins<T: Number>(
-    data: &[T],
-    bins: usize,
+/// The bins for [`histogram`] and [`weighted_histogram`], made as a
+/// [`Histogram`](crate::Histogram) is.
+///
+/// ```
+/// # use clprims::*;
+/// let bins = reference::Bins::even(4, 0.0f32..=2.0)?;
+/// assert_eq!(reference::histogram(&[0.0, 0.5, 0.7, 2.0, 2.1], &bins), [1, 2, 0, 1]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Bins<T> {
+    count: usize,
     range: RangeInclusive<T>,
-) -> Result<Vec<Option<usize>>> {
-    check_even_bins(bins, &range)?;
-    let bin_of = |value: T| {
-        let (mut bin, mut end) = (0, bins);
-        while bin + 1 < end {
-            let middle = bin.midpoint(end);
-            *if reaches_edge(value, middle, bins, &range) { &mut bin } else { &mut end } = middle;
-        }
-        bin
-    };
-    Ok(data.iter().map(|value| range.contains(value).then(|| bin_of(*value))).collect())
+    spacing: Spacing<T>,
 }
 
-/// The twin of [`Histogram::edges`](crate::Histogram::edges): the bin of each value, if it has one.
-pub fn bins_between<T: Number>(data: &[T], edges: &[T]) -> Result<Vec<Option<usize>>> {
-    check_edges(edges)?;
-    let bins = edges.len() - 1;
-    let bin_of = |value: &T| edges[1..bins].partition_point(|edge| edge <= value);
-    let range = edges[0]..=edges[bins];
-    Ok(data.iter().map(|value| range.contains(value).then(|| bin_of(value))).collect())
+#[derive(Debug, Clone)]
+enum Spacing<T> {
+    Even,
+    Edges(Vec<T>),
+    ByValue,
 }
 
-/// The twin of [`Histogram::by_value`](crate::Histogram::by_value): the bin of each value, if it
-/// has one.
-pub fn bins_by_value<T: Integer>(
-    data: &[T],
-    range: RangeInclusive<T>,
-) -> Result<Vec<Option<usize>>> {
-    count_values(&range)?;
-    let bin_of = |value: &T| (value.to_order_key() - range.start().to_order_key()) as usize;
-    Ok(data.iter().map(|value| range.contains(value).then(|| bin_of(value))).collect())
+impl<T: Number> Bins<T> {
+    /// The twin of [`Histogram::even`](crate::Histogram::even).
+    pub fn even(bins: usize, range: RangeInclusive<T>) -> Result<Self> {
+        check_even_bins(bins, &range)?;
+        Ok(Self { count: bins, range, spacing: Spacing::Even })
+    }
+
+    /// The twin of [`Histogram::edges`](crate::Histogram::edges).
+    pub fn edges(edges: &[T]) -> Result<Self> {
+        check_edges(edges)?;
+        let count = edges.len() - 1;
+        Ok(Self { count, range: edges[0]..=edges[count], spacing: Spacing::Edges(edges.into()) })
+    }
+
+    /// The twin of [`Histogram::by_value`](crate::Histogram::by_value).
+    pub fn by_value(range: RangeInclusive<T>) -> Result<Self>
+    where
+        T: Integer,
+    {
+        Ok(Self { count: count_values(&range)?, range, spacing: Spacing::ByValue })
+    }
+
+    /// The bin that `value` falls in, if any.
+    pub fn bin_of(&self, value: T) -> Option<usize> {
+        let Self { count, range, spacing } = self;
+        range.contains(&value).then(|| match spacing {
+            Spacing::Edges(edges) => edges[1..*count].partition_point(|&edge| edge <= value),
+            Spacing::ByValue => (value.to_order_key() - range.start().to_order_key()) as usize,
+            Spacing::Even => {
+                let (mut bin, mut end) = (0, *count);
+                while bin + 1 < end {
+                    match bin.midpoint(end) {
+                        middle if reaches_edge(value, middle, *count, range) => bin = middle,
+                        middle => end = middle,
+                    }
+                }
+                bin
+            }
+        })
+    }
 }
 
-/// The twin of [`Histogram::run`](crate::Histogram::run), given the bin of each value and a weight
-/// of 1 for each, and of `run_weighted`. Bins from `bins` on are ignored.
-pub fn histogram<S: Integer>(
-    bin_of_each: &[Option<usize>],
-    weights: impl IntoIterator<Item = S>,
-    bins: usize,
-) -> Vec<S> {
-    let mut sums = vec![S::zero(); bins];
-    for (bin, weight) in bin_of_each.iter().zip(weights) {
-        if let Some(sum) = bin.and_then(|bin| sums.get_mut(bin)) {
-            *sum = sum.add_lanes(weight);
+/// The twin of [`Histogram::run`](crate::Histogram::run).
+pub fn histogram<T: Number>(input: &[T], bins: &Bins<T>) -> Vec<u64> {
+    let mut counts = vec![0; bins.count];
+    input.iter().filter_map(|&value| bins.bin_of(value)).for_each(|bin| counts[bin] += 1);
+    counts
+}
+
+/// The twin of [`Histogram::run_weighted`](crate::Histogram::run_weighted).
+pub fn weighted_histogram<T: Number, W: Integer + Summable>(
+    input: &[T],
+    weights: &[W],
+    bins: &Bins<T>,
+) -> Result<Vec<W::Sum>> {
+    check_len("reference::weighted_histogram", "weights", input.len(), weights.len())?;
+    let mut sums = vec![W::Sum::zeroed(); bins.count];
+    for (&value, &weight) in input.iter().zip(weights) {
+        if let Some(bin) = bins.bin_of(value) {
+            sums[bin] = sums[bin].add_lanes(W::Sum::widen(weight));
         }
     }
-    sums
+    Ok(sums)
 }
 
 /// Whether `value × bins >= low × (bins - edge) + high × edge`, exactly, for finite numbers.

@@ -1,5 +1,9 @@
 //! A short sequential twin of each primitive, to check results against. None needs a device.
 //!
+//! A twin takes slices in the order of its primitive's arguments, then what the plan was made from,
+//! with a closure for an expression. It returns the outputs, and indices as `usize`. For
+//! `skip_nan`, filter the input first.
+//!
 //! ```
 //! # use clprims::*;
 //! let data = [3u8, 250, 9];
@@ -13,6 +17,7 @@ mod histogram;
 mod merge;
 mod offsets;
 mod order_statistics;
+pub(crate) mod quantile_method;
 mod reduce;
 mod running_sum;
 mod scan;
@@ -21,26 +26,17 @@ mod segmented_sort;
 mod select;
 mod sort;
 
-pub use elementwise::{dot, gather, map, scatter};
+pub use elementwise::{dot, gather, map, scatter, vec_add};
 pub use exact_sum::exact_sum;
-pub use histogram::{bins_between, bins_by_value, even_bins, histogram};
+pub use histogram::{Bins, histogram, weighted_histogram};
 pub(crate) use histogram::{check_edges, check_even_bins, count_values, reaches_edge};
 pub use merge::{is_less, lower_bounds, merge, merge_sort, upper_bounds};
 pub(crate) use offsets::{segment_count, segments};
-pub use order_statistics::{QuantileMethod, largest, nth, quantiles, smallest};
 pub(crate) use order_statistics::{check_fractions, check_k, check_not_empty, check_ranks};
+pub use order_statistics::{largest, nth, quantiles, smallest};
 pub use reduce::{max, min, min_max, reduce, stats, sum};
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
 pub use segmented::{reduce_by_key, scan_by_key, segmented_reduce, segmented_scan};
 pub use segmented_sort::segmented_argsort;
 pub use select::{equal_bits, partition, run_lengths, select, select_indices, unique};
 pub use sort::{is_sorted, odd_even_merge_sort, odd_even_transposition_sort, radix_argsort};
-
-use crate::error::check_len;
-use crate::{Addable, Result};
-
-/// The twin of [`VecAdd`](crate::VecAdd).
-pub fn vec_add<T: Addable>(a: &[T], b: &[T]) -> Result<Vec<T>> {
-    check_len("reference::vec_add", "b", a.len(), b.len())?;
-    Ok(a.iter().zip(b).map(|(a, b)| a.add_lanes(*b)).collect())
-}

@@ -1,5 +1,7 @@
 //! Each twin takes the twin of the work on one segment, such as [`sum`](super::sum).
 
+use std::iter::zip;
+
 use bytemuck::Pod;
 
 use super::{equal_bits, run_lengths, segments};
@@ -48,8 +50,8 @@ pub fn reduce_by_key<K: Pod, T, A>(
     reduce: impl Fn(&[T]) -> A,
 ) -> Result<(Vec<K>, Vec<A>)> {
     check_len("reference::reduce_by_key", "values", keys.len(), values.len())?;
-    let runs = run_lengths(keys, equal_bits).into_iter();
-    Ok(runs.map(|(key, start, len)| (key, reduce(&values[start..start + len]))).unzip())
+    let (keys, starts, lengths) = run_lengths(keys, equal_bits);
+    Ok((keys, zip(starts, lengths).map(|(start, len)| reduce(&values[start..][..len])).collect()))
 }
 
 /// The twin of [`ScanByKey`](crate::ScanByKey): `scan` gives one run's results.
@@ -59,6 +61,6 @@ pub fn scan_by_key<K: Pod, T, A>(
     scan: impl Fn(&[T]) -> Vec<A>,
 ) -> Result<Vec<A>> {
     check_len("reference::scan_by_key", "values", keys.len(), values.len())?;
-    let runs = run_lengths(keys, equal_bits).into_iter();
-    Ok(runs.flat_map(|(_, start, len)| scan(&values[start..start + len])).collect())
+    let (_, starts, lengths) = run_lengths(keys, equal_bits);
+    Ok(zip(starts, lengths).flat_map(|(start, len)| scan(&values[start..][..len])).collect())
 }

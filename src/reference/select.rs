@@ -17,21 +17,24 @@ pub fn partition<T: Copy>(input: &[T], keep: impl Fn(T, usize) -> bool) -> (Vec<
 
 /// How [`Unique::new`](crate::Unique::new) and [`RunLength::new`](crate::RunLength::new) compare
 /// keys.
-pub fn equal_bits<T: Pod>(a: T, b: T) -> bool {
-    bytemuck::bytes_of(&a) == bytemuck::bytes_of(&b)
+pub fn equal_bits<T: Pod>(a: &T, b: &T) -> bool {
+    bytemuck::bytes_of(a) == bytemuck::bytes_of(b)
 }
 
 /// The twin of [`Unique`](crate::Unique).
-pub fn unique<T: Copy>(keys: &[T], same: impl Fn(T, T) -> bool) -> Vec<T> {
-    select(keys, |key, i| i == 0 || !same(keys[i - 1], key))
+pub fn unique<T: Copy>(keys: &[T], same: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    select(keys, |key, i| i == 0 || !same(&keys[i - 1], &key))
 }
 
-/// The twin of [`RunLength`](crate::RunLength): each run's first key, start and length.
-pub fn run_lengths<T: Copy>(keys: &[T], same: impl Fn(T, T) -> bool) -> Vec<(T, usize, usize)> {
+/// The twin of [`RunLength`](crate::RunLength): the runs' first keys, starts and lengths.
+pub fn run_lengths<T: Copy>(
+    keys: &[T],
+    same: impl Fn(&T, &T) -> bool,
+) -> (Vec<T>, Vec<usize>, Vec<usize>) {
     let mut end = 0;
     let describe = |run: &[T]| {
         end += run.len();
         (run[0], end - run.len(), run.len())
     };
-    keys.chunk_by(|&a, &b| same(a, b)).map(describe).collect()
+    keys.chunk_by(same).map(describe).collect()
 }

@@ -1,6 +1,6 @@
-use std::iter::repeat;
 use std::ops::RangeInclusive;
 
+use clprims::reference::Bins;
 use clprims::*;
 use fastrand::Rng;
 
@@ -15,18 +15,18 @@ fn counts<T: Number>(plan: Result<Histogram<T>>, data: &[T]) -> Vec<u64> {
 
 /// Runs on unaligned views between guards.
 #[track_caller]
-fn check<T: Number>(queue: &Queue, plan: &Histogram<T>, data: &[T], bins: &[Option<usize>]) {
+fn check<T: Number>(queue: &Queue, plan: &Histogram<T>, data: &[T], bins: &Bins<T>) {
     let rng = &mut Rng::with_seed(data.len() as u64);
     let input = Guarded::new(queue, rng, data);
     let mut counts = Guarded::junk(queue, rng, plan.bins());
     plan.run(input.view(), counts.view_mut()).unwrap();
-    assert_same(&counts.read(), &reference::histogram(bins, repeat(1), plan.bins()), plan);
+    assert_same(&counts.read(), &reference::histogram(data, bins), plan);
 }
 
 #[track_caller]
 fn check_even<T: Number>(queue: &Queue, bins: usize, range: RangeInclusive<T>, data: &[T]) {
     let plan = Histogram::even(queue, bins, range.clone()).unwrap();
-    check(queue, &plan, data, &reference::even_bins(data, bins, range).unwrap());
+    check(queue, &plan, data, &Bins::even(bins, range).unwrap());
 }
 
 /// The bit patterns around `value`'s.
@@ -135,11 +135,11 @@ fn the_reference_agrees_with_integer_arithmetic() {
         let bin_of = |x: i64| (((x - low) * bins as i64 / (high - low)) as usize).min(bins - 1);
         let expected =
             Vec::from_iter(data.iter().map(|x| (low..=high).contains(x).then(|| bin_of(*x))));
-        assert_eq!(reference::even_bins(&data, bins, low..=high).unwrap(), expected);
+        let integer_bins = Bins::even(bins, low..=high).unwrap();
+        assert_eq!(Vec::from_iter(data.iter().map(|&x| integer_bins.bin_of(x))), expected);
         let float = |x: &i64| *x as f32 / (1 << 20) as f32;
-        let floats = Vec::from_iter(data.iter().map(float));
-        let range = float(&low)..=float(&high);
-        assert_eq!(reference::even_bins(&floats, bins, range).unwrap(), expected);
+        let float_bins = Bins::even(bins, float(&low)..=float(&high)).unwrap();
+        assert_eq!(Vec::from_iter(data.iter().map(|x| float_bins.bin_of(float(x)))), expected);
     }
 }
 
@@ -192,10 +192,10 @@ fn all_kinds_match(queue: &Queue) {
             let mut edges = Vec::from_iter((0..=reach).map(|_| rng.i32(-reach..reach)));
             edges.sort();
             let plan = Histogram::edges(queue, queue.upload(&edges).unwrap()).unwrap();
-            check(queue, &plan, &data, &reference::bins_between(&data, &edges).unwrap());
+            check(queue, &plan, &data, &Bins::edges(&edges).unwrap());
 
             let plan = Histogram::by_value(queue, -reach..=reach).unwrap();
-            let bins = reference::bins_by_value(&data, -reach..=reach).unwrap();
+            let bins = Bins::by_value(-reach..=reach).unwrap();
             check(queue, &plan, &data, &bins);
             check_weighted::<i32, _, _>(queue, rng, &plan, &data, &bins);
         }
@@ -203,18 +203,18 @@ fn all_kinds_match(queue: &Queue) {
 }
 
 #[track_caller]
-fn check_weighted<W: Integer + Summable<Sum = S>, S: Integer + From<W>, T: Number>(
+fn check_weighted<W: Integer + Summable<Sum = S>, S: Integer, T: Number>(
     queue: &Queue,
     rng: &mut Rng,
     plan: &Histogram<T>,
     data: &[T],
-    bins: &[Option<usize>],
+    bins: &Bins<T>,
 ) {
     let weights = any_bits::<W>(rng, data.len());
     let (input, on_device) = (Guarded::new(queue, rng, data), Guarded::new(queue, rng, &weights));
     let mut sums = Guarded::junk(queue, rng, plan.bins());
     plan.run_weighted(input.view(), on_device.view(), sums.view_mut()).unwrap();
-    let expected = reference::histogram(bins, weights.into_iter().map(Into::into), plan.bins());
+    let expected = reference::weighted_histogram(data, &weights, bins).unwrap();
     assert_same::<S>(&sums.read(), &expected, plan);
 }
 
@@ -229,7 +229,7 @@ fn edges_values_and_weights_match_the_reference() {
 fn weights_of_other_sizes() {
     let rng = &mut Rng::with_seed(4);
     let data = any_bits::<u8>(rng, 50_000);
-    let bins = reference::even_bins(&data, 7, 3..=250).unwrap();
+    let bins = Bins::even(7, 3..=250).unwrap();
     for queue in plain_queues() {
         let plan = Histogram::even(&queue, 7, 3..=250).unwrap();
         check_weighted::<u64, _, _>(&queue, rng, &plan, &data, &bins);
@@ -247,7 +247,7 @@ fn small_work_groups() {
     for size in [1, 12, 64] {
         for bins in [22, 20_000] {
             let plan = Histogram::even(queue, bins, -9.0..=13.0).unwrap().work_group_size(size);
-            check(queue, &plan, &data, &reference::even_bins(&data, bins, -9.0..=13.0).unwrap());
+            check(queue, &plan, &data, &Bins::even(bins, -9.0..=13.0).unwrap());
         }
     }
 }
@@ -259,23 +259,18 @@ fn tiny_tiles_histogram() {
     let edges = [-1.0, 0.0, 0.5, 90.0];
     for family in FAMILIES {
         let queue = &tiny(family).without_extensions().build().unwrap();
-        let even = |bins| {
-            (
-                Histogram::even(queue, bins, -9.0..=13.0),
-                reference::even_bins(&data, bins, -9.0..=13.0),
-            )
-        };
-        let searched = (Histogram::edges(queue, edges), reference::bins_between(&data, &edges));
+        let even =
+            |bins| (Histogram::even(queue, bins, -9.0..=13.0), Bins::even(bins, -9.0..=13.0));
+        let searched = (Histogram::edges(queue, edges), Bins::edges(&edges));
         for (plan, bins) in [even(22), even(9000), searched] {
             let (plan, bins) = (plan.unwrap(), bins.unwrap());
             // No view: Oclgrind loses track of initialised bytes when part of a buffer is zeroed.
             let mut sums = queue.zeros(plan.bins()).unwrap();
             plan.run(&data, &mut sums).unwrap();
-            let expected = reference::histogram(&bins, repeat(1), plan.bins());
+            let expected = reference::histogram(&data, &bins);
             assert_same(&sums.to_vec().unwrap(), &expected, &plan);
             plan.run_weighted(&data, &weights, &mut sums).unwrap();
-            let expected =
-                reference::histogram(&bins, weights.iter().map(|&w| w.into()), plan.bins());
+            let expected = reference::weighted_histogram(&data, &weights, &bins).unwrap();
             assert_same(&sums.to_vec().unwrap(), &expected, &plan);
         }
     }

@@ -119,8 +119,14 @@ fn wrong_lengths_are_named() -> Result<()> {
     assert_error(plan.run(&one, &two, &mut short), &["Merge", "`output` is 2", "be 3"]);
     assert_error(plan.run_pairs(&one, &two, &two, &two, &mut three, &mut [9; 3]), &["a_values"]);
     assert_error(plan.run_pairs(&one, &one, &two, &one, &mut three, &mut [9; 3]), &["b_values"]);
-    assert_error(plan.run_pairs(&one, &one, &two, &two, &mut short, &mut three), &["`keys`"]);
-    assert_error(plan.run_pairs(&one, &one, &two, &two, &mut three, &mut short), &["`values`"]);
+    assert_error(
+        plan.run_pairs(&one, &one, &two, &two, &mut short, &mut three),
+        &["`output_keys`"],
+    );
+    assert_error(
+        plan.run_pairs(&one, &one, &two, &two, &mut three, &mut short),
+        &["`output_values`"],
+    );
     assert_eq!((short, three), ([9; 2], [9; 3]));
     plan.run(&[], &[], &mut [])
 }

@@ -111,24 +111,25 @@ fn check_unique<T: Element + Debug>(queue: &Queue, count: u64, max_bits: u32) {
 fn check_run_lengths<T: Element + Debug, I: IndexType>(
     queue: &Queue,
     plan: &RunLength<T>,
-    same: fn(T, T) -> bool,
+    same: fn(&T, &T) -> bool,
     count: u64,
     max_bits: u32,
 ) {
     for (len, ref mut rng) in cases(count, max_bits) {
         let keys = runs::<T>(rng, len);
-        let (input, runs) = (Guarded::new(queue, rng, &keys), reference::run_lengths(&keys, same));
-        let mut values = Expecting::new(queue, rng, runs.iter().map(|run| run.0).collect());
-        let mut lengths = Expecting::new(queue, rng, as_indices::<I>(runs.iter().map(|run| run.2)));
+        let (firsts, starts, lengths) = reference::run_lengths(&keys, same);
+        let (input, runs) = (Guarded::new(queue, rng, &keys), firsts.len());
+        let mut values = Expecting::new(queue, rng, firsts);
+        let mut lengths = Expecting::new(queue, rng, as_indices::<I>(lengths));
         let found = if rng.bool() {
             plan.encode(input.view(), values.view(), lengths.view())
         } else {
-            let mut starts = Expecting::new(queue, rng, as_indices(runs.iter().map(|run| run.1)));
+            let mut starts = Expecting::new(queue, rng, as_indices(starts));
             let found = plan.run(input.view(), values.view(), starts.view(), lengths.view());
             starts.check((len, queue));
             found
         };
-        assert_eq!(found.unwrap(), runs.len());
+        assert_eq!(found.unwrap(), runs);
         values.check((len, queue));
         lengths.check((len, queue));
     }

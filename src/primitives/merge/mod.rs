@@ -28,26 +28,26 @@ use tiles::{Run, Tiles};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Merge<T> {
+pub struct Merge<K> {
     programs: Programs,
-    key: PhantomData<T>,
+    key: PhantomData<K>,
 }
 
-impl_plan!(Merge<T>);
+impl_plan!(Merge<K>);
 
-impl<T: Number> Merge<T> {
+impl<K: Number> Merge<K> {
     /// For inputs that ascend in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, comparison::total_order::<T>())?;
+        let plan = Self::by(queue, comparison::total_order::<K>())?;
         plan.prepare()?;
         Ok(plan)
     }
 }
 
-impl<T: Element> Merge<T> {
+impl<K: Element> Merge<K> {
     /// For inputs sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
     pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
-        let recipe = comparison::comparing(tiles::recipe::<T>("Merge", "merge.cl"), less);
+        let recipe = comparison::comparing(tiles::recipe::<K>("Merge", "merge.cl"), less);
         Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
     }
 
@@ -65,9 +65,9 @@ impl<T: Element> Merge<T> {
     /// Merges `a` and `b` into `output`, which must be as long as both together.
     pub fn run(
         &self,
-        a: impl Input<T>,
-        b: impl Input<T>,
-        mut output: impl Output<T>,
+        a: impl Input<K>,
+        b: impl Input<K>,
+        mut output: impl Output<K>,
     ) -> Result<()> {
         let len = a.element_count() + b.element_count();
         check_len("Merge", "output", len, output.element_count())?;
@@ -81,24 +81,24 @@ impl<T: Element> Merge<T> {
     /// As [`run`](Self::run), moving each key's value with it.
     pub fn run_pairs<V: Element>(
         &self,
-        a_keys: impl Input<T>,
+        a_keys: impl Input<K>,
         a_values: impl Input<V>,
-        b_keys: impl Input<T>,
+        b_keys: impl Input<K>,
         b_values: impl Input<V>,
-        mut keys: impl Output<T>,
-        mut values: impl Output<V>,
+        mut output_keys: impl Output<K>,
+        mut output_values: impl Output<V>,
     ) -> Result<()> {
         let (a_len, b_len) = (a_keys.element_count(), b_keys.element_count());
         check_len("Merge", "a_values", a_len, a_values.element_count())?;
         check_len("Merge", "b_values", b_len, b_values.element_count())?;
-        check_len("Merge", "keys", a_len + b_len, keys.element_count())?;
-        check_len("Merge", "values", a_len + b_len, values.element_count())?;
+        check_len("Merge", "output_keys", a_len + b_len, output_keys.element_count())?;
+        check_len("Merge", "output_values", a_len + b_len, output_values.element_count())?;
         let programs = self.programs.moving_values(size_of::<V>());
         let (kernels, queue) = (programs.kernels()?, programs.queue());
         let (a_keys, a_values) = (queue.stage(&a_keys)?, queue.stage(&a_values)?);
         let (b_keys, b_values) = (queue.stage(&b_keys)?, queue.stage(&b_values)?);
-        queue.overwrite(&mut keys, |keys| {
-            queue.overwrite(&mut values, |values| {
+        queue.overwrite(&mut output_keys, |keys| {
+            queue.overwrite(&mut output_values, |values| {
                 let runs = [(&*a_keys, &*a_values), (&*b_keys, &*b_values), (keys, values)];
                 enqueue(&kernels, runs.map(|(keys, values)| Run { keys, values: Some(values) }))
             })

@@ -8,8 +8,8 @@ use crate::primitives::count::Count;
 use crate::{Element, IndexType, Input, Output, Plan, Queue, Result};
 
 /// Without a test of its own, a run is of equal bits.
-fn recipe<T: Element>(queue: &Queue, primitive: &'static str, same: Option<String>) -> Recipe {
-    let mut recipe = compaction::recipe::<T>(queue, primitive).define("RUN_HEADS", 1);
+fn recipe<K: Element>(queue: &Queue, primitive: &'static str, same: Option<String>) -> Recipe {
+    let mut recipe = compaction::recipe::<K>(queue, primitive).define("RUN_HEADS", 1);
     let Some(text) = same else { return recipe.define("SAME_BITS", 1) };
     let signature = "bool op_same(in_t a, in_t b";
     recipe.expressions = vec![Expression { label: "comparison", signature, text }];
@@ -30,14 +30,14 @@ fn recipe<T: Element>(queue: &Queue, primitive: &'static str, same: Option<Strin
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Unique<T> {
+pub struct Unique<K> {
     programs: Programs,
-    key: PhantomData<T>,
+    key: PhantomData<K>,
 }
 
-impl_plan!(Unique<T>);
+impl_plan!(Unique<K>);
 
-impl<T: Element> Unique<T> {
+impl<K: Element> Unique<K> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
         let plan = Self::comparing(queue, None);
@@ -54,20 +54,20 @@ impl<T: Element> Unique<T> {
     }
 
     fn comparing(queue: &Queue, same: Option<String>) -> Self {
-        let recipe = recipe::<T>(queue, "Unique", same);
+        let recipe = recipe::<K>(queue, "Unique", same);
         Self { programs: Programs::new(queue, recipe), key: PhantomData }
     }
 
     /// Writes each run's first key, waits, and returns the number of runs.
-    pub fn run(&self, keys: impl Input<T>, output: impl Output<T>) -> Result<usize> {
+    pub fn run(&self, keys: impl Input<K>, output: impl Output<K>) -> Result<usize> {
         self.write(keys, output, Count::Returned)
     }
 
     /// As [`run`](Self::run), with the count of [`Select::run_into`](crate::Select::run_into).
     pub fn run_into(
         &self,
-        keys: impl Input<T>,
-        output: impl Output<T>,
+        keys: impl Input<K>,
+        output: impl Output<K>,
         count: impl Output<u64>,
     ) -> Result<()> {
         Count::store_in(self.programs.queue(), "Unique", count, |count| {
@@ -75,7 +75,7 @@ impl<T: Element> Unique<T> {
         })
     }
 
-    fn write(&self, keys: impl Input<T>, output: impl Output<T>, count: Count) -> Result<usize> {
+    fn write(&self, keys: impl Input<K>, output: impl Output<K>, count: Count) -> Result<usize> {
         count.write_front(self.programs.queue(), output, |output| {
             let outputs = Outputs::of_values(Some(("output", output)));
             compact(&self.programs, keys, outputs, count)
@@ -100,14 +100,14 @@ impl<T: Element> Unique<T> {
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct RunLength<T> {
+pub struct RunLength<K> {
     programs: Programs,
-    key: PhantomData<T>,
+    key: PhantomData<K>,
 }
 
-impl_plan!(RunLength<T>);
+impl_plan!(RunLength<K>);
 
-impl<T: Element> RunLength<T> {
+impl<K: Element> RunLength<K> {
     /// Builds the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
         let plan = Self::comparing(queue, None);
@@ -121,7 +121,7 @@ impl<T: Element> RunLength<T> {
     }
 
     fn comparing(queue: &Queue, same: Option<String>) -> Self {
-        let mut recipe = recipe::<T>(queue, "RunLength", same)
+        let mut recipe = recipe::<K>(queue, "RunLength", same)
             .define("WRITES_POSITIONS", 1)
             .define("TRACK_LAST_MARK", 1);
         recipe.carry_bytes += size_of::<u64>();
@@ -131,74 +131,76 @@ impl<T: Element> RunLength<T> {
     /// Writes each run's first key, start and length, waits, and returns the number of runs.
     pub fn run<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         starts: impl Output<I>,
         lengths: impl Output<I>,
     ) -> Result<usize> {
-        self.write_with_starts(keys, values, starts, lengths, Count::Returned)
+        self.write_with_starts(keys, output_keys, starts, lengths, Count::Returned)
     }
 
     /// As [`run`](Self::run), with the count of [`Select::run_into`](crate::Select::run_into).
     pub fn run_into<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         starts: impl Output<I>,
         lengths: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write_with_starts(keys, values, starts, lengths, count);
+        let write =
+            |count: Count| self.write_with_starts(keys, output_keys, starts, lengths, count);
         Count::store_in(self.programs.queue(), "RunLength", count, write)
     }
 
     /// As [`run`](Self::run), without the starts.
     pub fn encode<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         lengths: impl Output<I>,
     ) -> Result<usize> {
-        self.write(keys, values, None, lengths, Count::Returned)
+        self.write(keys, output_keys, None, lengths, Count::Returned)
     }
 
     /// As [`run_into`](Self::run_into), without the starts.
     pub fn encode_into<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         lengths: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write(keys, values, None, lengths, count);
+        let write = |count: Count| self.write(keys, output_keys, None, lengths, count);
         Count::store_in(self.programs.queue(), "RunLength", count, write)
     }
 
     fn write_with_starts<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         starts: impl Output<I>,
         lengths: impl Output<I>,
         count: Count,
     ) -> Result<usize> {
         count.write_front(self.programs.queue(), starts, |starts| {
-            self.write(keys, values, Some(("starts", starts)), lengths, count)
+            self.write(keys, output_keys, Some(("starts", starts)), lengths, count)
         })
     }
 
     fn write<I: IndexType>(
         &self,
-        keys: impl Input<T>,
-        values: impl Output<T>,
+        keys: impl Input<K>,
+        output_keys: impl Output<K>,
         starts: compaction::Named,
         lengths: impl Output<I>,
         count: Count,
     ) -> Result<usize> {
         let queue = self.programs.queue();
-        count.write_front(queue, values, |values| {
+        count.write_front(queue, output_keys, |firsts| {
             count.write_front(queue, lengths, |lengths| {
-                let (values, run_lengths) = (Some(("values", values)), Some(("lengths", lengths)));
+                let (values, run_lengths) =
+                    (Some(("output_keys", firsts)), Some(("lengths", lengths)));
                 let outputs = Outputs { values, rest: None, indices: starts, run_lengths };
                 compact(&self.programs, keys, outputs, count)
             })
@@ -206,9 +208,9 @@ impl<T: Element> RunLength<T> {
     }
 }
 
-fn compact<T: Element>(
+fn compact<K: Element>(
     programs: &Programs,
-    keys: impl Input<T>,
+    keys: impl Input<K>,
     outputs: Outputs,
     count: Count,
 ) -> Result<usize> {
