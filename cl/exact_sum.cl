@@ -159,7 +159,7 @@ KERNEL void exact_sum_to_partials(global const in_t *in, ulong offset, ulong len
         tile_t tile = tile_at(extent, index);
         in_t items[ITEMS];
         SPECIALISE(tile, {
-            load_input((in_t(*)[PACK])items, in, offset, tile);
+            load_input((private in_t(*)[PACK])items, in, offset, tile);
             seen = add_tile(bins, seen, items, tile);
         })
         terms += ITEMS;
