@@ -100,12 +100,14 @@ INLINE tiles_t own_tiles(extent_t extent) {
     return block_of_tiles(extent, get_group_id(0), share);
 }
 
+#if ALL_LOCAL
+
 // With room to spare, lanes count in different copies of a counter, and so in different memory
 // banks. A lone work-item takes copies in turn, so that equal values do not wait for each other.
 #define MOST_COPIES (GROUP > 1 ? WARP : 4)
 
 // For bins that all fit in local memory. One more slot takes the items that have no bin.
-KERNEL void histogram_local(HISTOGRAM_ARGS PARAM_ARGS) {
+KERNEL void histogram(HISTOGRAM_ARGS PARAM_ARGS) {
     local uint counters[COUNTER_WORDS + MOST_COPIES * COUNTER_SIZE];
     const bins_t bins = BINS;
     const uint slots = BY_BYTE ? 256 : bins.count;
@@ -129,7 +131,7 @@ KERNEL void histogram_local(HISTOGRAM_ARGS PARAM_ARGS) {
     }
 }
 
-#if !BY_BYTE
+#elif CACHED
 
 #define CACHE_SLOTS (COUNTER_WORDS / 4)
 #define UNCLAIMED UINT_MAX
@@ -147,7 +149,7 @@ INLINE bool claim(local uint *owner, uint bin) {
 
 // For more bins than that. The first bin to ask for a slot keeps it, and the others go straight to
 // global memory. Common bins tend to ask first, so few additions meet at one address there.
-KERNEL void histogram_cached(HISTOGRAM_ARGS PARAM_ARGS) {
+KERNEL void histogram(HISTOGRAM_ARGS PARAM_ARGS) {
     local uint owners[CACHE_SLOTS], counters[CACHE_SLOTS * COUNTER_SIZE];
     const bins_t bins = BINS;
     for (uint slot = LOCAL_ID; slot < CACHE_SLOTS; slot += GROUP) owners[slot] = UNCLAIMED;

@@ -1,14 +1,7 @@
 // Map. The host defines op_map, which takes no element if NO_INPUT is set.
-#include "lib/tile.cl"
 #include "lib/zipped.cl"
 
 DEFINE_TILE_IO(output, out_t)
-#if ZIPPED >= 1
-DEFINE_TILE_IO(second, second_t)
-#endif
-#if ZIPPED >= 2
-DEFINE_TILE_IO(third, third_t)
-#endif
 
 INLINE void map_tile(global const in_t *in, ulong in_offset, global out_t *out, ulong out_offset,
                      tile_t tile, PARAMS) {
@@ -16,14 +9,7 @@ INLINE void map_tile(global const in_t *in, ulong in_offset, global out_t *out, 
     in_t x[ROWS][PACK];
     load_input(x, in, in_offset, tile);
 #endif
-#if ZIPPED >= 1
-    second_t y[ROWS][PACK];
-    load_second(y, params->second, params->second_offset, tile);
-#endif
-#if ZIPPED >= 2
-    third_t z[ROWS][PACK];
-    load_third(z, params->third, params->third_offset, tile);
-#endif
+    LOAD_ZIPPED(y, z, tile);
     out_t results[ROWS][PACK];
     FOR_EACH_ITEM(row, k) {
         // The expression must not see padding: it may divide by it, or index a table with it.

@@ -46,24 +46,10 @@ INLINE void mark_items(in_t items[ROWS][PACK], local marks_t *marks, source_t so
 
 #else
 
-#if ZIPPED >= 1
-DEFINE_TILE_IO(second, second_t)
-#endif
-#if ZIPPED >= 2
-DEFINE_TILE_IO(third, third_t)
-#endif
-
 INLINE void mark_items(in_t x[ROWS][PACK], local marks_t *marks, source_t source,
                        tile_t tile, PARAMS) {
     load_input(x, source.data, source.offset, tile);
-#if ZIPPED >= 1
-    second_t y[ROWS][PACK];
-    load_second(y, params->second, params->second_offset, tile);
-#endif
-#if ZIPPED >= 2
-    third_t z[ROWS][PACK];
-    load_third(z, params->third, params->third_offset, tile);
-#endif
+    LOAD_ZIPPED(y, z, tile);
     tile.own = afresh(tile.own);
     FOR_EACH_ROW(row) {
         uint bits = 0;

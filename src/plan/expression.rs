@@ -9,10 +9,16 @@ use crate::{Error, Result};
 
 pub struct Expression {
     /// The file name under which the compiler reports its errors.
-    pub label: &'static str,
+    label: &'static str,
     /// The function's head, up to its last argument.
-    pub signature: &'static str,
+    signature: String,
     pub text: String,
+}
+
+impl Expression {
+    pub fn new(label: &'static str, signature: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { label, signature: signature.into(), text: text.into() }
+    }
 }
 
 pub(super) type Declarations = BTreeMap<String, Declaration>;
@@ -41,7 +47,7 @@ pub(super) fn check_names(
         let names_it = |code: &str| words(code).any(|word| word == name);
         let problem = if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
             "is not an identifier"
-        } else if expressions.iter().any(|expression| names_it(expression.signature)) {
+        } else if expressions.iter().any(|expression| names_it(&expression.signature)) {
             "is taken by the expression's own arguments; choose another name"
         } else if !expressions.iter().any(|expression| names_it(&expression.text)) {
             "appears in none of the plan's expressions; check its spelling"

@@ -59,13 +59,10 @@ impl Recipe {
         self
     }
 
-    /// The head of `op_map`, which takes an element of each input.
-    pub fn map_signature(&self) -> &'static str {
-        match self.zipped.len() {
-            0 => "acc_t op_map(in_t x, ulong i",
-            1 => "acc_t op_map(in_t x, second_t y, ulong i",
-            _ => "acc_t op_map(in_t x, second_t y, third_t z, ulong i",
-        }
+    /// The head of a function that takes an element of each input, and their index.
+    pub fn elementwise_signature(&self, function: &str) -> String {
+        let elements = ["in_t x", "second_t y", "third_t z"][..=self.zipped.len()].join(", ");
+        format!("{function}({elements}, ulong i")
     }
 
     pub fn define(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -94,12 +91,8 @@ impl Recipe {
             false => format!("convert_{}(x)", computed.name),
         });
         self.expressions = vec![
-            Expression { label: "map", signature: self.map_signature(), text: map },
-            Expression {
-                label: "operator",
-                signature: "acc_t op_combine(acc_t a, acc_t b",
-                text: op.combine,
-            },
+            Expression::new("map", self.elementwise_signature("acc_t op_map"), map),
+            Expression::new("operator", "acc_t op_combine(acc_t a, acc_t b", op.combine),
         ];
         self = self.define("COMMUTATIVE", u8::from(op.commutative));
         match op.kind {

@@ -46,8 +46,11 @@ impl<T: Elements, U: Element> Map<T, U> {
         let workload = if resizes { Workload::Resizing } else { Workload::Elementwise };
         let mut recipe = Recipe::new::<U>("Map", "map.cl", workload).reading::<T>();
         let no_input = T::types().is_empty();
-        let signature = if no_input { "acc_t op_map(ulong i" } else { recipe.map_signature() };
-        recipe.expressions = vec![Expression { label: "map", signature, text: expression.into() }];
+        let signature = match no_input {
+            true => "acc_t op_map(ulong i".into(),
+            false => recipe.elementwise_signature("acc_t op_map"),
+        };
+        recipe.expressions = vec![Expression::new("map", signature, expression)];
         let programs = Programs::new(queue, recipe.define("NO_INPUT", u8::from(no_input)));
         Ok(Self { programs, types: PhantomData })
     }

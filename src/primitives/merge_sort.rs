@@ -1,11 +1,11 @@
 use std::marker::PhantomData;
 
-use super::merge::comparison;
-use super::merge::tiles::{self, Run, Tiles};
+use super::comparison;
+use super::merge_tiles::{self, Run, Tiles};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::runtime::Launch;
-use crate::{Element, Number, Output, Plan, Queue, Result};
+use crate::{Element, Number, Output, Queue, Result};
 
 /// A stable sort by comparison, for any element type.
 ///
@@ -37,23 +37,21 @@ impl_plan!(MergeSort<K>);
 impl<K: Number> MergeSort<K> {
     /// Sorts ascending in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, comparison::total_order::<K>())?;
-        plan.prepare()?;
-        Ok(plan)
+        Self::by(queue, comparison::total_order::<K>())
     }
 }
 
 impl<K: Element> MergeSort<K> {
     /// Sorts by `less`: OpenCL C over the keys `a` and `b`, and any parameters set by
-    /// [`with`](Plan::with), that is true when `a` must come before `b`. The text is code, trusted
+    /// [`with`](crate::Plan::with), that is true when `a` must come before `b`. The text is code, trusted
     /// like the rest of your program, and is built on first use.
     ///
     /// It only ever sees real keys, and must give the same answer for the same two. If it is not a
     /// strict weak order, as `a < b` is not among NaNs, the result holds every element once, in no
     /// stated order.
     pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
-        let recipe = comparison::comparing(tiles::recipe::<K>("MergeSort", "merge_sort.cl"), less);
-        Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
+        let recipe = merge_tiles::recipe::<K>("MergeSort", "merge_sort.cl");
+        Ok(Self { programs: comparison::programs(queue, recipe, less), key: PhantomData })
     }
 
     /// Sorts in the opposite order. Equal keys still keep theirs.

@@ -1,10 +1,16 @@
 //! One file or folder for each primitive: check the arguments, pick a shape, launch.
 
+// What several primitives share.
+mod comparison;
 mod count;
+mod indices;
+mod merge_tiles;
+mod reduction;
+mod selection;
+
 mod exact_sum;
 mod gather;
 mod histogram;
-mod indices;
 mod map;
 mod merge;
 mod merge_sort;
@@ -13,7 +19,6 @@ mod odd_even_sort;
 mod quantiles;
 mod radix_sort;
 mod reduce;
-mod reduction;
 mod scan;
 mod search;
 mod segmented;

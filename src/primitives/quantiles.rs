@@ -1,7 +1,6 @@
-pub(super) mod selection;
 mod streamed;
 
-use self::selection::{Answer, Selection, Wanted};
+use super::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 pub use crate::reference::quantile_method::QuantileMethod;

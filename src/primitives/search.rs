@@ -1,7 +1,7 @@
 use std::marker::PhantomData;
 
+use super::comparison;
 use super::indices::{check_fits, is_wide};
-use super::merge::comparison;
 use crate::error::check_len;
 use crate::plan::{Programs, Recipe, impl_plan};
 use crate::tuning::Workload;
@@ -44,7 +44,7 @@ impl<T: Element> Search<T> {
     /// For input sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
     pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
         let recipe = Recipe::new::<T>("Search", "search.cl", Workload::Search);
-        let programs = Programs::new(queue, comparison::comparing(recipe, less));
+        let programs = comparison::programs(queue, recipe, less);
         Ok(Self { programs, element: PhantomData })
     }
 

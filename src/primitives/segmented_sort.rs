@@ -1,13 +1,13 @@
 use std::marker::PhantomData;
 
+use super::comparison;
 use super::indices::{BAD_OFFSETS, stage_offsets};
-use super::merge::comparison;
-use super::merge::tiles::{self, Run, Tiles};
+use super::merge_tiles::{self, Run, Tiles};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::runtime::{Launch, Region, Source};
 use crate::tuning::Workload;
-use crate::{Element, IndexType, Input, Number, Output, Plan, Queue, Result};
+use crate::{Element, IndexType, Input, Number, Output, Queue, Result};
 
 /// A stable sort of each segment of numbers, alone or with values, in the order of `total_cmp`.
 ///
@@ -48,18 +48,16 @@ const LONG_TILE_BYTES: usize = 24;
 const BATCH_BYTES: usize = 16;
 
 impl<K: Number> SegmentedSort<K> {
-    /// Builds the plan for sorting keys alone.
+    /// A plan that builds its program on first use, for keys alone or with values.
     pub fn new(queue: &Queue) -> Result<Self> {
         let recipe = Recipe {
             local_bytes: |recipe, shape, value_bytes| {
-                tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
+                merge_tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
             },
             ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::SegmentedSort)
         };
-        let recipe = comparison::comparing(recipe, comparison::total_order::<K>());
-        let plan = Self { programs: Programs::new(queue, recipe), key: PhantomData };
-        plan.prepare()?;
-        Ok(plan)
+        let programs = comparison::programs(queue, recipe, comparison::total_order::<K>());
+        Ok(Self { programs, key: PhantomData })
     }
 
     /// Puts each segment's largest key first. Equal keys still keep their order.
@@ -125,7 +123,8 @@ fn longest_segment<I: IndexType>(offsets: &impl Input<I>, len: usize) -> usize {
 fn enqueue<'k>(kernels: &'k Kernels, data: Run, offsets: &Region, longest: usize) -> Result<()> {
     let (queue, shape) = (kernels.queue, kernels.shape);
     let (len, segments) = (data.keys.len, offsets.len - 1);
-    let (items, ways) = (tiles::keys_per_work_item(shape), if shape.group > 1 { 4 } else { 2 });
+    let (items, ways) =
+        (merge_tiles::keys_per_work_item(shape), if shape.group > 1 { 4 } else { 2 });
     let has_long = longest > shape.group * items;
     // A long segment has more than one tile, so rounding up at most doubles their number.
     let room = Tiles::new(kernels, ways, if has_long { 2 * len } else { 1 });

@@ -1,6 +1,6 @@
 use super::RadixSort;
 use super::indices::check_fits;
-use super::quantiles::selection::{self, Answer, Selection, Wanted};
+use super::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::reference::check_k;

@@ -8,7 +8,7 @@ use crate::plan::{Kernels, Programs, Recipe, impl_plan};
 use crate::reference::{check_edges, check_even_bins, count_values};
 use crate::runtime::{Operand, Region};
 use crate::tuning::Workload;
-use crate::{Element, Family, Input, Integer, Number, Output, Plan, Queue, Result, Summable};
+use crate::{Element, Family, Input, Integer, Number, Output, Queue, Result, Summable};
 use bins::Bins;
 
 /// Counts the values in each of 1 to 2²⁴ bins.
@@ -19,7 +19,8 @@ use bins::Bins;
 ///
 /// A call reads the data once and needs no scratch. Up to about 8,000 bins on a GPU (half that with
 /// weights) are counted in local memory; more take an atomic addition in global memory for most
-/// values, which is several times slower. Other bins of the same kind do not recompile.
+/// values, which is several times slower. The program is built on first use, and serves other bins
+/// of the same kind on the same side of that limit.
 ///
 /// ```
 /// # use clprims::*;
@@ -90,9 +91,14 @@ impl<T: Number> Histogram<T> {
             .define("HAS_WIDE_ATOMICS", u8::from(queue.settings().int64_atomics))
             .define("COUNTER_WORDS", counter_words(queue));
         let programs = Programs::new(queue, recipe).switch("bins", bins.method());
-        let plan = Self { programs, bins, element: PhantomData };
-        plan.prepare()?;
-        Ok(plan)
+        let programs = Self::counting(programs, bins.count);
+        Ok(Self { programs, bins, element: PhantomData })
+    }
+
+    /// Chooses the kernel for counters of `words` in all.
+    fn counting(programs: Programs, words: usize) -> Programs {
+        let fits = size_of::<T>() == 1 || words <= counter_words(programs.queue());
+        programs.switch("counters", if fits { "ALL_LOCAL" } else { "CACHED" })
     }
 
     /// The number of bins.
@@ -107,7 +113,8 @@ impl<T: Number> Histogram<T> {
 
     fn weighted<W: Integer>(&self) -> Programs {
         let sign = if W::min_value().is_zero() { "UNSIGNED_WEIGHTS" } else { "SIGNED_WEIGHTS" };
-        self.programs.moving_values(size_of::<W>()).switch("weights", sign)
+        let programs = self.programs.moving_values(size_of::<W>()).switch("weights", sign);
+        Self::counting(programs, 2 * self.bins())
     }
 
     /// Overwrites `counts`, which has an element for each bin.
@@ -159,11 +166,8 @@ impl<T: Number> Histogram<T> {
         if input.len == 0 {
             return Ok(());
         }
-        let room = counter_words(kernels.queue) / if weights.is_some() { 2 } else { 1 };
-        let fits = size_of::<T>() == 1 || self.bins() <= room;
-        let name = if fits { "histogram_local" } else { "histogram_cached" };
         let tiling = kernels.tile_by_device(input);
-        kernels.launch(name, tiling.groups.max(input.len.div_ceil(MAX_SHARE)), |launch| {
+        kernels.launch("histogram", tiling.groups.max(input.len.div_ceil(MAX_SHARE)), |launch| {
             let launch = self.bins.arguments::<T>(tiling.extent(launch.region(input)));
             launch.pointer(weights).count(weights.map_or(0, |weights| weights.offset)).region(sums)
         })

@@ -1,9 +1,9 @@
 //! Selection from host data that does not fit the device. Each pass over it counts one more digit
 //! of the keys that can still hold a wanted rank.
 
-use super::selection::{self, Answer, Wanted};
 use super::{NAME, Quantiles};
 use crate::plan::{Programs, Recipe};
+use crate::primitives::selection::{self, Answer, Wanted};
 use crate::runtime::Operand;
 use crate::tuning::Workload;
 use crate::{Histogram, Input, Number, Result, ViewMut};

@@ -28,12 +28,8 @@ impl<X: Element, Y: Element, Z: Element> Selectable for (X, Y, Z) {
 
 fn recipe<T: Selectable>(queue: &Queue, primitive: &'static str, predicate: String) -> Recipe {
     let mut recipe = compaction::recipe::<T::First>(queue, primitive).reading::<T>();
-    let signature = match recipe.zipped.len() {
-        0 => "bool op_keep(in_t x, ulong i",
-        1 => "bool op_keep(in_t x, second_t y, ulong i",
-        _ => "bool op_keep(in_t x, second_t y, third_t z, ulong i",
-    };
-    recipe.expressions = vec![Expression { label: "predicate", signature, text: predicate }];
+    let signature = recipe.elementwise_signature("bool op_keep");
+    recipe.expressions = vec![Expression::new("predicate", signature, predicate)];
     recipe
 }
 

@@ -11,8 +11,7 @@ use crate::{Element, IndexType, Input, Output, Plan, Queue, Result};
 fn recipe<K: Element>(queue: &Queue, primitive: &'static str, same: Option<String>) -> Recipe {
     let mut recipe = compaction::recipe::<K>(queue, primitive).define("RUN_HEADS", 1);
     let Some(text) = same else { return recipe.define("SAME_BITS", 1) };
-    let signature = "bool op_same(in_t a, in_t b";
-    recipe.expressions = vec![Expression { label: "comparison", signature, text }];
+    recipe.expressions = vec![Expression::new("comparison", "bool op_same(in_t a, in_t b", text)];
     recipe
 }
 

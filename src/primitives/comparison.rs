@@ -1,7 +1,7 @@
 //! The order of the plans that compare: the host's side of `cl/lib/order.cl`.
 
-use crate::Number;
 use crate::plan::{Expression, Programs, Recipe};
+use crate::{Number, Queue};
 
 /// The comparison that orders numbers as `total_cmp` does.
 pub fn total_order<T: Number>() -> String {
@@ -10,10 +10,9 @@ pub fn total_order<T: Number>() -> String {
     format!("TO_KEY({0}, {stored}a) < TO_KEY({0}, {stored}b)", T::CL_NAME)
 }
 
-pub fn comparing(recipe: Recipe, less: impl Into<String>) -> Recipe {
-    let signature = "bool is_less(in_t a, in_t b";
-    let expressions = vec![Expression { label: "comparison", signature, text: less.into() }];
-    Recipe { expressions, ..recipe }
+pub fn programs(queue: &Queue, recipe: Recipe, less: impl Into<String>) -> Programs {
+    let expressions = vec![Expression::new("comparison", "bool is_less(in_t a, in_t b", less)];
+    Programs::new(queue, Recipe { expressions, ..recipe })
 }
 
 pub fn descending(programs: Programs) -> Programs {

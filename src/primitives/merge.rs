@@ -1,13 +1,11 @@
-pub(super) mod comparison;
-pub(super) mod tiles;
-
 use std::marker::PhantomData;
 
+use super::comparison;
+use super::merge_tiles::{self, Run, Tiles};
 use crate::error::check_len;
 use crate::plan::{Kernels, Programs, impl_plan};
 use crate::runtime::Launch;
-use crate::{Element, Input, Number, Output, Plan, Queue, Result};
-use tiles::{Run, Tiles};
+use crate::{Element, Input, Number, Output, Queue, Result};
 
 /// Merges two sorted inputs into one sorted output, reading and writing each element once.
 ///
@@ -38,17 +36,15 @@ impl_plan!(Merge<K>);
 impl<K: Number> Merge<K> {
     /// For inputs that ascend in the order of `total_cmp`.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::by(queue, comparison::total_order::<K>())?;
-        plan.prepare()?;
-        Ok(plan)
+        Self::by(queue, comparison::total_order::<K>())
     }
 }
 
 impl<K: Element> Merge<K> {
     /// For inputs sorted by the comparison `less`, as in [`MergeSort::by`](crate::MergeSort::by).
     pub fn by(queue: &Queue, less: impl Into<String>) -> Result<Self> {
-        let recipe = comparison::comparing(tiles::recipe::<K>("Merge", "merge.cl"), less);
-        Ok(Self { programs: Programs::new(queue, recipe), key: PhantomData })
+        let recipe = merge_tiles::recipe::<K>("Merge", "merge.cl");
+        Ok(Self { programs: comparison::programs(queue, recipe, less), key: PhantomData })
     }
 
     /// For inputs, and an output, in the opposite order. Ties still go to the first input.
