@@ -25,6 +25,4 @@ pub use runtime::{
     ViewMut, interop,
 };
 pub use summary::{Extremes, Summary};
-pub use tuning::Family;
-#[doc(hidden)]
-pub use tuning::TileShape;
+pub use tuning::{Family, Tuning, Workload};

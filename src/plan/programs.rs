@@ -10,7 +10,7 @@ use super::parameter::{Argument, Declaration, Value};
 use super::{Recipe, source};
 use crate::runtime::{Operand, Program, Region, Staged, lock};
 use crate::tuning::{self, TileShape};
-use crate::{DeviceKind, Element, Error, Output, Queue, Result};
+use crate::{DeviceKind, Element, Error, Family, Output, Queue, Result};
 
 #[derive(Clone)]
 pub struct Programs {
@@ -209,18 +209,8 @@ impl Programs {
         let widest = (recipe.zipped.iter().chain([&recipe.accumulator]))
             .fold(recipe.input.bytes, |widest, element| widest.max(element.bytes));
         let element_bytes = widest + value_bytes;
-        let tuned = (queue.settings().tile_shape)
-            .unwrap_or_else(|| tuning::shape(queue.family(), recipe.workload, element_bytes));
         let chosen = self.variant.work_group_size;
-        let group = chosen.unwrap_or(tuned.group.min(info.max_work_group_size));
-        if !(1..=info.max_work_group_size).contains(&group) {
-            return Err(Error::InvalidArgument(format!(
-                "{}: a work-group size of {group} was asked for, but {} allows 1 to {}",
-                recipe.primitive, info.name, info.max_work_group_size
-            )));
-        }
-        let rows = tuned.rows.min(self.variant.max_rows.unwrap_or(usize::MAX));
-        let first = Some(TileShape { group, rows, ..tuned });
+        let first = Some(self.first_shape(element_bytes)?);
         for shape in std::iter::successors(first, |shape| shape.smaller(chosen.is_some())) {
             if (recipe.local_bytes)(recipe, shape, value_bytes) as u64 > info.local_memory
                 || (info.kind == DeviceKind::Cpu && overflows_stack(shape, element_bytes))
@@ -232,6 +222,9 @@ impl Programs {
                 source::explain(error, &source::element_types(recipe, &self.variant))
             })?;
             if program.fits(queue.device(), shape.group) {
+                if chosen.is_none() && self.variant.max_rows.is_none() {
+                    queue.note_shape(recipe.workload, element_bytes, shape);
+                }
                 return Ok((program, shape));
             }
         }
@@ -243,6 +236,26 @@ impl Programs {
             info.local_memory,
             info.name
         )))
+    }
+
+    /// The table's shape, or what the queue's tuning and the plan's options make of it.
+    fn first_shape(&self, element_bytes: usize) -> Result<TileShape> {
+        let Shared { queue, recipe, .. } = &*self.shared;
+        let (info, family, workload) = (queue.device().info(), queue.family(), recipe.workload);
+        let default = tuning::shape(family, workload, element_bytes);
+        let hint = queue.settings().tunings.iter().rfind(|t| t.covers(workload, element_bytes));
+        let mut shape = hint.map_or(default, |hint| hint.shape_or(default));
+        let tuned = if family == Family::Cpu { default.group } else { shape.group };
+        shape.group = (self.variant.work_group_size)
+            .unwrap_or(tuned.clamp(1, tuning::MAX_GROUP).min(info.max_work_group_size));
+        if !(1..=info.max_work_group_size).contains(&shape.group) {
+            return Err(Error::InvalidArgument(format!(
+                "{}: a work-group size of {} was asked for, but {} allows 1 to {}",
+                recipe.primitive, shape.group, info.name, info.max_work_group_size
+            )));
+        }
+        shape.rows = shape.rows.min(self.variant.max_rows.unwrap_or(usize::MAX));
+        Ok(if hint.is_some() { shape.adjusted(family, workload) } else { shape })
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use super::api::CommandQueue;
 use super::context::Context;
 use super::fault::FaultFlag;
+use super::lock;
 use super::mailbox::Mailbox;
 use super::scratch::ScratchPool;
 use super::timing::Recorder;
 use crate::tuning::TileShape;
-use crate::{Device, Error, Family, Result};
+use crate::{Device, Error, Family, Result, Tuning, Workload};
 
 /// An in-order stream of work for one device. Cheap to clone, and safe to share between threads.
 ///
@@ -39,6 +40,7 @@ pub(super) struct State {
     pub mailbox: Mutex<Mailbox>,
     pub fault: Mutex<FaultFlag>,
     pub recorder: Option<Recorder>,
+    tunings_in_use: Mutex<Vec<Tuning>>,
 }
 
 impl Queue {
@@ -62,7 +64,7 @@ impl Queue {
             streaming_memory: None,
             fp64: device.info().fp64,
             int64_atomics: device.info().int64_atomics,
-            tile_shape: None,
+            tunings: Vec::new(),
         }
     }
 
@@ -74,6 +76,18 @@ impl Queue {
     /// The kernel family of this queue's plans.
     pub fn family(&self) -> Family {
         self.0.family
+    }
+
+    /// The tunings that this queue's plans have been built with so far, after any adjustment: the
+    /// latest for each kind of work and element size, oldest first.
+    pub fn tunings(&self) -> Vec<Tuning> {
+        lock(&self.0.tunings_in_use).clone()
+    }
+
+    pub(crate) fn note_shape(&self, workload: Workload, element_bytes: usize, shape: TileShape) {
+        let mut in_use = lock(&self.0.tunings_in_use);
+        in_use.retain(|tuning| !tuning.covers(workload, element_bytes));
+        in_use.push(Tuning::new(workload, element_bytes).with_shape(shape));
     }
 
     /// Waits for everything enqueued so far, and reports what went wrong on the device.
@@ -130,7 +144,7 @@ pub struct QueueBuilder {
     pub(super) streaming_memory: Option<usize>,
     pub(crate) fp64: bool,
     pub(crate) int64_atomics: bool,
-    pub(crate) tile_shape: Option<TileShape>,
+    pub(crate) tunings: Vec<Tuning>,
 }
 
 impl QueueBuilder {
@@ -176,16 +190,24 @@ impl QueueBuilder {
         Self { streaming_memory: Some(bytes), ..self }
     }
 
-    /// For this crate's tests: acts as if the device had neither fp64 nor 64-bit atomics.
-    #[doc(hidden)]
+    /// Keeps this crate's kernels from using fp64 and 64-bit atomics, to show how a program fares
+    /// on the many GPUs that lack them. Plans on `f64` are then an error.
+    ///
+    /// ```
+    /// # use clprims::*;
+    /// let queue = Queue::builder(&Device::best()?).without_extensions().build()?;
+    /// assert_eq!(Reduce::sum(&queue)?.run(&[1.5f32, 2.0])?, 3.5);
+    /// assert!(Reduce::<f64>::sum(&queue).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn without_extensions(self) -> Self {
         Self { fp64: false, int64_atomics: false, ..self }
     }
 
-    /// For this crate's tests: gives every plan one shape, such as a tiny one.
-    #[doc(hidden)]
-    pub fn tile_shape(self, shape: TileShape) -> Self {
-        Self { tile_shape: Some(shape), ..self }
+    /// Adds a [`Tuning`]. Of several that cover a plan, only the last counts.
+    pub fn tuning(mut self, tuning: Tuning) -> Self {
+        self.tunings.push(tuning);
+        self
     }
 
     /// Opens the queue.
@@ -212,6 +234,7 @@ impl QueueBuilder {
             scratch: Mutex::default(),
             mailbox: Mutex::default(),
             fault: Mutex::default(),
+            tunings_in_use: Mutex::default(),
         }))
     }
 

@@ -1,7 +1,11 @@
 //! Kernel families and the tile shapes that suit them.
 
+mod hint;
+mod limits;
 mod table;
 
+pub use hint::Tuning;
+pub(crate) use limits::MAX_GROUP;
 pub(crate) use table::shape;
 
 use std::fmt;
@@ -81,34 +85,46 @@ impl TileShape {
     }
 }
 
-/// Kernels that want the same shapes. For sorts an element is a key with its value, and for
-/// `Gather` and `Scatter` a value with its index.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Workload {
+/// A kind of work, whose kernels share a [`Tuning`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Workload {
+    /// `Reduce` and `MinMax`.
     Reduce,
-    /// `Stats`, which needs more registers for each item.
+    /// `Stats`.
     Moments,
+    /// `Scan`.
     Scan,
+    /// `VecAdd`, and `Map` between types of one size.
     Elementwise,
-    /// Elementwise work between types of different sizes.
+    /// `Map` between types of different sizes.
     Resizing,
+    /// `Gather`.
     Gather,
+    /// `Scatter`.
     Scatter,
+    /// `OddEvenSort`.
     Network,
-    /// Odd row counts keep evenly spread digits out of one memory bank.
+    /// `RadixSort` with keys of up to 32 bits.
     Radix,
-    /// The same with 64-bit keys.
+    /// `RadixSort` with 64-bit keys.
     Radix64,
+    /// `Merge` and `MergeSort`.
     Merge,
+    /// `Search`.
     Search,
-    /// A work-item may hold at most 32 items.
+    /// `Quantiles` and `TopK`.
     Selection,
-    /// `Select`, and the others that keep some elements.
+    /// `Select`, `Partition`, `Unique` and `RunLength`.
     Compaction,
+    /// Reductions and scans by key or by segment.
     Segments,
+    /// Statistics by key or by segment.
     SegmentMoments,
-    /// A segment leaves its last work-item part empty, so these have fewer rows than a merge's.
+    /// `SegmentedSort`.
     SegmentedSort,
+    /// `Histogram`.
     Histogram,
+    /// `ExactSum`.
     ExactSum,
 }

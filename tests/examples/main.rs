@@ -8,6 +8,7 @@ mod reading_files;
 mod scan_large_arrays;
 mod small_examples;
 mod temperature_stats;
+mod tune;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -51,6 +51,30 @@ pub fn plain_queues() -> impl Iterator<Item = Queue> {
     FAMILIES.into_iter().map(|family| builder(family).without_extensions().build().unwrap())
 }
 
+/// One shape for every plan of a queue.
+#[derive(Debug, Clone, Copy)]
+pub struct TileShape {
+    pub group: usize,
+    pub rows: usize,
+    pub pack: usize,
+    pub block_tiles: usize,
+    pub groups_per_unit: usize,
+}
+
+pub trait WithTileShape {
+    fn tile_shape(self, shape: TileShape) -> Self;
+}
+
+impl WithTileShape for QueueBuilder {
+    fn tile_shape(self, shape: TileShape) -> Self {
+        let tuning =
+            Tuning::for_all().work_group_size(shape.group).rows(shape.rows).pack(shape.pack);
+        self.tuning(
+            tuning.tiles_per_group(shape.block_tiles).groups_per_unit(shape.groups_per_unit),
+        )
+    }
+}
+
 /// Tiles so small that short inputs need many work-groups and several levels.
 pub fn tiny(family: Family) -> QueueBuilder {
     let (group, block_tiles) = match family {

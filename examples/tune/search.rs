@@ -1,0 +1,87 @@
+//! The search: move to the fastest right neighbour, for as long as that is clearly faster.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clprims::Tuning;
+use rayon::prelude::*;
+
+/// A challenger must take at most this share of the leader's time, in every one of `BOUTS`.
+const MARGIN: f64 = 0.98;
+const BOUTS: usize = 3;
+
+/// A plan that was built with some tuning.
+pub struct Candidate<P> {
+    pub tuning: Tuning,
+    pub plan: P,
+}
+
+pub trait Judge<P> {
+    fn is_right(&mut self, plan: &P) -> Result<bool>;
+    fn seconds(&mut self, plan: &P) -> Result<f64>;
+}
+
+pub struct Found {
+    /// `None` if nothing beat the default.
+    pub best: Option<Tuning>,
+    pub default_seconds: f64,
+    pub best_seconds: f64,
+    pub tried: usize,
+    /// The tunings that gave a wrong result or an error, each with what happened.
+    pub failures: Vec<String>,
+}
+
+/// `build` is given no tuning for the default. No build starts after `deadline`.
+pub fn search<P: Send>(
+    build: impl Fn(Option<Tuning>) -> Result<Candidate<P>> + Sync,
+    judge: &mut impl Judge<P>,
+    deadline: Instant,
+) -> Result<Found> {
+    let default = build(None)?;
+    ensure!(judge.is_right(&default.plan)?, "WRONG RESULT from the default, {}", default.tuning);
+    let (mut best, mut failures) = (None, Vec::new());
+    let mut seen = HashSet::from([default.tuning]);
+    loop {
+        let leader = best.as_ref().unwrap_or(&default);
+        // All builds end before any timing starts, since they would disturb it.
+        let built: Vec<_> = (leader.tuning.neighbours().into_iter().par_bridge())
+            .filter(|tuning| !seen.contains(tuning) && Instant::now() < deadline)
+            .map(|tuning| (tuning, build(Some(tuning))))
+            .collect();
+        let mut timed = Vec::new();
+        for (asked, candidate) in built {
+            let trial = candidate.and_then(|candidate| {
+                // The queue may have adjusted it to one that is already known.
+                if seen.insert(candidate.tuning) {
+                    ensure!(judge.is_right(&candidate.plan)?, "WRONG RESULT");
+                    timed.push((judge.seconds(&candidate.plan)?, candidate));
+                }
+                Ok(())
+            });
+            failures.extend(trial.err().map(|error| format!("{asked}: {error:#}")));
+        }
+        match timed.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, fastest)) if beats(&fastest.plan, &leader.plan, judge)? => {
+                best = Some(fastest)
+            }
+            _ => break,
+        }
+    }
+    // Timed afresh, since the time that won was picked for being low.
+    let default_seconds = judge.seconds(&default.plan)?;
+    let best_seconds =
+        best.as_ref().map_or(Ok(default_seconds), |best| judge.seconds(&best.plan))?;
+    let best = best.map(|best| best.tuning);
+    Ok(Found { best, default_seconds, best_seconds, tried: seen.len(), failures })
+}
+
+/// They take turns, so that a change in the machine's load or clock favours neither.
+fn beats<P>(challenger: &P, leader: &P, judge: &mut impl Judge<P>) -> Result<bool> {
+    for _ in 0..BOUTS {
+        if judge.seconds(challenger)? > MARGIN * judge.seconds(leader)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,72 @@
+//! What the kernels need of a shape. The device's own limits are met later, by cutting it down.
+
+use super::Workload::{self, *};
+use super::{Family, TileShape};
+
+/// One warp reduces the totals of all the warps in a work-group.
+pub(crate) const MAX_GROUP: usize = 1024;
+/// A compaction marks a pack's items in 16 bits.
+const MAX_PACK: usize = 16;
+/// A work-item alone sums a pack in vectors, by halves.
+const MAX_LONG_PACK: usize = 256;
+/// Positions in a tile have 16 bits, and CPU runtimes keep a work-group's items on a stack.
+const MAX_TILE: usize = 1 << 15;
+/// In a work-group of several, loops over a work-item's items are unrolled.
+const MAX_UNROLLED_ROWS: usize = 64;
+const MAX_UNROLLED_ITEMS: usize = 128;
+/// The floats that a work-item adds one after another: its rows and, in a work-group of several, a
+/// pack. A scan rounds twice for each, and the error bound allows 64 roundings.
+const MAX_CHAIN: usize = 32;
+const MAX_BLOCK_TILES: usize = 1 << 20;
+
+impl TileShape {
+    /// The nearest shape, with the same work-groups, that `workload`'s kernels can take.
+    pub(crate) fn adjusted(self, family: Family, workload: Workload) -> Self {
+        let pack = match workload {
+            // A stable ranking needs each row of keys to be contiguous.
+            Radix | Radix64 => 1,
+            // A tile holds at least one comparator.
+            Network => 2,
+            Reduce | Moments | Scan if self.group == 1 => 1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2(),
+            _ => 1 << self.pack.clamp(1, MAX_PACK).ilog2(),
+        };
+        let mut most_rows = most_rows(workload, self.group, pack).min(MAX_TILE / self.group / pack);
+        if self.group > 1 {
+            most_rows = most_rows.min(MAX_UNROLLED_ROWS).min(MAX_UNROLLED_ITEMS / pack);
+        }
+        let rows = self.rows.min(most_rows).max(1);
+        let rows = match workload {
+            // An odd count keeps evenly spread digits out of one memory bank.
+            Radix | Radix64 => (rows - 1) | 1,
+            _ => rows,
+        };
+        let block_tiles = match (family, workload) {
+            // Their look-back takes one tile a work-group.
+            (Family::Nvidia, Segments | SegmentMoments) => 1,
+            _ => self.block_tiles.clamp(1, MAX_BLOCK_TILES),
+        };
+        let most_groups_per_unit = match workload {
+            Radix | Radix64 => 1 << 24,
+            // Each work-group may fold the totals of all before it, which takes quadratic time.
+            _ => 128,
+        };
+        let groups_per_unit = self.groups_per_unit.clamp(1, most_groups_per_unit);
+        Self { group: self.group, rows, pack, block_tiles, groups_per_unit }
+    }
+}
+
+fn most_rows(workload: Workload, group: usize, pack: usize) -> usize {
+    let most_items = match workload {
+        Reduce | Moments | Scan if group == 1 => return MAX_CHAIN,
+        Reduce | Moments | Scan => return MAX_CHAIN - pack,
+        // A work-item's items are the bits of one word.
+        Selection | Segments | SegmentMoments => 32,
+        // An f64's bins have room for 1,024 terms between carries.
+        ExactSum => 1024,
+        // These lie in private memory, of which a GPU reserves as much for every work-item.
+        Elementwise | Resizing | Gather | Scatter | Search | Histogram => 1024,
+        Compaction | Radix | Radix64 => 1 << 14,
+        Network | Merge | SegmentedSort => MAX_TILE,
+    };
+    most_items / pack
+}
