@@ -88,7 +88,7 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     /// ```
     fn binary(&self) -> Result<Vec<u8>> {
         self.prepare()?;
-        self.programs().binary()
+        self.programs().binary(&[])
     }
 }
 

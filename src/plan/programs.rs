@@ -91,7 +91,7 @@ impl Programs {
         self
     }
 
-    pub(super) fn set_work_group_size(&mut self, size: usize) {
+    pub(crate) fn set_work_group_size(&mut self, size: usize) {
         self.variant.work_group_size = Some(size);
     }
 
@@ -164,9 +164,13 @@ impl Programs {
         )
     }
 
-    pub(super) fn binary(&self) -> Result<Vec<u8>> {
-        let built = lock(&self.shared.built);
-        self.queue().pack_binaries(built.iter().map(|(_, program, _)| &**program))
+    /// Every program built so far, here and in `others`.
+    pub(crate) fn binary(&self, others: &[&Self]) -> Result<Vec<u8>> {
+        let mut all = Vec::new();
+        for Self { shared, .. } in others.iter().copied().chain([self]) {
+            all.extend(lock(&shared.built).iter().map(|(_, program, _)| program.clone()));
+        }
+        self.queue().pack_binaries(all.iter().map(|program| &**program))
     }
 
     /// The kernels for the present options, built if they are new.
@@ -217,10 +221,7 @@ impl Programs {
             {
                 continue;
             }
-            let code = source::assemble(queue, recipe, &self.variant, shape);
-            let program = (queue.program(recipe.primitive, &code)).map_err(|error| {
-                source::explain(error, &source::element_types(recipe, &self.variant))
-            })?;
+            let program = source::build(queue, recipe, &self.variant, shape)?;
             if program.fits(queue.device(), shape.group) {
                 if chosen.is_none() && self.variant.max_rows.is_none() {
                     queue.note_shape(recipe.workload, element_bytes, shape);

@@ -1,9 +1,12 @@
 //! Assembling a program's text from its recipe and the files under `cl/`.
 
+use std::sync::Arc;
+
 use super::expression::{self, words};
 use super::programs::Variant;
 use super::recipe::Recipe;
 use crate::element::ClType;
+use crate::runtime::Program;
 use crate::tuning::TileShape;
 use crate::{DeviceKind, Error, Family, Queue, Result};
 
@@ -29,7 +32,7 @@ fn include(code: &mut String, seen: &mut Vec<&'static str>, name: &str) {
     }
 }
 
-pub(super) fn element_types(recipe: &Recipe, variant: &Variant) -> Vec<ClType> {
+fn element_types(recipe: &Recipe, variant: &Variant) -> Vec<ClType> {
     let mut types = vec![recipe.input];
     let parameters = variant.parameters.values().map(|parameter| parameter.element);
     for element in recipe.zipped.iter().copied().chain(parameters).chain([recipe.accumulator]) {
@@ -90,12 +93,17 @@ pub(crate) fn explain(error: Error, types: &[ClType]) -> Error {
     }
 }
 
-pub(super) fn assemble(
+pub(super) fn build(
     queue: &Queue,
     recipe: &Recipe,
     variant: &Variant,
     shape: TileShape,
-) -> String {
+) -> Result<Arc<Program>> {
+    (queue.program(recipe.primitive, &assemble(queue, recipe, variant, shape)))
+        .map_err(|error| explain(error, &element_types(recipe, variant)))
+}
+
+fn assemble(queue: &Queue, recipe: &Recipe, variant: &Variant, shape: TileShape) -> String {
     let (device, settings) = (queue.device(), queue.settings());
     // Some runtimes print warnings. `-w` would also hide a missing `return`.
     let mut code = String::from(

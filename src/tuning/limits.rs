@@ -27,7 +27,9 @@ impl TileShape {
             Radix | Radix64 => 1,
             // A tile holds at least one comparator.
             Network => 2,
-            Reduce | Moments | Scan if self.group == 1 => 1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2(),
+            Reduce | Moments | Scan if self.group == 1 => {
+                1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2()
+            }
             _ => 1 << self.pack.clamp(1, MAX_PACK).ilog2(),
         };
         let mut most_rows = most_rows(workload, self.group, pack).min(MAX_TILE / self.group / pack);
