@@ -26,3 +26,7 @@ pub use runtime::{
 };
 pub use summary::{Extremes, Summary};
 pub use tuning::{Family, Tuning, Workload};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;

@@ -6,7 +6,7 @@ mod search;
 mod work;
 
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -94,8 +94,8 @@ fn tune<T: Number>(flags: &Flags, job: fn(Work, &Queue) -> Result<Job<T>>) -> Re
             let plan = job(work, &queue)?;
             Ok(Candidate { tuning: queue.tunings().pop().context("nothing was built")?, plan })
         };
-        let deadline = Instant::now() + Duration::from_secs(flags.seconds.into());
-        let found = search(build, &mut OnDevice::new(&mut short, &mut timed), deadline)?;
+        let budget = Duration::from_secs(flags.seconds.into());
+        let found = search(build, &mut OnDevice::new(&mut short, &mut timed), budget)?;
         let [default, best] = [found.default_seconds, found.best_seconds].map(|time| time * 1e3);
         bar.suspend(|| {
             found.failures.iter().for_each(|failure| eprintln!("FAILED, so not chosen: {failure}"));

@@ -1,7 +1,7 @@
 //! The search: move to the fastest right neighbour, for as long as that is clearly faster.
 
 use std::collections::HashSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clprims::Tuning;
@@ -32,14 +32,15 @@ pub struct Found {
     pub failures: Vec<String>,
 }
 
-/// `build` is given no tuning for the default. No build starts after `deadline`.
+/// `build` is given no tuning for the default. Once that is checked, builds may start for `budget`.
 pub fn search<P: Send>(
     build: impl Fn(Option<Tuning>) -> Result<Candidate<P>> + Sync,
     judge: &mut impl Judge<P>,
-    deadline: Instant,
+    budget: Duration,
 ) -> Result<Found> {
     let default = build(None)?;
     ensure!(judge.is_right(&default.plan)?, "WRONG RESULT from the default, {}", default.tuning);
+    let deadline = Instant::now() + budget;
     let (mut best, mut failures) = (None, Vec::new());
     let mut seen = HashSet::from([default.tuning]);
     loop {

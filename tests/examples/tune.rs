@@ -1,4 +1,4 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clprims::Tuning;
@@ -44,7 +44,7 @@ fn search_from_packs_of_two<const N: usize>(mut judge: Scripted<N>) -> Result<se
         ensure!(pack.is_some(), "it does not build");
         Ok(Candidate { tuning, plan: pack.unwrap() })
     };
-    search(build, &mut judge, Instant::now() + Duration::from_secs(3600))
+    search(build, &mut judge, Duration::from_secs(3600))
 }
 
 #[test]
