@@ -28,12 +28,7 @@ impl Programs {
     }
 }
 
-impl<'a> Kernels<'a> {
-    /// Gives every launch the recipe's second and third inputs.
-    pub fn zipped_with(self, zipped: &'a [Staged<'a>]) -> Self {
-        Self { zipped, ..self }
-    }
-
+impl Kernels<'_> {
     /// The index in its call of the chunk's first element.
     pub fn first_index(&self) -> usize {
         self.link.map_or(0, |link| link.first_index)

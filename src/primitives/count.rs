@@ -1,7 +1,9 @@
 //! Calls that learn only on the device how many results they have.
 
+use std::iter::zip;
+
 use crate::error::check_len;
-use crate::runtime::{Launch, Region};
+use crate::runtime::{Launch, Operand, Region, Staged};
 use crate::{Element, Error, Output, Queue, Result};
 
 const SHORT_OUTPUT: &str = "an output was too short for the number of results found";
@@ -11,7 +13,7 @@ const SHORT_OUTPUT: &str = "an output was too short for the number of results fo
 pub enum Count<'a> {
     /// The call waits for it.
     Returned,
-    /// The call does not learn it, and returns 0 in its place.
+    /// The call need not learn it, and what it returns in its place means nothing.
     Stored(&'a Region),
 }
 
@@ -26,53 +28,132 @@ impl Count<'_> {
         check_len(primitive, "count", 1, count.element_count())?;
         queue.overwrite(&mut count, |cell| call(Count::Stored(cell)).map(drop))
     }
+}
 
-    /// Lets `kernels` overwrite as many of `output`'s first elements as they count.
-    pub fn write_front<T: Element>(
-        self,
-        queue: &Queue,
-        mut output: impl Output<T>,
-        kernels: impl FnOnce(&Region) -> Result<usize>,
-    ) -> Result<usize> {
-        match self {
-            Self::Returned => queue.overwrite_front(&mut output, kernels),
-            Self::Stored(_) => queue.update(&mut output, kernels),
-        }
-    }
+/// Where kernels write their count.
+#[derive(Clone, Copy)]
+pub struct Tally<'a> {
+    pub cell: &'a Region,
+    /// Whether it is for them to report an output that is too short.
+    flags_shortage: bool,
+}
 
-    /// Has `kernels` write the count to a cell. They are told whether to flag outputs that are too
-    /// short, which is otherwise for the caller to [check](check_room).
-    pub fn find(
-        self,
-        queue: &Queue,
-        kernels: impl FnOnce(&Region, bool) -> Result<()>,
-    ) -> Result<Option<usize>> {
-        match self {
-            Self::Returned => {
-                Ok(Some(queue.compute_value::<u64>(|cell| kernels(cell, false))? as usize))
-            }
-            Self::Stored(cell) => kernels(cell, true).map(|()| None),
+impl Tally<'_> {
+    /// Adds the fault flag for an output that is too short, or a null one: a flag that may be
+    /// raised costs the next wait a read.
+    pub fn flag<'k>(self, launch: Launch<'k>, call: &'static str, may_lack: bool) -> Launch<'k> {
+        match self.flags_shortage && may_lack {
+            true => launch.fault_flag(call, SHORT_OUTPUT),
+            false => launch.pointer(None).value(0u32),
         }
     }
 }
 
-/// Adds the fault flag for an output that is too short, or a null one: a flag that may be raised
-/// costs the next wait a read.
-pub fn shortage_flag<'k>(launch: Launch<'k>, primitive: &'static str, wanted: bool) -> Launch<'k> {
-    match wanted {
-        true => launch.fault_flag(primitive, SHORT_OUTPUT),
-        false => launch.pointer(None).value(0u32),
-    }
-}
-
-pub fn check_room(
+/// The outputs of such a call, which one chunk of its input after another fills from the front.
+pub struct Results<'a> {
+    queue: &'a Queue,
     call: &'static str,
+    count: Count<'a>,
+    input_len: usize,
+    rooms: Vec<Room>,
+    /// What is left of each output.
+    unwritten: Vec<Operand<'a>>,
+    /// As far as the host has waited to learn it.
+    so_far: Found,
+}
+
+/// `count` results among `len` elements.
+#[derive(Clone, Copy, Default)]
+struct Found {
+    count: usize,
+    len: usize,
+}
+
+struct Room {
     argument: &'static str,
-    needed: usize,
-    actual: usize,
-) -> Result<()> {
-    match needed <= actual {
-        true => Ok(()),
-        false => Err(Error::OutputTooShort { call, argument, needed, actual }),
+    len: usize,
+    needed: fn(Found) -> usize,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(queue: &'a Queue, call: &'static str, count: Count<'a>, input_len: usize) -> Self {
+        let (rooms, unwritten, so_far) = Default::default();
+        Self { queue, call, count, input_len, rooms, unwritten, so_far }
+    }
+
+    /// Adds an output with an element for each result.
+    pub fn output<T: Element>(self, argument: &'static str, to: &'a mut impl Output<T>) -> Self {
+        self.add(argument, to, |found| found.count)
+    }
+
+    /// Adds an output for the elements that give no result.
+    pub fn rest<T: Element>(self, argument: &'static str, to: &'a mut impl Output<T>) -> Self {
+        self.add(argument, to, |found| found.len - found.count)
+    }
+
+    fn add<T: Element>(
+        mut self,
+        argument: &'static str,
+        output: &'a mut impl Output<T>,
+        needed: fn(Found) -> usize,
+    ) -> Self {
+        self.rooms.push(Room { argument, len: output.element_count(), needed });
+        self.unwritten.push(match self.count {
+            Count::Returned => Operand::overwrite(output),
+            // The host may not learn where the tail that must be kept begins.
+            Count::Stored(_) => Operand::update(output),
+        });
+        self
+    }
+
+    /// The device memory that outputs on the host need for each element of a chunk.
+    pub fn staging_bytes(&self) -> usize {
+        self.unwritten.iter().filter_map(Operand::host_element_bytes).sum()
+    }
+
+    /// Has `kernels` write what fits of the next `len` elements' results, and count them all.
+    pub fn append(
+        &mut self,
+        len: usize,
+        kernels: impl FnOnce(&[Staged], Tally) -> Result<()>,
+    ) -> Result<()> {
+        let Self { queue, rooms, unwritten, so_far, .. } = self;
+        let fronts = unwritten.iter_mut().map(|output| queue.stage_whole(output.front(len)));
+        let mut fronts = fronts.collect::<Result<Vec<_>>>()?;
+        if let Count::Stored(cell) = self.count
+            && len == self.input_len
+        {
+            kernels(&fronts, Tally { cell, flags_shortage: true })?;
+            return fronts.iter_mut().try_for_each(|front| front.deliver(len));
+        }
+        // The next chunk's results follow these, so the host must learn their number.
+        let counting = |cell: &Region| kernels(&fronts, Tally { cell, flags_shortage: false });
+        let found = Found { count: queue.compute_value::<u64>(counting)? as usize, len };
+        *so_far = Found { count: so_far.count + found.count, len: so_far.len + len };
+        let fits = rooms.iter().all(|room| (room.needed)(*so_far) <= room.len);
+        for (mut front, room) in zip(fronts, &*rooms).filter(|_| fits) {
+            front.deliver((room.needed)(found))?;
+        }
+        for (output, room) in zip(unwritten, &*rooms) {
+            output.split_off_front((room.needed)(found));
+        }
+        Ok(())
+    }
+
+    /// The number of results, if the outputs had room for them.
+    pub fn finish(self) -> Result<usize> {
+        let Self { queue, call, so_far, .. } = self;
+        if let Count::Stored(cell) = self.count
+            && so_far.len > 0
+        {
+            queue.fill_region(cell, &(so_far.count as u64).to_ne_bytes())?;
+        }
+        for Room { argument, len: actual, needed } in self.rooms {
+            if needed(so_far) > actual {
+                let needed = needed(so_far);
+                return Err(Error::OutputTooShort { call, argument, needed, actual });
+            }
+        }
+        Ok(so_far.count)
     }
 }

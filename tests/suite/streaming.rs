@@ -142,6 +142,23 @@ fn selections_append_across_chunks() -> Result<()> {
 }
 
 #[test]
+fn both_sides_of_a_partition_append_across_chunks() -> Result<()> {
+    let x: Vec<u32> = any_bits(&mut Rng::with_seed(0), 50_001);
+    let expected = reference::partition(&x, |x, i| (x ^ i as u32) % 1000 < 300);
+    for queue in cramped_queues() {
+        let partition = Partition::new(&queue, "(x ^ i) % 1000 < limit")?.with("limit", 300u32);
+        let (mut kept, mut rest) = (vec![7; x.len()], vec![7; expected.1.len()]);
+        let count = partition.run(&x, &mut kept, &mut rest)?;
+        assert!(kept.drain(count..).all(|tail| tail == 7));
+        assert!((&kept, &rest) == (&expected.0, &expected.1), "{queue:?}");
+        assert!(queue.scratch_bytes() <= LIMIT, "{} on {queue:?}", queue.scratch_bytes());
+        let short = partition.run(&x, &mut kept, &mut rest[1..]);
+        assert_error(short, &["`rest`", &format!("{} results", expected.1.len())]);
+    }
+    Ok(())
+}
+
+#[test]
 fn histograms_add_across_chunks() -> Result<()> {
     for queue in cramped_queues() {
         let histogram = Histogram::by_value(&queue, 0..=2u16)?;

@@ -1,10 +1,10 @@
 use std::marker::PhantomData;
 
-use super::launches::{Call, Runs};
+use super::launches::Call;
 use super::recipes::{Ends, Work};
 use crate::error::check_len;
 use crate::plan::{Programs, impl_plan};
-use crate::primitives::count::{Count, check_room};
+use crate::primitives::count::{Count, Results};
 use crate::{Element, GroupSummary, Input, Number, Operator, Output, Queue, Result};
 
 const REDUCE: &str = "ReduceByKey";
@@ -104,24 +104,20 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
         &self,
         keys: impl Input<K>,
         values: impl Input<T>,
-        output_keys: impl Output<K>,
-        output: impl Output<A>,
+        mut output_keys: impl Output<K>,
+        mut output: impl Output<A>,
         count: Count,
     ) -> Result<usize> {
         check_len(REDUCE, "values", keys.element_count(), values.element_count())?;
         let (queue, kernels) = (self.programs.queue(), &self.programs.kernels()?);
         let (keys, input) = (queue.stage(&keys)?, &queue.stage(&values)?);
-        count.write_front(queue, output_keys, |output_keys| {
-            count.write_front(queue, output, |output| {
-                let found = count.find(queue, |count, flag_shortage| {
-                    let runs = Runs { keys: output_keys, count, flag_shortage };
-                    Call { kernels, input, output }.reduce_by_key(&keys, runs)
-                })?;
-                let needed = found.unwrap_or(0);
-                check_room(REDUCE, "output_keys", needed, output_keys.len)?;
-                check_room(REDUCE, "output", needed, output.len).map(|()| needed)
-            })
-        })
+        let mut results = Results::new(queue, REDUCE, count, keys.len)
+            .output("output_keys", &mut output_keys)
+            .output("output", &mut output);
+        results.append(keys.len, |outputs, tally| {
+            Call { kernels, input, output: &outputs[1] }.reduce_by_key(&keys, &outputs[0], tally)
+        })?;
+        results.finish()
     }
 
     fn work() -> Work {

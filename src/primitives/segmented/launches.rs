@@ -3,7 +3,7 @@
 use super::recipes::looks_back;
 use crate::Result;
 use crate::plan::{Kernels, Tiling};
-use crate::primitives::count::shortage_flag;
+use crate::primitives::count::Tally;
 use crate::primitives::indices::BAD_OFFSETS;
 use crate::runtime::{Launch, Region};
 
@@ -14,14 +14,6 @@ pub struct Call<'a> {
     pub output: &'a Region,
 }
 
-/// The other outputs of a reduction by key.
-pub struct Runs<'a> {
-    pub keys: &'a Region,
-    pub count: &'a Region,
-    /// Whether outputs that are too short raise the fault flag.
-    pub flag_shortage: bool,
-}
-
 impl<'a> Call<'a> {
     pub fn scan_by_key(&self, keys: &Region, inclusive: bool) -> Result<()> {
         self.kernels.check_not_a_table(self.output)?;
@@ -30,19 +22,19 @@ impl<'a> Call<'a> {
         })
     }
 
-    pub fn reduce_by_key(&self, keys: &Region, runs: Runs) -> Result<()> {
+    pub fn reduce_by_key(&self, keys: &Region, output_keys: &Region, tally: Tally) -> Result<()> {
         let Kernels { queue, recipe, .. } = self.kernels;
-        for output in [self.output, runs.keys, runs.count] {
+        for output in [self.output, output_keys, tally.cell] {
             self.kernels.check_not_a_table(output)?;
         }
         if self.input.len == 0 {
-            return queue.fill_region(runs.count, &0u64.to_ne_bytes());
+            return queue.fill_region(tally.cell, &0u64.to_ne_bytes());
         }
-        let room = self.output.len.min(runs.keys.len);
+        let room = self.output.len.min(output_keys.len);
         self.carry_through(self.chained_tiling(self.input), |launch| {
-            let launch = launch.region(keys).region(self.output).region(runs.keys);
-            let launch = launch.count(room).region(runs.count);
-            shortage_flag(launch, recipe.primitive, runs.flag_shortage && room < self.input.len)
+            let launch = launch.region(keys).region(self.output).region(output_keys);
+            let launch = launch.count(room).region(tally.cell);
+            tally.flag(launch, recipe.primitive, room < self.input.len)
         })
     }
 

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::compaction::{self, Compaction, Named, Outputs, compact};
+use super::compaction::{self, Outputs, Roles, VALUES};
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
-use crate::primitives::count::{Count, check_room};
+use crate::primitives::count::{Count, Results};
+use crate::primitives::indices::check_fits;
 use crate::runtime::Operand;
 use crate::{Element, Elements, IndexType, Inputs, Integer, Output, Plan, Queue, Result};
 
@@ -93,7 +94,7 @@ impl<T: Selectable> Select<T> {
 
     /// Writes the accepted elements, waits, and returns their number.
     pub fn run(&self, inputs: impl Inputs<T>, output: impl Output<T::First>) -> Result<usize> {
-        self.write(inputs, output, Count::Returned, Outputs::of_values)
+        self.write(inputs.operands("Select")?, output, Count::Returned, VALUES)
     }
 
     /// As [`run`](Self::run), but writes the number to `count`, of length 1, without waiting.
@@ -109,7 +110,7 @@ impl<T: Selectable> Select<T> {
         output: impl Output<T::First>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write(inputs, output, count, Outputs::of_values);
+        let write = |count: Count| self.write(inputs.operands("Select")?, output, count, VALUES);
         Count::store_in(self.programs.queue(), "Select", count, write)
     }
 
@@ -120,7 +121,7 @@ impl<T: Selectable> Select<T> {
         inputs: impl Inputs<T>,
         output: impl Output<I>,
     ) -> Result<usize> {
-        self.write(inputs, output, Count::Returned, Outputs::of_indices)
+        self.write_indices(inputs, output, Count::Returned)
     }
 
     /// As [`indices`](Self::indices), with the count of [`run_into`](Self::run_into).
@@ -130,51 +131,31 @@ impl<T: Selectable> Select<T> {
         output: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write(inputs, output, count, Outputs::of_indices);
+        let write = |count: Count| self.write_indices(inputs, output, count);
         Count::store_in(self.programs.queue(), "Select", count, write)
     }
 
-    /// `role` says what `output` is for.
-    fn write<O: Element>(
+    fn write_indices<I: IndexType>(
         &self,
         inputs: impl Inputs<T>,
+        output: impl Output<I>,
+        count: Count,
+    ) -> Result<usize> {
+        let inputs = inputs.operands("Select")?;
+        check_fits::<I>("Select", inputs[0].len.saturating_sub(1), inputs[0].len)?;
+        let roles: Roles = |to| Outputs { indices: Some(&to[0]), ..Outputs::default() };
+        self.write(inputs, output, count, roles)
+    }
+
+    fn write<O: Element>(
+        &self,
+        inputs: Vec<Operand>,
         mut output: impl Output<O>,
         count: Count,
-        role: fn(Named) -> Outputs,
+        roles: Roles,
     ) -> Result<usize> {
-        let (queue, inputs) = (self.programs.queue(), inputs.operands("Select")?);
-        let (len, room) = (inputs[0].len, output.element_count());
-        let mut rest = Operand::overwrite(&mut output);
-        let staging = rest.host_element_bytes().unwrap_or(0);
-        let fits = len <= queue.chunk_len(&inputs, staging) && queue.has_room_for(room, &[staging]);
-        if matches!(count, Count::Stored(_)) && fits {
-            return count.write_front(queue, output, |output| {
-                self.programs.stream(inputs, staging, |kernels, chunk| {
-                    compact(kernels, &chunk[0], role(Some(("output", output))), count).map(drop)
-                })?;
-                Ok(0)
-            });
-        }
-        // Each chunk's results follow those before, so the host must learn their number.
-        let mut needed = 0;
-        self.programs.stream(inputs, staging, |kernels, chunk| {
-            let input = &*chunk[0];
-            let mut target = queue.stage_whole(rest.front(input.len))?;
-            let call = Compaction { kernels, input, outputs: role(Some(("output", &target))) };
-            call.check_index_type(len)?;
-            let found = queue.compute_value::<u64>(|cell| call.enqueue(cell, false))? as usize;
-            needed += found;
-            if needed <= room {
-                target.deliver(found)?;
-            }
-            drop(target);
-            rest.split_off_front(found);
-            Ok(())
-        })?;
-        if let Count::Stored(cell) = count {
-            queue.fill_region(cell, &(needed as u64).to_ne_bytes())?;
-        }
-        check_room("Select", "output", needed, room).map(|()| needed)
+        let results = Results::new(self.programs.queue(), "Select", count, inputs[0].len);
+        compact(&self.programs, inputs, results.output("output", &mut output), roles)
     }
 }
 
@@ -232,22 +213,27 @@ impl<T: Selectable> Partition<T> {
     fn split(
         &self,
         inputs: impl Inputs<T>,
-        accepted: impl Output<T::First>,
-        rest: impl Output<T::First>,
+        mut accepted: impl Output<T::First>,
+        mut rest: impl Output<T::First>,
         count: Count,
     ) -> Result<usize> {
-        let queue = self.programs.queue();
-        let inputs =
-            inputs.operands("Partition")?.into_iter().map(|input| queue.stage_whole(input));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let (input, kernels) = (&*inputs[0], self.programs.kernels()?.zipped_with(&inputs[1..]));
-        count.write_front(queue, accepted, |accepted| {
-            let rejected = count.write_front(queue, rest, |rest| {
-                let (values, rest) = (Some(("accepted", accepted)), Some(("rest", rest)));
-                let outputs = Outputs { values, rest, ..Outputs::default() };
-                Ok(input.len - compact(&kernels, input, outputs, count)?)
-            })?;
-            Ok(input.len - rejected)
-        })
+        let inputs = inputs.operands("Partition")?;
+        let results = Results::new(self.programs.queue(), "Partition", count, inputs[0].len);
+        let results = results.output("accepted", &mut accepted).rest("rest", &mut rest);
+        compact(&self.programs, inputs, results, |to| Outputs { rest: Some(&to[1]), ..VALUES(to) })
     }
+}
+
+fn compact(
+    programs: &Programs,
+    inputs: Vec<Operand>,
+    mut results: Results,
+    roles: Roles,
+) -> Result<usize> {
+    programs.stream(inputs, results.staging_bytes(), |kernels, chunk| {
+        results.append(chunk[0].len, |outputs, tally| {
+            compaction::enqueue(kernels, &chunk[0], roles(outputs), tally)
+        })
+    })?;
+    results.finish()
 }

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::compaction::{self, Outputs};
+use super::compaction::{self, Outputs, Roles, VALUES};
 use crate::plan::{Expression, Programs, Recipe, impl_plan};
-use crate::primitives::count::Count;
+use crate::primitives::count::{Count, Results};
+use crate::primitives::indices::check_fits;
 use crate::{Element, IndexType, Input, Output, Plan, Queue, Result};
 
 /// Without a test of its own, a run is of equal bits.
@@ -74,11 +75,14 @@ impl<K: Element> Unique<K> {
         })
     }
 
-    fn write(&self, keys: impl Input<K>, output: impl Output<K>, count: Count) -> Result<usize> {
-        count.write_front(self.programs.queue(), output, |output| {
-            let outputs = Outputs::of_values(Some(("output", output)));
-            compact(&self.programs, keys, outputs, count)
-        })
+    fn write(
+        &self,
+        keys: impl Input<K>,
+        mut output: impl Output<K>,
+        count: Count,
+    ) -> Result<usize> {
+        let results = Results::new(self.programs.queue(), "Unique", count, keys.element_count());
+        compact(&self.programs, keys, results.output("output", &mut output), VALUES)
     }
 }
 
@@ -135,7 +139,7 @@ impl<K: Element> RunLength<K> {
         starts: impl Output<I>,
         lengths: impl Output<I>,
     ) -> Result<usize> {
-        self.write_with_starts(keys, output_keys, starts, lengths, Count::Returned)
+        self.write(keys, output_keys, Some(starts), lengths, Count::Returned)
     }
 
     /// As [`run`](Self::run), with the count of [`Select::run_into`](crate::Select::run_into).
@@ -147,8 +151,7 @@ impl<K: Element> RunLength<K> {
         lengths: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write =
-            |count: Count| self.write_with_starts(keys, output_keys, starts, lengths, count);
+        let write = |count: Count| self.write(keys, output_keys, Some(starts), lengths, count);
         Count::store_in(self.programs.queue(), "RunLength", count, write)
     }
 
@@ -159,7 +162,7 @@ impl<K: Element> RunLength<K> {
         output_keys: impl Output<K>,
         lengths: impl Output<I>,
     ) -> Result<usize> {
-        self.write(keys, output_keys, None, lengths, Count::Returned)
+        self.write(keys, output_keys, None::<&mut [I]>, lengths, Count::Returned)
     }
 
     /// As [`run_into`](Self::run_into), without the starts.
@@ -170,49 +173,44 @@ impl<K: Element> RunLength<K> {
         lengths: impl Output<I>,
         count: impl Output<u64>,
     ) -> Result<()> {
-        let write = |count: Count| self.write(keys, output_keys, None, lengths, count);
+        let write = |count: Count| self.write(keys, output_keys, None::<&mut [I]>, lengths, count);
         Count::store_in(self.programs.queue(), "RunLength", count, write)
-    }
-
-    fn write_with_starts<I: IndexType>(
-        &self,
-        keys: impl Input<K>,
-        output_keys: impl Output<K>,
-        starts: impl Output<I>,
-        lengths: impl Output<I>,
-        count: Count,
-    ) -> Result<usize> {
-        count.write_front(self.programs.queue(), starts, |starts| {
-            self.write(keys, output_keys, Some(("starts", starts)), lengths, count)
-        })
     }
 
     fn write<I: IndexType>(
         &self,
         keys: impl Input<K>,
-        output_keys: impl Output<K>,
-        starts: compaction::Named,
-        lengths: impl Output<I>,
+        mut output_keys: impl Output<K>,
+        mut starts: Option<impl Output<I>>,
+        mut lengths: impl Output<I>,
         count: Count,
     ) -> Result<usize> {
-        let queue = self.programs.queue();
-        count.write_front(queue, output_keys, |firsts| {
-            count.write_front(queue, lengths, |lengths| {
-                let (values, run_lengths) =
-                    (Some(("output_keys", firsts)), Some(("lengths", lengths)));
-                let outputs = Outputs { values, rest: None, indices: starts, run_lengths };
-                compact(&self.programs, keys, outputs, count)
-            })
+        let len = keys.element_count();
+        check_fits::<I>("RunLength", len, len)?;
+        let mut results = Results::new(self.programs.queue(), "RunLength", count, len)
+            .output("output_keys", &mut output_keys)
+            .output("lengths", &mut lengths);
+        if let Some(starts) = &mut starts {
+            results = results.output("starts", starts);
+        }
+        compact(&self.programs, keys, results, |to| Outputs {
+            run_lengths: Some(&to[1]),
+            indices: to.get(2).map(|starts| &**starts),
+            ..VALUES(to)
         })
     }
 }
 
+/// In one piece, since a run could cross from one chunk to the next.
 fn compact<K: Element>(
     programs: &Programs,
     keys: impl Input<K>,
-    outputs: Outputs,
-    count: Count,
+    mut results: Results,
+    roles: Roles,
 ) -> Result<usize> {
-    let keys = programs.queue().stage(&keys)?;
-    compaction::compact(&programs.kernels()?, &keys, outputs, count)
+    let (kernels, keys) = (programs.kernels()?, programs.queue().stage(&keys)?);
+    results.append(keys.len, |outputs, tally| {
+        compaction::enqueue(&kernels, &keys, roles(outputs), tally)
+    })?;
+    results.finish()
 }
