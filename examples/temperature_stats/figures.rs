@@ -1,19 +1,19 @@
 //! The statistics, on the device and on the CPU.
 
 use anyhow::{Context, Result, ensure};
-use clprims::{Extremes, MinMax, QuantileMethod, Quantiles, Queue, Stats, Summary, reference};
+use clprims::{Extremes, MinMax, Quantiles, Queue, Stats, Summary, reference};
 
 use crate::bins::Bins;
 use crate::groups::Table;
+use crate::quartiles;
 use crate::reader::Readings;
 
-pub const QUARTILES: [f64; 3] = [0.25, 0.5, 0.75];
 const NOTHING: &str = "there are no readings";
 
 pub struct Figures<'a> {
     pub summary: Summary<f32>,
     pub extremes: Extremes<f32>,
-    pub quartiles: Vec<f64>,
+    pub quartiles: [f64; 3],
     pub bins: Bins,
     /// By station if the file has stations, then by year or month if that was asked for.
     pub tables: Vec<Table<'a>>,
@@ -24,7 +24,8 @@ impl<'a> Figures<'a> {
         let readings = queue.upload(values)?;
         let summary = Stats::new(queue)?.run(&readings)?.context(NOTHING)?;
         let extremes = MinMax::new(queue)?.run(&readings)?.context(NOTHING)?;
-        let quartiles = Quantiles::new(queue)?.run(&readings, &QUARTILES)?;
+        let sides = Quantiles::new(queue)?.nth(&readings, &quartiles::ranks(values.len()))?;
+        let quartiles = quartiles::between(&sides, values.len());
         let bins = Bins::on_device(queue, &readings, &extremes)?;
         let tables = labels.iter().map(|labels| Table::on_device(queue, &readings, labels));
         Ok(Self { summary, extremes, quartiles, bins, tables: tables.collect::<Result<_>>()? })
@@ -33,7 +34,8 @@ impl<'a> Figures<'a> {
     pub fn on_host(Readings { values, labels, .. }: &'a Readings) -> Result<Self> {
         let summary = reference::stats(values).context(NOTHING)?;
         let extremes = reference::min_max(values).context(NOTHING)?;
-        let quartiles = reference::quantiles(values, &QUARTILES, QuantileMethod::Linear)?;
+        let sides = reference::nth(values, &quartiles::ranks(values.len()))?;
+        let quartiles = quartiles::between(&sides, values.len());
         let bins = Bins::on_host(values, &extremes)?;
         let tables = labels.iter().map(|labels| Table::on_host(values, labels)).collect();
         Ok(Self { summary, extremes, quartiles, bins, tables })

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clprims::*;
 
-use crate::figures::QUARTILES;
+use crate::quartiles;
 use crate::reader::Labels;
 
 /// With no readings, all but the count is NaN.
@@ -43,10 +43,10 @@ impl<'a> Table<'a> {
         for (&id, &value) in labels.ids.iter().zip(values) {
             members[id as usize].push(value);
         }
-        let describe = |values: &Vec<f32>| Group {
-            summary: reference::stats(values).map(GroupSummary::from).unwrap_or_default(),
-            quartiles: reference::quantiles(values, &QUARTILES, QuantileMethod::Linear)
-                .map_or([f64::NAN; 3], |found| [found[0], found[1], found[2]]),
+        let describe = |values: &Vec<f32>| {
+            let sides = reference::nth(values, &quartiles::ranks(values.len())).unwrap_or_default();
+            let summary = reference::stats(values).map(GroupSummary::from).unwrap_or_default();
+            Group { summary, quartiles: quartiles::between(&sides, values.len()) }
         };
         Self { labels, groups: members.iter().map(describe).collect() }
     }
@@ -87,22 +87,15 @@ fn quartiles_of_sorted(
     sorted: &Buffer<f32>,
     offsets: &[u64],
 ) -> Result<Vec<[f64; 3]>> {
-    let (mut indices, mut weights) = (Vec::new(), Vec::new());
-    for ends in offsets.windows(2) {
-        for fraction in QUARTILES {
-            let last = (ends[1] - ends[0]).checked_sub(1);
-            let rank = last.map(|last| fraction * last as f64);
-            let sides = |rank: f64| [rank.floor(), rank.ceil()].map(|side| ends[0] + side as u64);
-            indices.extend(rank.map_or([0, 0], sides));
-            weights.push(rank.map(f64::fract));
-        }
-    }
+    let groups = || offsets.windows(2).map(|ends| (ends[0], (ends[1] - ends[0]) as usize));
+    let places = |(start, count)| {
+        // An empty group may start at the very end.
+        let start = if count == 0 { 0 } else { start };
+        quartiles::ranks(count).into_iter().map(move |rank| start + rank as u64)
+    };
+    let indices = Vec::from_iter(groups().flat_map(places));
     let mut sides = vec![0.0; indices.len()];
     Gather::new(queue)?.run(sorted, &indices, &mut sides)?;
-    let between = |(sides, weight): (&[f32], Option<f64>)| match weight {
-        Some(weight) => Ok(reference::quantiles(sides, &[weight], QuantileMethod::Linear)?[0]),
-        None => Ok(f64::NAN),
-    };
-    let quartiles: Vec<f64> = sides.chunks(2).zip(weights).map(between).collect::<Result<_>>()?;
-    Ok(quartiles.as_chunks().0.to_vec())
+    let each = sides.chunks(6).zip(groups());
+    Ok(each.map(|(sides, (_, count))| quartiles::between(sides, count)).collect())
 }

@@ -8,6 +8,7 @@ mod figures;
 mod groups;
 mod plot;
 mod print;
+mod quartiles;
 mod reader;
 
 use std::io::Write;

@@ -24,6 +24,7 @@ const HEADING: u32 = 36;
 const AXIS: u32 = 44;
 const LETTER: u32 = 9;
 
+const MOST_BOXES: usize = 100;
 const FEWEST_BINS: usize = 9;
 const LONGEST_NAME: usize = 36;
 const INK: RGBColor = RGBColor(31, 78, 121);
@@ -47,8 +48,13 @@ pub fn check_path(path: &Path, input: Option<&Path>) -> Result<()> {
 
 pub fn save(path: &Path, report: &Report) -> Result<()> {
     let Figures { summary, quartiles, bins, tables, .. } = &report.figures;
-    let all = Group { summary: (*summary).into(), quartiles: quartiles[..].try_into()? };
-    let rows = tables.last().map_or_else(|| vec![("All readings", &all)], |table| table.rows());
+    let all = Group { summary: (*summary).into(), quartiles: *quartiles };
+    let mut rows = tables.last().map_or_else(|| vec![("All readings", &all)], |table| table.rows());
+    let part = match rows.len() {
+        ..=MOST_BOXES => String::new(),
+        groups => format!(", first {MOST_BOXES} of {groups}"),
+    };
+    rows.truncate(MOST_BOXES);
     let rows =
         Vec::from_iter(rows.into_iter().map(|(name, group)| (cut(name, LONGEST_NAME), group)));
     let letters = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
@@ -66,7 +72,8 @@ pub fn save(path: &Path, report: &Report) -> Result<()> {
         let name = Path::new(&report.source).file_name().unwrap_or_default().to_string_lossy();
         heading(&top, &format!("{}: histogram of {} readings", cut(&name, 75), summary.count))?;
         histogram(&top, bins, left)?;
-        let by = tables.last().map_or(String::new(), |t| format!("By {}. ", t.labels.by.word()));
+        let by =
+            tables.last().map_or(String::new(), |t| format!("By {}{part}. ", t.labels.by.word()));
         heading(&bottom, &format!("{by}Box: quartiles and median. Line: min to max. Dot: mean."))?;
         boxes(
             &bottom,

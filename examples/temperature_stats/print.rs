@@ -10,6 +10,7 @@ use crate::common::NO_DEVICE;
 use crate::compare::Variant;
 use crate::figures::Figures;
 use crate::groups::{Group, Table};
+use crate::quartiles::as_typed;
 use crate::reader::Readings;
 
 /// More stations than this would push the other figures off the screen.
@@ -22,11 +23,6 @@ pub struct Report<'a> {
     pub readings: &'a Readings<'a>,
     pub figures: Figures<'a>,
     pub variants: Vec<Variant>,
-}
-
-/// The shortest decimal that reads back as the same `f32`: 5.1, not 5.099999904632568.
-fn as_typed(value: f64) -> f64 {
-    (value as f32).to_string().parse().unwrap_or(value)
 }
 
 /// A name on one line, without the characters that a terminal or XML cannot take.
@@ -50,7 +46,7 @@ impl Report<'_> {
         writeln!(out, "Std dev  {:.6} (population)", summary.std_dev(0))?;
         writeln!(out, "Min      {:<10} {}", extremes.min, place(extremes.argmin))?;
         for (name, value) in ["Q1", "Median", "Q3"].iter().zip(quartiles) {
-            writeln!(out, "{name:<9}{}", as_typed(*value))?;
+            writeln!(out, "{name:<9}{value}")?;
         }
         writeln!(out, "Max      {:<10} {}\n", extremes.max, place(extremes.argmax))?;
         histogram(out, bins)?;
@@ -68,7 +64,7 @@ impl Report<'_> {
 
     pub fn json(&self, out: &mut dyn Write) -> Result<()> {
         let Figures { summary, extremes, quartiles, tables, .. } = &self.figures;
-        let [q1, median, q3] = [0, 1, 2].map(|index| as_typed(quartiles[index]));
+        let [q1, median, q3] = quartiles;
         let mut report = json!({
             "device": self.device.as_ref().map(Device::name),
             "count": summary.count, "missing": self.readings.missing,
@@ -80,7 +76,7 @@ impl Report<'_> {
             "stations": [],
         });
         let describe = |(name, Group { summary, quartiles }): (&str, &Group)| {
-            let [q1, median, q3] = quartiles.map(as_typed);
+            let [q1, median, q3] = quartiles;
             json!({
                 "name": name, "count": summary.count, "mean": summary.mean,
                 "min": as_typed(summary.min), "max": as_typed(summary.max),
@@ -127,9 +123,8 @@ fn table(out: &mut dyn Write, table: &Table, most_rows: usize) -> Result<()> {
     for (name, Group { summary, quartiles }) in rows {
         write!(out, "{:width$} {:>9}", shown(name), summary.count)?;
         let computed = [summary.mean, summary.std_dev(0)].map(|value| format!("{value:.3}"));
-        // Between two readings their rounding shows: 13.8 and 14.1 would give 13.950001.
-        let median = ((quartiles[1] * 1e3).round() / 1e3).max(summary.min).min(summary.max);
-        let read = [summary.min, median, summary.max].map(|v| as_typed(v).to_string());
+        let read = [as_typed(summary.min), quartiles[1], as_typed(summary.max)];
+        let read = read.map(|value| value.to_string());
         for figure in computed.iter().chain(&read) {
             write!(out, " {:>9}", if summary.count > 0 { figure } else { "-" })?;
         }

@@ -34,6 +34,14 @@ fn each_bin_has_its_count_and_each_group_its_box() {
 }
 
 #[test]
+fn of_many_groups_the_first_hundred_are_drawn() {
+    let rows = String::from_iter((0..5000).map(|station| format!("s{station:04},{station}\n")));
+    let (svg, text) = drawn(&["-"], &format!("station,t\n{rows}"));
+    assert_eq!(svg.matches("<circle").count(), 100);
+    assert!(text.iter().any(|line| line.contains("first 100 of 5000")), "{text:?}");
+}
+
+#[test]
 fn names_stay_text() {
     let (svg, text) = drawn(&["-"], "station,t\n<b>&é,1\nbell\u{7}s,NA\n");
     assert!(

@@ -26,6 +26,14 @@ fn the_text_shows_the_rows_of_the_extremes_and_a_histogram() {
 }
 
 #[test]
+fn quartiles_between_two_readings_have_no_stray_digits() {
+    stats(&["-"], "13.8\n14.1\n").prints(&["Q1       13.875\nMedian   13.95\nQ3       14.025\n"]);
+    let report = stats(&["-", "--json"], "station,t\nA,-13.8\nA,14.1\nB,-0.1\nB,0.3\n").json();
+    let (a, b) = (&report["stations"][0], &report["stations"][1]);
+    assert_eq!([&report["median"], &a["median"], &b["q1"]], [0.1, 0.15, 0.0]);
+}
+
+#[test]
 fn compare_runs_every_variant_and_rounds_to_hundredths() {
     let rows: String =
         (0..20_100).map(|i| format!("A 2001 1 1 0 {}.1\n", i / 3000 + i % 3)).collect();
