@@ -5,6 +5,7 @@
 // - fold_strip: the total of a strip's places from..to, which follow its last end. It may replace
 //   the items.
 // - fold_piece: after that, the total of any piece.
+#include "lib/prefetch.cl"
 
 // Only a reduction by key needs to know how many segments came before.
 #define COUNTS_ENDS (BY_KEY && !SCANS)
@@ -90,10 +91,7 @@ INLINE carry_t segment_at(local const shared_t *shared, tile_t tile, uint positi
     return segment;
 }
 
-// Asks the L2 cache for what a work-group will soon load, up to one line for each work-item.
+// Up to one line for each work-item.
 INLINE void prefetch_lines(global const void *data, ulong bytes) {
-#if PTX >= 9
-    if (LOCAL_ID * 128 < bytes)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + LOCAL_ID * 128));
-#endif
+    if (LOCAL_ID * L2_LINE_BYTES < bytes) prefetch_to_l2(data, LOCAL_ID * L2_LINE_BYTES);
 }

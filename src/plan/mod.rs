@@ -24,9 +24,10 @@ use crate::{Input, Result};
 /// What every primitive can do.
 ///
 /// A plan holds its compiled program, so that a call only enqueues. Its constructor builds the
-/// program, or takes it from the cache. What is known only later (your own expression, an option
-/// that changes the code) is built on first use, or ahead by [`prepare`](Self::prepare).
-/// Plans are cheap to clone and safe to share between threads.
+/// program, or takes it from the cache, if its arguments settle it. What is known only later (your
+/// own expression, an option that changes the code, the type of a call's values or indices) is
+/// built on first use, or ahead by [`prepare`](Self::prepare). Plans are cheap to clone and safe to
+/// share between threads.
 pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     /// A copy of the plan with a parameter of its expressions set. A new value of the same type
     /// never recompiles.
@@ -68,8 +69,11 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
         self
     }
 
-    /// Builds now what the first call would build. The first call that
-    /// [streams](crate::QueueBuilder::streaming_memory) may still build programs of its own.
+    /// Builds now what the first call would build: with `u32` indices, and no values or weights.
+    /// For other calls, a plan has `prepare_indices`, `prepare_pairs` or `prepare_weighted`.
+    ///
+    /// The first call that [streams](crate::QueueBuilder::streaming_memory) may still build
+    /// programs of its own.
     fn prepare(&self) -> Result<()> {
         self.programs().prepare()
     }

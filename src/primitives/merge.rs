@@ -9,8 +9,9 @@ use crate::{Element, Input, Number, Output, Queue, Result};
 
 /// Merges two sorted inputs into one sorted output, reading and writing each element once.
 ///
-/// The merge is stable: of equal keys, those of the first input come first. If an input is not
-/// sorted, the output holds every element once, in no stated order.
+/// The merge is stable: of equal keys, those of the first input come first. Either input may be
+/// empty. If one is not sorted, the output holds every element once, in no stated order. Scratch is
+/// a few bytes for each tile.
 ///
 /// ```
 /// # use clprims::*;

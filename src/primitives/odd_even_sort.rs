@@ -7,6 +7,9 @@ use crate::{Input, Number, Output, Plan, Queue, Result};
 
 /// Sorts in place with no second buffer, ascending in the order of `total_cmp`.
 ///
+/// It takes any length, and needs no scratch. By default it makes about log₂²(n) / 2 passes over
+/// the keys, so [`RadixSort`](crate::RadixSort) is faster wherever there is room for a copy.
+///
 /// ```
 /// # use clprims::*;
 /// # let queue = Queue::best()?;

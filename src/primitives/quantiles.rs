@@ -18,7 +18,7 @@ const NAME: &str = "Quantiles";
 /// A long input is read once for every four quantiles, whatever its order and however many of
 /// its values are equal: a sample brackets each rank, and the read keeps what lies within the
 /// brackets. In the rare case that one misses, the device finds that rank in a few more reads.
-/// From 2^24 elements on, scratch is under 5% of the input. Host data that does not fit the
+/// From 2²⁴ elements on, scratch is under 5% of the input. Host data that does not fit the
 /// device is [streamed](crate::QueueBuilder::streaming_memory): for a few quantiles, about once for
 /// each 16 bits of `T`, and for thousands, up to once for each 4.
 ///

@@ -11,7 +11,7 @@ use crate::{Element, IndexType, Input, Number, Output, Plan, Queue, Result};
 ///
 /// Each value costs log₂(n) + 1 reads. The values may come in any order, but sorted ones share
 /// their reads and are much faster. If the input is not sorted, each result is some index from 0
-/// to its length.
+/// to its length; if it is empty, each is 0. A `u32` output is refused from 2³² sorted elements up.
 ///
 /// ```
 /// # use clprims::*;

@@ -13,7 +13,7 @@ const NAME: &str = "TopK";
 /// of the outputs.
 ///
 /// The order is that of `total_cmp`, so a NaN lies beyond the infinity of its sign. Ties go to
-/// the lowest index. A k above the input's length is an error.
+/// the lowest index. A k of 0 does nothing, and one above the input's length is an error.
 ///
 /// For a small k, a long input is read little more than once; for any k, about three times. Only
 /// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs. Host data

@@ -128,9 +128,10 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
 /// Running totals that start afresh in each run of equal keys `K`: reads `T`, accumulates and
 /// writes `A`.
 ///
-/// Runs are those of [`ReduceByKey`]. A call reads the keys and values once, and outside the
-/// `nvidia` family up to twice if runs are long. The same plan, data and view offsets give the
-/// same bits.
+/// Runs are those of [`ReduceByKey`]. The keys, values and output have one length, which may be 0.
+///
+/// A call reads the keys and values once, and outside the `nvidia` family up to twice if runs are
+/// long. The same plan, data and view offsets give the same bits.
 ///
 /// ```
 /// # use clprims::*;
