@@ -143,7 +143,13 @@ macro_rules! impl_plan {
     };
     ($name:ident<$($generic:ident: $bound:ident),+>) => {
         impl<$($generic: $crate::$bound),+> $crate::Plan for $name<$($generic),+> {}
+        $crate::plan::has_programs!($name<$($generic),+>);
+    };
+}
 
+/// For a plan that overrides some of [`Plan`]'s methods.
+macro_rules! has_programs {
+    ($name:ident<$($generic:ident),+>) => {
         impl<$($generic),+> $crate::plan::sealed::HasPrograms for $name<$($generic),+> {
             fn programs(&self) -> &$crate::plan::Programs {
                 &self.programs
@@ -155,4 +161,4 @@ macro_rules! impl_plan {
         }
     };
 }
-pub(crate) use impl_plan;
+pub(crate) use {has_programs, impl_plan};

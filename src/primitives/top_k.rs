@@ -2,7 +2,8 @@ use super::RadixSort;
 use super::indices::check_fits;
 use super::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
-use crate::plan::{Kernels, Programs, impl_plan};
+use crate::plan::sealed::HasPrograms;
+use crate::plan::{Kernels, Programs, has_programs};
 use crate::reference::check_k;
 use crate::runtime::{Operand, Region, Source};
 use crate::{IndexType, Input, Number, Output, Plan, Queue, Result};
@@ -33,17 +34,31 @@ pub struct TopK<T> {
     sort: RadixSort<T>,
 }
 
-impl_plan!(TopK<T>);
+has_programs!(TopK<T>);
+
+impl<T: Number> Plan for TopK<T> {
+    fn work_group_size(mut self, size: usize) -> Self {
+        self.programs.set_work_group_size(size);
+        Self { sort: self.sort.work_group_size(size), ..self }
+    }
+
+    fn prepare(&self) -> Result<()> {
+        self.prepare_indices::<u32>()
+    }
+
+    fn binary(&self) -> Result<Vec<u8>> {
+        self.prepare()?;
+        self.programs.binary(&[self.sort.programs()])
+    }
+}
 
 impl<T: Number> TopK<T> {
     /// Builds the plan. The sort of the results depends on the type of the indices, so it is
-    /// built on first use, or ahead by [`prepare_indices`](Self::prepare_indices). It is
-    /// [`RadixSort`]'s program for pairs, and is saved by that plan's [`binary`](Plan::binary).
+    /// built on first use.
     pub fn new(queue: &Queue) -> Result<Self> {
         let programs = Programs::new(queue, selection::recipe::<T>(NAME, "top_k.cl"));
-        let plan = Self { programs, sort: RadixSort::unbuilt(queue) };
-        plan.prepare()?;
-        Ok(plan)
+        programs.prepare()?;
+        Ok(Self { programs, sort: RadixSort::unbuilt(queue) })
     }
 
     /// Passes over the elements that are NaN. Only if there are fewer than k others do NaNs fill
@@ -53,9 +68,9 @@ impl<T: Number> TopK<T> {
         Self { programs: self.programs.skip_nan(), ..self }
     }
 
-    /// Builds now all that the first call with indices of `I` would build.
+    /// Builds now what the first call with indices of `I` would build.
     pub fn prepare_indices<I: IndexType>(&self) -> Result<()> {
-        self.prepare()?;
+        self.programs.prepare()?;
         self.sort.prepare_pairs::<I>()
     }
 

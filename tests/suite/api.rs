@@ -43,6 +43,66 @@ fn the_everyday_calls_infer_their_types() -> Result<()> {
 }
 
 #[test]
+fn sorts_selections_and_groups_infer_their_types() -> Result<()> {
+    let queue = Queue::best()?;
+    let x: Buffer<f32> = queue.upload(Vec::from_iter((-2..18).map(|i| i as f32)))?;
+    let (mut y, mut ids): (Buffer<f32>, Buffer<u32>) = (queue.upload(&x)?, queue.zeros(20)?);
+
+    let sort = RadixSort::new(&queue)?;
+    sort.sort(&mut y)?;
+    sort.sort_pairs(&mut y, &mut ids)?;
+    sort.argsort(&x, &mut ids)?;
+    let q: Vec<f64> = Quantiles::new(&queue)?.run(&x, &[0.25, 0.5, 0.75])?;
+    TopK::new(&queue)?.largest(&x, y.slice_mut(..10)?, ids.slice_mut(..10)?)?;
+    assert_eq!((q[1], y.get(0)?, ids.get(0)?), (7.5, 17.0, 19));
+
+    let above = Select::new(&queue, "x > limit")?;
+    let kept: usize = above.with("limit", 0.0f32).run(&x, &mut y)?;
+    let mut counts = [0; 22];
+    Histogram::even(&queue, 22, 0.0f32..=22.0)?.run(&x, &mut counts)?;
+    let exact: f32 = ExactSum::new(&queue)?.run(&x)?;
+    assert_eq!((kept, counts[17], counts[18], exact), (17, 1, 0, 150.0));
+
+    // Indices 10 to 19, downwards and then upwards, so that only the middle two are one run.
+    let mut group_ids = queue.zeros(20)?;
+    let groups: usize =
+        ReduceByKey::new(&queue, Op::sum())?.run(&ids, &x, &mut group_ids, &mut y)?;
+    assert_eq!((groups, y.get(9)?), (19, 15.0));
+    Ok(())
+}
+
+#[test]
+fn one_plan_takes_both_types_of_index() -> Result<()> {
+    let (queue, x, mut y) = (Queue::best()?, [1.0f32, 2.0, 4.0], [0.0f32; 2]);
+    let (sums, gather) = (SegmentedReduce::new(&queue, Op::sum())?, Gather::new(&queue)?);
+    sums.run(&x, &[0u32, 1, 3], &mut y)?;
+    assert_eq!(y, [1.0, 6.0]);
+    sums.run(&x, &[0u64, 2, 3], &mut y)?;
+    assert_eq!(y, [3.0, 4.0]);
+    gather.run(&x, &[2u32, 0], &mut y)?;
+    assert_eq!(y, [4.0, 1.0]);
+    gather.run(&x, &[1u64, 2], &mut y)?;
+    assert_eq!(y, [2.0, 4.0]);
+    Ok(())
+}
+
+#[test]
+fn a_plan_builds_nothing_before_it_knows_the_types_of_its_call() -> Result<()> {
+    let queue = &Queue::best()?;
+    MergeSort::<f32>::new(queue)?;
+    Merge::<f32>::new(queue)?;
+    SegmentedSort::<f32>::new(queue)?;
+    Histogram::by_value(queue, 0..=9u8)?;
+    Scatter::<f32>::new(queue)?;
+    SegmentedScan::<f32>::new(queue, Op::sum())?;
+    let gather = Gather::<f32>::new(queue)?;
+    assert_eq!(queue.tunings().len(), 0);
+    gather.prepare_indices::<u64>()?;
+    assert_eq!(queue.tunings().len(), 1);
+    Ok(())
+}
+
+#[test]
 fn every_kind_of_operand_is_accepted() -> Result<()> {
     let queue = Queue::best()?;
     let add = VecAdd::new(&queue)?;

@@ -124,14 +124,27 @@ fn scratch_is_under_five_percent() -> Result<()> {
 
 #[test]
 fn work_groups_of_1_12_and_64_agree() -> Result<()> {
-    let queue = queue(Family::Gpu);
+    let queue = builder(Family::Gpu).timing().build()?;
     for size in [1, 12, 64] {
         let plan = TopK::new(&queue)?.work_group_size(size);
         let mut rng = Rng::with_seed(size as u64);
         for len in [50, 3000, 270_000] {
             check::<f32, u32>(&queue, &plan, &patterned(&mut rng, len), 40, &mut rng);
         }
+        let mut kernels = queue.take_timings()?;
+        kernels.retain(|command| command.kind == CommandKind::Kernel);
+        assert!(kernels.iter().any(|kernel| kernel.name.starts_with("radix")));
+        assert!(kernels.iter().all(|kernel| kernel.work_group_size == size), "{kernels:?}");
     }
+    Ok(())
+}
+
+#[test]
+fn the_binary_holds_the_sort_for_each_type_of_index() -> Result<()> {
+    let plan = TopK::<f32>::new(&Queue::best()?)?;
+    let narrow = plan.binary()?;
+    plan.prepare_indices::<u64>()?;
+    assert!(plan.binary()?.len() > narrow.len());
     Ok(())
 }
 
