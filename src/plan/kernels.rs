@@ -41,7 +41,11 @@ impl Kernels<'_> {
         groups: usize,
         arguments: impl FnOnce(Launch<'k>) -> Launch<'k>,
     ) -> Result<()> {
-        let mut launch = arguments(Launch::new(self.queue, &self.program, name, self.shape.group)?);
+        self.run(arguments(Launch::new(self.queue, &self.program, name, self.shape.group)?), groups)
+    }
+
+    /// Apart from [`launch`](Self::launch), so that it is not compiled again for each closure.
+    fn run<'k>(&'k self, mut launch: Launch<'k>, groups: usize) -> Result<()> {
         launch = self.zipped.iter().fold(launch, |launch, input| launch.region(input));
         if let Some(Link { first_index, carry_in, carry_out }) = self.link {
             launch = launch.count(first_index).pointer(carry_in).pointer(carry_out);

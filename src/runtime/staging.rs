@@ -175,15 +175,6 @@ impl Queue {
         self.write_through(Operand::update(data), kernels, |_| usize::MAX)
     }
 
-    /// Lets `kernels` overwrite as many of `output`'s first elements as they return.
-    pub(crate) fn overwrite_front<T: Element>(
-        &self,
-        output: &mut impl Output<T>,
-        kernels: impl FnOnce(&Region) -> Result<usize>,
-    ) -> Result<usize> {
-        self.write_through(Operand::overwrite(output), kernels, |&count| count)
-    }
-
     /// Lets `kernels` store one value, without atomics, then waits and returns it.
     pub(crate) fn compute_value<T: Element>(
         &self,
