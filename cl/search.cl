@@ -1,4 +1,5 @@
 // Search: binary searches. Each work-item runs several in step, so that their loads overlap.
+#include "lib/index.cl"
 #include "lib/order.cl"
 
 #define SEARCHES (ROWS * PACK)
@@ -33,9 +34,7 @@ INLINE void search(global const in_t *sorted, ulong sorted_len, global const in_
     }
     FOR_EACH_SEARCH(k) {
         const ulong index = first + k * GROUP;
-        if (index >= len) continue;
-        if (wide_out) ((global ulong *)out)[out_offset + index] = low[k];
-        else out[out_offset + index] = low[k];
+        if (index < len) store_index(out, wide_out, out_offset + index, low[k]);
     }
 }
 

@@ -2,6 +2,7 @@
 //
 // A block is the tiles of one work-group. It learns how many marks precede it by look-back, or
 // from a launch that only counts.
+#include "lib/index.cl"
 #include "lib/marks.cl"
 #include "lib/look_back.cl"
 
@@ -45,16 +46,15 @@ INLINE void copy_out(local const in_t *list, uint count, global in_t *to) {
     FOR_EACH_RESULT(j, count, (size_t)to / sizeof(in_t)) to[j] = list[j];
 }
 
-INLINE void store_index(global uint *output, ulong at, ulong value, sink_t sink) {
-    if (sink.index_words == 1) output[at] = value;
-    else ((global ulong *)output)[at] = value;
+INLINE void write_index(global uint *output, ulong at, ulong value, sink_t sink) {
+    store_index(output, sink.index_words != 1, at, value);
 }
 
 #if TRACK_LAST_MARK
 // Ends at `end` the last run that `before` tells of.
 INLINE void close_run(sink_t sink, carry_t before, ulong end) {
     if (sink.run_lengths && before.count - 1 < sink.room)
-        store_index(sink.run_lengths, before.count - 1, end - before.last, sink);
+        write_index(sink.run_lengths, before.count - 1, end - before.last, sink);
 }
 #endif
 
@@ -73,13 +73,13 @@ INLINE void write_positions(local const ushort *list, uint marked, carry_t befor
     uint count = fitting(marked, before.count, sink.room);
     if (sink.indices) {
         FOR_EACH_RESULT(j, count, before.count)
-            store_index(sink.indices, before.count + j, FIRST_INDEX + tile.first + list[j], sink);
+            write_index(sink.indices, before.count + j, FIRST_INDEX + tile.first + list[j], sink);
     }
 #if TRACK_LAST_MARK
     if (marked == 0) return;
     if (LOCAL_ID == 0) close_run(sink, before, tile.first + list[0]);
     FOR_EACH_RESULT(j, min(count, marked - 1), before.count)
-        store_index(sink.run_lengths, before.count + j, list[j + 1] - list[j], sink);
+        write_index(sink.run_lengths, before.count + j, list[j + 1] - list[j], sink);
 #endif
 }
 

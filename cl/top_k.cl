@@ -17,6 +17,7 @@ INLINE bool spoils(in_t item) { return false; }
 
 #define NOTE_FLOORS 1
 #include "lib/selection.cl"
+#include "lib/index.cl"
 
 // Each work-group takes `share` neighbouring blocks. `floors` may be null.
 #define TOP_K_ARGS INPUT_ARGS, global const job_t *answer, global const uint *floors, ulong share
@@ -66,15 +67,6 @@ KERNEL void top_k_count(TOP_K_ARGS, global seen_t *counts PARAM_ARGS) {
     if (LOCAL_ID == 0) counts[get_group_id(0)] = own;
 }
 
-INLINE ulong load_index(global const uint *indices, ulong at, uint bytes) {
-    return bytes == sizeof(uint) ? indices[at] : ((global const ulong *)indices)[at];
-}
-
-INLINE void store_index(global uint *indices, ulong at, uint bytes, ulong index) {
-    if (bytes == sizeof(uint)) indices[at] = index;
-    else ((global ulong *)indices)[at] = index;
-}
-
 // How many of the keys seen are among the first k.
 INLINE ulong taken(seen_t seen, ulong wanted_ties) {
     return seen.better + min(seen.ties, wanted_ties);
@@ -82,7 +74,7 @@ INLINE ulong taken(seen_t seen, ulong wanted_ties) {
 
 // Writes each key as the number that sorts like it. The last work-group needs no count of its own.
 KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global in_t *keys,
-                          global uint *indices, uint index_bytes PARAM_ARGS) {
+                          global uint *indices, uint wide PARAM_ARGS) {
     BIND_PARAMS;
     BIND_INPUT;
     local carry_t slots[GROUP];
@@ -124,7 +116,7 @@ KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global in_t *
                 else if (own.ties++ >= wanted_ties) continue;
                 const ulong source = tile.first + LOCAL_ID * ITEMS + (31 - clz(bit));
                 keys[at] = FROM_KEY(IN, order_key(in[in_offset + source], order));
-                store_index(indices, at, index_bytes, source);
+                store_index(indices, wide, at, source);
             }
             seen.better += (uint)prefix.total;
             seen.ties += prefix.total >> 32;
@@ -134,10 +126,10 @@ KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global in_t *
 
 KERNEL void top_k_write(global const in_t *in, ulong in_offset, global const uint *sorted, ulong k,
                         global in_t *values, ulong values_offset, global uint *indices,
-                        ulong indices_offset, uint index_bytes PARAM_ARGS) {
+                        ulong indices_offset, uint wide PARAM_ARGS) {
     for (ulong at = get_global_id(0); at < k; at += get_global_size(0)) {
-        const ulong index = load_index(sorted, at, index_bytes);
+        const ulong index = load_index(sorted, wide, at);
         values[values_offset + at] = in[in_offset + index];
-        store_index(indices, indices_offset + at, index_bytes, index);
+        store_index(indices, wide, indices_offset + at, index);
     }
 }

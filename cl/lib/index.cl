@@ -1,7 +1,18 @@
-// The type of the indices or offsets that a call reads.
+// Indices and offsets, which each call gives as uint or ulong.
 
+// Where speed depends on it, the host builds a program for each type.
 #if WIDE_INDICES
 typedef ulong index_t;
 #else
 typedef uint index_t;
 #endif
+
+// Elsewhere, one program takes both.
+INLINE ulong load_index(global const uint *indices, bool wide, ulong at) {
+    return wide ? ((global const ulong *)indices)[at] : indices[at];
+}
+
+INLINE void store_index(global uint *indices, bool wide, ulong at, ulong index) {
+    if (wide) ((global ulong *)indices)[at] = index;
+    else indices[at] = index;
+}

@@ -1,5 +1,5 @@
 use super::RadixSort;
-use super::indices::check_fits;
+use super::indices::{check_fits, is_wide};
 use super::selection::{self, Answer, Selection, Wanted};
 use crate::error::check_len;
 use crate::plan::sealed::HasPrograms;
@@ -164,18 +164,18 @@ impl<T: Number> TopK<T> {
         order: u64,
     ) -> Result<()> {
         let (kernels, k) = (&self.programs.kernels()?, values.element_count());
-        let (queue, index_bytes) = (kernels.queue, size_of::<I>() as u32);
+        let (queue, wide) = (kernels.queue, u32::from(is_wide::<I>()));
         let input = &*queue.stage(&input)?;
         let (keys, found) = (queue.scratch(k, size_of::<T>())?, queue.scratch(k, size_of::<I>())?);
         let selection = Selection { kernels, input, order };
-        collect(&selection, &keys, &found, index_bytes)?;
+        collect(&selection, &keys, &found, wide)?;
         self.sort.sort_regions(&keys, Some(&found))?;
         let groups = k.div_ceil(kernels.shape.group).min(4 * selection.device_groups());
         queue.overwrite(&mut values, |values| {
             queue.overwrite(&mut indices, |indices| {
                 kernels.launch("top_k_write", groups, |launch| {
                     let launch = launch.region(input).pointer(&*found).count(k);
-                    launch.region(values).region(indices).value(index_bytes)
+                    launch.region(values).region(indices).value(wide)
                 })
             })
         })
@@ -183,7 +183,7 @@ impl<T: Number> TopK<T> {
 }
 
 /// Fills `keys` and `indices` with the first elements in the selection's order, unsorted.
-fn collect(selection: &Selection, keys: &Region, indices: &Region, index_bytes: u32) -> Result<()> {
+fn collect(selection: &Selection, keys: &Region, indices: &Region, wide: u32) -> Result<()> {
     let kernels @ Kernels { queue, .. } = selection.kernels;
     let blocks = selection.blocks().groups;
     let share = blocks.div_ceil(2 * selection.device_groups()).max(selection::MAX_BLOCKS_ALONE);
@@ -200,6 +200,6 @@ fn collect(selection: &Selection, keys: &Region, indices: &Region, index_bytes: 
     };
     kernels.launch("top_k_count", groups - 1, bind)?;
     kernels.launch("top_k_collect", groups, |launch| {
-        bind(launch).pointer(keys).pointer(indices).value(index_bytes)
+        bind(launch).pointer(keys).pointer(indices).value(wide)
     })
 }
