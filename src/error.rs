@@ -127,7 +127,7 @@ pub enum Error {
     },
 
     /// The OpenCL driver reported a failure.
-    #[error("{call} failed with OpenCL error {code} ({name})")]
+    #[error("{call} failed with OpenCL error {code} ({reason})")]
     #[non_exhaustive]
     Driver {
         /// The OpenCL function.
@@ -135,7 +135,7 @@ pub enum Error {
         /// Its error code.
         code: i32,
         /// What the code stands for.
-        name: String,
+        reason: String,
     },
 }
 

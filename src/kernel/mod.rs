@@ -157,8 +157,9 @@ impl Kernel {
     /// # Safety
     /// The kernel must stay inside the memory that it is given, write only to `&mut` arguments and
     /// mutable views, and be otherwise sound OpenCL C. A type that it names by a `typedef` or
-    /// `struct` must have the layout of the Rust type that is passed for it. On a CPU runtime, it
-    /// runs inside your process.
+    /// `struct` must have the layout of the Rust type that is passed for it. Nothing checks its
+    /// accesses: a stray one can change any buffer of the device, and on a CPU runtime, where it
+    /// runs inside your process, any memory at all.
     pub unsafe fn launch<S: WorkSize>(
         &self,
         size: S,

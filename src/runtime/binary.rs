@@ -6,7 +6,7 @@
 
 use crate::{Error, Result};
 
-const MAGIC: &[u8] = b"clprims binary\n";
+pub const MAGIC: &[u8] = b"clprims binary\n";
 
 /// 128-bit FNV-1a: it guards against accidents, not attacks.
 pub fn digest<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> u128 {

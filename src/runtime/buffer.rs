@@ -9,7 +9,8 @@ use crate::{Element, Input, Queue, Result, View, ViewMut};
 
 /// A fixed number of elements on a device, from [`Queue::upload`] or [`Queue::zeros`].
 ///
-/// Dropping a buffer is safe while the device still works on it.
+/// Any queue of that device may use it. It keeps the one that made it open, and is read back
+/// through that one. Dropping a buffer is safe while the device still works on it.
 pub struct Buffer<T> {
     pub(super) queue: Queue,
     pub(crate) region: Region,

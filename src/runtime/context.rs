@@ -1,21 +1,29 @@
 //! What all queues of one device share.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::api::{CommandQueue, ContextHandle, HostMemoryExtension};
 use super::lock;
 use super::program::SharedPrograms;
+use super::quirks::Quirks;
 use super::ring::Ring;
+use super::scratch::Pools;
+use super::users::User;
 use crate::{Device, Result};
 
 pub struct Context {
     pub device: Device,
+    pub quirks: Quirks,
+    pub pools: Pools,
     pub programs: SharedPrograms,
     pub host_memory: Option<HostMemoryExtension>,
     pub ring: Ring,
     /// The addresses of users' pinned memory.
     pub pinned: Mutex<Vec<Range<usize>>>,
+    /// For each kernel's name, the queue that launched it last, if the driver needs that known.
+    pub launchers: Mutex<HashMap<String, User>>,
     mapping_queue: Mutex<Option<Arc<CommandQueue>>>,
     pub handle: ContextHandle,
 }
@@ -28,10 +36,13 @@ impl Context {
     pub fn around(device: &Device, handle: ContextHandle) -> Self {
         Self {
             device: device.clone(),
+            quirks: Quirks::of(device),
+            pools: Pools::default(),
             programs: SharedPrograms::default(),
             host_memory: HostMemoryExtension::of(device.id()),
             ring: Ring::default(),
             pinned: Mutex::default(),
+            launchers: Mutex::default(),
             mapping_queue: Mutex::default(),
             handle,
         }

@@ -1,7 +1,8 @@
 //! Sharing queues and buffers with code that uses the [`ocl`] crate, without copies.
 //!
 //! Both sides enqueue on the one in-order queue, so their work runs in the order of the calls.
-//! Either side may drop its handle first.
+//! Either side may drop its handle first. Use the `ocl` that is re-exported here, or the same
+//! version of it.
 //!
 //! ```
 //! use clprims::interop::{self, ocl};
@@ -68,13 +69,16 @@ pub unsafe fn adopt_buffer<T: Element + ocl::OclPrm>(
     queue: &Queue,
     theirs: &ocl::Buffer<T>,
 ) -> Result<Buffer<T>> {
-    let mem = Mem::from_ocl(theirs)?;
+    let (mem, bytes) = (Mem::from_ocl(theirs)?, theirs.len().saturating_mul(size_of::<T>()));
     let problem = if !mem.belongs_to(&queue.0.context.handle)? {
         "belongs to another context than the queue; adopt a queue of its context first".into()
     } else if !mem.host_address()?.is_multiple_of(ALIGNMENT) {
         format!("wraps host memory that is not aligned to {ALIGNMENT} bytes")
+    } else if bytes > mem.bytes()? {
+        // `ocl` lets safe code replace the handle behind a buffer, and keeps the old length.
+        format!("claims {bytes} bytes but has {}", mem.bytes()?)
     } else {
-        let memory = queue.adopt(mem, theirs.len() * size_of::<T>(), Home::Device);
+        let memory = queue.adopt(mem, bytes, Home::Device);
         let region = Region::at_start(Arc::new(memory), theirs.len(), size_of::<T>());
         return Ok(queue.buffer_of(region));
     };
@@ -124,6 +128,7 @@ fn register(context: Arc<Context>) -> Arc<Context> {
 
 fn failed(error: impl Into<ocl::Error>) -> Error {
     let error = error.into();
-    let name = error.api_status().map_or_else(|| error.to_string(), |status| format!("{status:?}"));
-    Error::Driver { call: "ocl", code: error.api_status().map_or(0, |status| status as i32), name }
+    let status = error.api_status();
+    let reason = status.map_or_else(|| error.to_string(), |status| format!("{status:?}"));
+    Error::Driver { call: "ocl", code: status.map_or(0, |status| status as i32), reason }
 }

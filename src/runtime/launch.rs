@@ -6,8 +6,12 @@ use bytemuck::Pod;
 
 use super::api::KernelHandle;
 use super::program::Kernel;
+use super::trace::span;
 use super::{Program, Region, lock};
 use crate::{CommandKind, Error, Queue, Result, Timing};
+
+/// Kernels number their work-groups in 32 bits, some of them signed.
+const MAX_GROUPS: usize = i32::MAX as usize;
 
 /// A launch in the making. Arguments are given in the kernel's order, and the first error
 /// surfaces in [`run`](Self::run).
@@ -92,15 +96,31 @@ impl<'a> Launch<'a> {
         if groups == 0 {
             return Ok(());
         }
+        if groups > MAX_GROUPS {
+            return Err(Error::InvalidArgument(format!(
+                "`{}` would need {groups} work-groups, but a launch may have {MAX_GROUPS}; use \
+                 larger work-groups or tiles",
+                self.kernel.name
+            )));
+        }
         let (queue, local) = (self.queue, self.work_group_size);
+        let work_items = groups.saturating_mul(local);
+        span!(
+            TRACE,
+            "launch",
+            kernel = self.kernel.name,
+            family = %queue.family(),
+            work_items,
+            work_group_size = local
+        );
         let describe = || Timing {
             name: self.kernel.name.clone(),
             work_group_size: local,
             local_memory: self.kernel.local_memory,
             ..Timing::pending(CommandKind::Kernel, self.data_bytes)
         };
-        queue.timed(describe, |slot| {
-            queue.0.commands.launch(&mut self.handle, groups * local, local, slot)
+        queue.launch_in_turn(&self.kernel.name, describe, |slot| {
+            queue.0.commands.launch(&mut self.handle, work_items, local, slot)
         })?;
         if self.may_fault {
             queue.arm_fault_flag();

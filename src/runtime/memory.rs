@@ -1,10 +1,12 @@
-//! Device allocations, and the order of their uses across queues.
+//! Device allocations, and runs of elements in them.
 
 use std::sync::{Arc, Mutex};
 
-use super::api::{CommandQueue, Mem};
+use ocl::ffi;
+
+use super::api::Mem;
 use super::context::Context;
-use super::lock;
+use super::users::User;
 use crate::{Error, Queue, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,9 +22,9 @@ pub struct Memory {
     pub mem: Mem,
     pub bytes: usize,
     pub home: Home,
-    context: Arc<Context>,
+    pub context: Arc<Context>,
     /// The queue that wrote last, then those that have read since.
-    users: Mutex<Vec<Arc<CommandQueue>>>,
+    pub users: Mutex<Vec<User>>,
 }
 
 /// A run of elements in an allocation.
@@ -39,8 +41,9 @@ impl Region {
         Self { memory, element_bytes, offset: 0, len }
     }
 
-    /// The caller keeps `start + len` within this region.
+    /// Kernels trust a region, so a mistake of the caller's must not get past here.
     pub(crate) fn part(&self, start: usize, len: usize) -> Self {
+        assert!(start <= self.len && len <= self.len - start, "a part must lie in its region");
         Self { offset: self.offset + start, len, ..self.clone() }
     }
 
@@ -81,82 +84,45 @@ impl Queue {
     /// Allocates `len` elements with unspecified contents.
     pub(super) fn allocate(&self, len: usize, element_bytes: usize) -> Result<Region> {
         let bytes = self.buffer_bytes(len, element_bytes)?;
-        let memory = self.try_allocate(bytes).or_else(|_| {
-            self.release_scratch();
-            self.0.commands.finish()?;
+        self.enrol();
+        let mem = self.try_allocate(bytes).or_else(|_| {
+            self.reclaim_memory()?;
             self.try_allocate(bytes)
         });
-        match memory {
-            Ok(memory) => {
-                let memory = Arc::new(memory);
-                if self.device().is_oclgrind() {
-                    // A later buffer would inherit this one's record of initialised bytes.
-                    std::mem::forget(memory.clone());
-                }
-                Ok(Region::at_start(memory, len, element_bytes))
-            }
-            Err(Error::OutOfMemory { .. }) => {
+        let memory = match mem {
+            Ok(mem) => Arc::new(self.adopt(mem, bytes, Home::Device)),
+            // The second code also stands for a kernel's fault, which the wait above rules out.
+            Err(
+                Error::OutOfMemory { .. } | Error::Driver { code: ffi::CL_OUT_OF_RESOURCES, .. },
+            ) => {
                 let total = self.device().info().global_memory;
-                Err(self.too_much(bytes as u128, format!("has less than that free of its {total}")))
+                let limit = format!("has less than that free of its {total}");
+                return Err(self.too_much(bytes as u128, limit));
             }
-            Err(error) => Err(error),
+            Err(error) => return Err(error),
+        };
+        if self.quirks().misjudges_reused_memory {
+            std::mem::forget(memory.clone());
         }
+        Ok(Region::at_start(memory, len, element_bytes))
     }
 
-    fn try_allocate(&self, bytes: usize) -> Result<Memory> {
+    /// A shortage shows here, before the call changes any data.
+    fn try_allocate(&self, bytes: usize) -> Result<Mem> {
         // OpenCL has no empty buffers.
-        let mem = Mem::new(&self.0.context.handle, bytes.max(1))?;
-        // Drivers allocate lazily. A first use makes a shortage show now, before any data changes.
-        // Oclgrind would track which bytes are initialised no further than that use reaches.
-        if !self.device().is_oclgrind() {
+        let (context, bytes) = (&self.0.context.handle, bytes.max(1));
+        let mem = match self.quirks().aborts_without_memory {
+            true => Mem::on_host(context, bytes)?,
+            false => Mem::new(context, bytes)?,
+        };
+        if self.quirks().allocates_at_first_use {
             self.0.commands.fill((&mem, 0), 1, &[0], None)?;
         }
-        Ok(self.adopt(mem, bytes, Home::Device))
+        Ok(mem)
     }
 
     pub(super) fn adopt(&self, mem: Mem, bytes: usize, home: Home) -> Memory {
-        let users = Mutex::new(vec![self.0.commands.clone()]);
+        let users = Mutex::new(vec![User::of(self)]);
         Memory { mem, bytes, home, context: self.0.context.clone(), users }
-    }
-
-    /// Orders this queue after the last write to `region`.
-    pub(crate) fn prepare_to_read(&self, region: &Region) -> Result<()> {
-        self.check_device(&region.memory)?;
-        let ours = &self.0.commands;
-        let mut users = lock(&region.memory.users);
-        if !users.iter().any(|user| Arc::ptr_eq(user, ours)) {
-            ours.wait_for(&users[0])?;
-            users.push(ours.clone());
-        }
-        Ok(())
-    }
-
-    /// Orders this queue after every earlier use of `region`. Those are all enqueued by now,
-    /// since a writer borrows the buffer exclusively.
-    pub(super) fn prepare_to_write(&self, region: &Region) -> Result<()> {
-        self.check_device(&region.memory)?;
-        let ours = &self.0.commands;
-        let mut users = lock(&region.memory.users);
-        for user in users.iter().filter(|user| !Arc::ptr_eq(user, ours)) {
-            ours.wait_for(user)?;
-        }
-        users.clear();
-        users.push(ours.clone());
-        Ok(())
-    }
-
-    fn check_device(&self, memory: &Memory) -> Result<()> {
-        if Arc::ptr_eq(&memory.context, &self.0.context) {
-            return Ok(());
-        }
-        if memory.context.device == *self.device() {
-            return Err(Error::InvalidArgument(
-                "the buffer belongs to another OpenCL context than the queue; read it with \
-                 `to_vec` and upload it to this queue"
-                    .into(),
-            ));
-        }
-        let (buffer, queue) = (memory.context.device.to_string(), self.device().to_string());
-        Err(Error::WrongDevice { buffer, queue })
     }
 }

@@ -1,7 +1,6 @@
 //! Devices, queues, memory and programs: the only code that names `ocl`.
 
 mod api;
-mod argument;
 mod binary;
 mod buffer;
 mod build_log;
@@ -9,6 +8,7 @@ mod cache;
 mod context;
 mod device;
 mod fault;
+mod input_output;
 mod inputs;
 pub mod interop;
 mod launch;
@@ -18,33 +18,37 @@ mod operand;
 mod pinned;
 mod program;
 mod queue;
+mod quirks;
 mod ring;
 mod scratch;
 mod staging;
 mod stream;
 mod timing;
+mod trace;
 mod transfer;
 mod user_kernel;
+mod users;
 mod view;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use argument::{KernelArgument, KernelArguments, Local};
 pub use buffer::Buffer;
 pub use device::{Device, DeviceInfo, DeviceKind};
 pub(crate) use fault::BAD_INDEX;
+pub use input_output::{Input, Output};
+pub(crate) use input_output::{Source, Target};
 pub use inputs::{Elements, InPlace, Inputs};
 pub(crate) use launch::Launch;
 pub(crate) use memory::Region;
-pub use operand::{Input, Output};
-pub(crate) use operand::{Source, Target};
+pub(crate) use operand::Operand;
 pub use pinned::Pinned;
 pub(crate) use program::Program;
 pub use queue::{Queue, QueueBuilder};
-pub(crate) use staging::{Operand, Staged};
+pub(crate) use staging::Staged;
 pub use timing::{CommandKind, Timing};
 pub(crate) use transfer::host_vec;
 pub(crate) use user_kernel::{Grid, UserKernel};
+pub use user_kernel::{KernelArgument, KernelArguments, Local};
 pub use view::{View, ViewMut};
 
 /// Locks even after another thread's panic: nothing here is left half-updated under a lock.

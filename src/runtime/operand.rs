@@ -1,101 +1,94 @@
-//! The arguments of primitives, on the host or the device.
+//! An argument of a call without its element type, and cutting it into pieces.
 
 use super::Region;
-use crate::{Buffer, Element, Pinned, View, ViewMut};
+use super::input_output::{Readable, Source, Target, Writable};
+use crate::Element;
 
-/// Elements to read: a [`Buffer`], [`View`], [`Pinned`], slice, array or `Vec`, or a reference to
-/// one.
-///
-/// Host data is uploaded for the call, or read in place by a device that shares the host's memory.
-/// A memory-mapped file is a slice too: pass `bytemuck::cast_slice::<u8, f32>(&map)`.
-pub trait Input<T>: Readable<T> {
-    // Clippy calls `run(&[1, 2])` a needless borrow unless the trait has a `&mut self` method.
-    #[doc(hidden)]
-    fn __borrows_are_welcome(&mut self) {}
+/// An argument of a call, or a piece of one, of any element type.
+pub struct Operand<'a> {
+    pub(super) place: Place<'a>,
+    pub(crate) len: usize,
+    pub(super) element_bytes: usize,
+    /// Whether kernels read it.
+    pub(super) is_read: bool,
 }
 
-/// Elements to overwrite: a [`ViewMut`], or `&mut` to a [`Buffer`], view, [`Pinned`], slice, array
-/// or `Vec`.
-///
-/// An output is never resized. For one on the host, the call waits and downloads the result.
-pub trait Output<T>: Writable<T> {}
-
-impl<T, R: Readable<T> + ?Sized> Input<T> for R {}
-// Owned values are left out: the caller could never see what was written to them.
-impl<T, W: Writable<T> + ?Sized> Output<T> for &mut W {}
-impl<T> Output<T> for ViewMut<'_, T> {}
-
-pub enum Source<'a, T> {
-    Host(&'a [T]),
-    Device(&'a Region),
+pub(super) enum Place<'a> {
+    Device { region: Region, is_written: bool },
+    Host(&'a [u8]),
+    HostMut(&'a mut [u8]),
 }
 
-pub enum Target<'a, T> {
-    Host(&'a mut [T]),
-    Device(&'a Region),
-}
+impl<'a> Operand<'a> {
+    pub(crate) fn read<T: Element>(input: &'a (impl Readable<T> + ?Sized)) -> Self {
+        let place = match input.source() {
+            Source::Host(elements) => Place::Host(bytemuck::cast_slice(elements)),
+            Source::Device(region) => Place::Device { region: region.clone(), is_written: false },
+        };
+        Self { place, len: input.element_count(), element_bytes: size_of::<T>(), is_read: true }
+    }
 
-pub trait Readable<T> {
-    fn source(&self) -> Source<'_, T>;
+    pub(crate) fn update<T: Element>(data: &'a mut (impl Writable<T> + ?Sized)) -> Self {
+        let len = data.element_count();
+        let place = match data.target() {
+            Target::Host(elements) => Place::HostMut(bytemuck::cast_slice_mut(elements)),
+            Target::Device(region) => Place::Device { region: region.clone(), is_written: true },
+        };
+        Self { place, len, element_bytes: size_of::<T>(), is_read: true }
+    }
 
-    fn element_count(&self) -> usize {
-        match self.source() {
-            Source::Host(elements) => elements.len(),
-            Source::Device(region) => region.len,
+    pub(crate) fn overwrite<T: Element>(output: &'a mut (impl Writable<T> + ?Sized)) -> Self {
+        Self { is_read: false, ..Self::update(output) }
+    }
+
+    /// The size of an element, if the operand is on the host.
+    pub(crate) fn host_element_bytes(&self) -> Option<usize> {
+        self.host_bytes().map(|_| self.element_bytes)
+    }
+
+    /// Where kernels write it, if that is on the device.
+    pub(crate) fn device_output(&self) -> Option<&Region> {
+        match &self.place {
+            Place::Device { region, is_written: true } => Some(region),
+            _ => None,
         }
     }
-}
 
-pub trait Writable<T>: Readable<T> {
-    fn target(&mut self) -> Target<'_, T>;
-}
+    pub(super) fn host_bytes(&self) -> Option<&[u8]> {
+        match &self.place {
+            Place::Device { .. } => None,
+            Place::Host(bytes) => Some(bytes),
+            Place::HostMut(bytes) => Some(bytes),
+        }
+    }
 
-macro_rules! operands {
-    ($([$($generics:tt)*] $type:ty: $place:ident, |$this:ident| $read:expr $(, $write:expr)?;)*) => {$(
-        impl<$($generics)*> Readable<T> for $type {
-            fn source(&self) -> Source<'_, T> {
-                let $this = self;
-                Source::$place($read)
+    /// Lends the first `len` elements, or all that there are.
+    pub(crate) fn front(&mut self, len: usize) -> Operand<'_> {
+        let place = match &mut self.place {
+            Place::Device { region, is_written } => {
+                Place::Device { region: region.clone(), is_written: *is_written }
             }
-        }
-        operands!(@writable [$($generics)*] $type, $place, $this $(, $write)?);
-    )*};
-    (@writable [$($generics:tt)*] $type:ty, $place:ident, $this:ident) => {};
-    (@writable [$($generics:tt)*] $type:ty, $place:ident, $this:ident, $write:expr) => {
-        impl<$($generics)*> Writable<T> for $type {
-            fn target(&mut self) -> Target<'_, T> {
-                let $this = self;
-                Target::$place($write)
+            Place::Host(bytes) => Place::Host(bytes),
+            Place::HostMut(bytes) => Place::HostMut(bytes),
+        };
+        Operand { place, len: self.len, element_bytes: self.element_bytes, is_read: self.is_read }
+            .split_off_front(len)
+    }
+
+    /// Takes off the first `len` elements, or all that are left.
+    pub(crate) fn split_off_front(&mut self, len: usize) -> Self {
+        let len = len.min(self.len);
+        let bytes = len * self.element_bytes;
+        self.len -= len;
+        let place = match &mut self.place {
+            Place::Device { region, is_written } => {
+                let front = region.part(0, len);
+                *region = region.part(len, self.len);
+                Place::Device { region: front, is_written: *is_written }
             }
-        }
-    };
-}
-
-operands! {
-    [T] [T]: Host, |slice| slice, slice;
-    [T, const N: usize] [T; N]: Host, |array| array, array;
-    [T] Vec<T>: Host, |vec| vec, vec;
-    [T] Box<[T]>: Host, |boxed| boxed, boxed;
-    [T: Element] Pinned<T>: Host, |pinned| pinned, pinned;
-    [T] Buffer<T>: Device, |buffer| &buffer.region, &buffer.region;
-    [T] ViewMut<'_, T>: Device, |view| &view.0.region, &view.0.region;
-    [T] View<'_, T>: Device, |view| &view.region;
-}
-
-impl<T, R: Readable<T> + ?Sized> Readable<T> for &R {
-    fn source(&self) -> Source<'_, T> {
-        (**self).source()
-    }
-}
-
-impl<T, R: Readable<T> + ?Sized> Readable<T> for &mut R {
-    fn source(&self) -> Source<'_, T> {
-        (**self).source()
-    }
-}
-
-impl<T, W: Writable<T> + ?Sized> Writable<T> for &mut W {
-    fn target(&mut self) -> Target<'_, T> {
-        (**self).target()
+            Place::Host(rest) => Place::Host(rest.split_off(..bytes).unwrap_or_default()),
+            Place::HostMut(rest) => Place::HostMut(rest.split_off_mut(..bytes).unwrap_or_default()),
+        };
+        Self { place, len, ..*self }
     }
 }

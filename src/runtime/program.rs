@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use super::api::{KernelHandle, ProgramHandle};
 use super::build_log::follow_line_directives;
+use super::quirks::Quirks;
+use super::trace::span;
 use super::{binary, cache, lock};
 use crate::{Device, Error, Queue, Result};
 
@@ -30,17 +32,8 @@ type Slot = Arc<Mutex<Option<Arc<Program>>>>;
 pub struct SharedPrograms(Mutex<HashMap<u128, Slot>>);
 
 impl SharedPrograms {
-    fn get_or_build(
-        &self,
-        key: u128,
-        build: impl FnOnce() -> Result<Program>,
-    ) -> Result<Arc<Program>> {
-        let slot = lock(&self.0).entry(key).or_default().clone();
-        let mut slot = lock(&slot);
-        match &*slot {
-            Some(program) => Ok(program.clone()),
-            None => Ok(slot.insert(Arc::new(build()?)).clone()),
-        }
+    fn slot(&self, key: u128) -> Slot {
+        lock(&self.0).entry(key).or_default().clone()
     }
 }
 
@@ -60,8 +53,7 @@ impl Program {
 
     /// Whether `device` can run every kernel in work-groups of the size that it was built for.
     pub(crate) fn fits(&self, device: &Device, work_group_size: usize) -> bool {
-        // NVIDIA reports 256 for every kernel, but fits its registers to the required size.
-        let any_size = device.compute_capability() > 0;
+        let any_size = Quirks::of(device).understates_work_groups;
         self.kernels.iter().all(|kernel| {
             (any_size || kernel.max_work_group_size >= work_group_size)
                 && kernel.local_memory <= device.info().local_memory
@@ -84,20 +76,30 @@ impl Queue {
         let context = &self.0.context;
         let parts = [&context.binary_target(), &self.binary_settings(), source];
         let key = binary::digest(parts.iter().flat_map(|part| part.as_bytes().iter().chain(b"\0")));
-        context.programs.get_or_build(key, || {
-            let entry = cache::Entry::for_key(key);
-            if let Some(program) = entry.as_ref().and_then(|entry| self.load_cached(entry, key)) {
-                return Ok(program);
+        let slot = context.programs.slot(key);
+        let mut slot = lock(&slot);
+        if let Some(program) = &*slot {
+            span!(DEBUG, "cache_hit", primitive, cache = "memory");
+            return Ok(program.clone());
+        }
+        let entry = cache::Entry::for_key(key);
+        if let Some(file) = entry.as_ref().and_then(cache::Entry::read)
+            && let Ok(&[(found, code)]) = self.unpack_binaries(&file).as_deref()
+            && found == key
+        {
+            span!(DEBUG, "cache_hit", primitive, cache = "disk");
+            if let Ok(program) = self.load(key, code) {
+                return Ok(slot.insert(Arc::new(program)).clone());
             }
-            let options = self.options_in(standard, "")?;
-            let program = Program::new(key, self.build_source(primitive, source, &options)?)?;
-            if let Some(entry) = entry
-                && let Ok(file) = self.pack_binaries([&program])
-            {
-                entry.write(&file);
-            }
-            Ok(program)
-        })
+        }
+        let options = self.options_in(standard, "")?;
+        let program = Program::new(key, self.build_source(primitive, source, &options)?)?;
+        if let Some(entry) = entry
+            && let Ok(file) = self.pack_binaries([&program])
+        {
+            entry.write(&file);
+        }
+        Ok(slot.insert(Arc::new(program)).clone())
     }
 
     /// Loads what [`Plan::binary`](crate::Plan::binary) saved, so that the same plans made on
@@ -107,9 +109,12 @@ impl Queue {
     /// or set of compiler options, is an error. It is code: load only what you trust.
     pub fn load_binary(&self, binary: &[u8]) -> Result<()> {
         for (key, code) in self.unpack_binaries(binary)? {
-            self.0.context.programs.get_or_build(key, || {
-                self.load(key, code).map_err(|error| Error::InvalidBinary(error.to_string()))
-            })?;
+            let slot = self.0.context.programs.slot(key);
+            let mut slot = lock(&slot);
+            if slot.is_none() {
+                let refused = |error: Error| Error::InvalidBinary(error.to_string());
+                *slot = Some(Arc::new(self.load(key, code).map_err(refused)?));
+            }
         }
         Ok(())
     }
@@ -150,13 +155,6 @@ impl Queue {
             .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
     }
 
-    fn load_cached(&self, entry: &cache::Entry, key: u128) -> Option<Program> {
-        match *self.unpack_binaries(&entry.read()?).ok()? {
-            [(found, code)] if found == key => self.load(key, code).ok(),
-            _ => None,
-        }
-    }
-
     fn load(&self, key: u128, code: &[u8]) -> Result<Program> {
         let handle = ProgramHandle::from_binary(&self.0.context.handle, self.device().id(), code)?;
         handle.build(&self.options()?)?;
@@ -169,6 +167,7 @@ impl Queue {
         source: &str,
         options: &CStr,
     ) -> Result<ProgramHandle> {
+        span!(INFO, "build", primitive, family = %self.family(), device = self.device().name());
         let handle =
             ProgramHandle::from_source(&self.0.context.handle, self.device().id(), source)?;
         match handle.build(options) {

@@ -4,9 +4,11 @@
 //! run before those of its next user.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::memory::{Home, Memory};
+use super::queue::State;
 use super::{Region, lock};
 use crate::{Queue, Result};
 
@@ -14,23 +16,42 @@ const MAX_IDLE_BLOCKS: usize = 64;
 /// Small requests share blocks of this size.
 const MIN_BLOCK_BYTES: usize = 4096;
 
+/// The pools of all queues of one context, which share one bound.
+#[derive(Default)]
+pub struct Pools {
+    idle_bytes: AtomicUsize,
+    queues: Mutex<Vec<Weak<State>>>,
+}
+
+/// A block that counts towards the bound for as long as this lives.
+struct Idle(Arc<Memory>);
+
+impl Idle {
+    fn new(block: Arc<Memory>) -> Self {
+        block.context.pools.idle_bytes.fetch_add(block.bytes, Relaxed);
+        Self(block)
+    }
+}
+
+impl Drop for Idle {
+    fn drop(&mut self) {
+        self.0.context.pools.idle_bytes.fetch_sub(self.0.bytes, Relaxed);
+    }
+}
+
 #[derive(Default)]
 pub struct ScratchPool {
     /// The least recently used comes first.
-    idle: Vec<Arc<Memory>>,
+    idle: Vec<Idle>,
 }
 
 impl ScratchPool {
-    fn idle_bytes(&self) -> usize {
-        self.idle.iter().map(|block| block.bytes).sum()
-    }
-
     fn take(&mut self, bytes: usize, home: Home) -> Option<Arc<Memory>> {
-        let blocks = || self.idle.iter().zip(0..).filter(|(block, _)| block.home == home);
-        let sizes = || blocks().map(|(block, index)| (block.bytes, index));
+        let blocks = || self.idle.iter().zip(0..).filter(|(block, _)| block.0.home == home);
+        let sizes = || blocks().map(|(block, index)| (block.0.bytes, index));
         let fitting = sizes().filter(|&(size, _)| size >= bytes && size / 4 <= bytes).min();
         if let Some((_, index)) = fitting {
-            return Some(self.idle.remove(index));
+            return Some(self.idle.remove(index).0.clone());
         }
         // The new block can do this one's work too, so a growing input leaves no trail.
         let outgrown = sizes().filter(|&(size, _)| size < bytes && size >= bytes / 2).max();
@@ -40,11 +61,11 @@ impl ScratchPool {
         None
     }
 
-    fn give_back(&mut self, block: Arc<Memory>, max_bytes: u64) {
-        self.idle.push(block);
-        while self.idle.len() > MAX_IDLE_BLOCKS || self.idle_bytes() as u64 > max_bytes {
+    fn give_back(&mut self, block: Arc<Memory>) {
+        if self.idle.len() == MAX_IDLE_BLOCKS {
             self.idle.remove(0);
         }
+        self.idle.push(Idle::new(block));
     }
 }
 
@@ -64,12 +85,22 @@ impl Deref for Scratch<'_> {
 
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
-        // Oclgrind tracks initialised bytes only as far as a buffer's last upload reached.
-        if self.queue.device().is_oclgrind() {
+        let (queue, block) = (self.queue, &self.region.memory);
+        let max_bytes = queue.device().info().global_memory / 4;
+        if block.bytes as u64 > max_bytes || queue.quirks().misjudges_reused_memory {
             return;
         }
-        let max_bytes = self.queue.device().info().global_memory / 4;
-        lock(&self.queue.0.scratch).give_back(self.region.memory.clone(), max_bytes);
+        lock(&queue.0.scratch).give_back(block.clone());
+        let is_over = || block.context.pools.idle_bytes.load(Relaxed) as u64 > max_bytes;
+        if is_over() {
+            // The others' first: a queue that is no longer used must not starve this one.
+            for owner in queue.siblings().iter().chain([queue]) {
+                let mut pool = lock(&owner.0.scratch);
+                while is_over() && !pool.idle.is_empty() {
+                    pool.idle.remove(0);
+                }
+            }
+        }
     }
 }
 
@@ -103,12 +134,36 @@ impl Queue {
         Ok(Scratch { queue: self, region: Region::at_start(memory, 1, element_bytes) })
     }
 
+    /// Lets the context's other queues find this one's pool.
+    pub(super) fn enrol(&self) {
+        let (mut queues, ours) = (lock(&self.0.context.pools.queues), Arc::downgrade(&self.0));
+        if !queues.iter().any(|queue| queue.ptr_eq(&ours)) {
+            queues.retain(|queue| queue.strong_count() > 0);
+            queues.push(ours);
+        }
+    }
+
+    /// The context's other open queues that have allocated memory.
+    fn siblings(&self) -> Vec<Self> {
+        let queues = lock(&self.0.context.pools.queues);
+        let others = queues.iter().filter(|queue| queue.as_ptr() != Arc::as_ptr(&self.0));
+        others.filter_map(Weak::upgrade).map(Self).collect()
+    }
+
+    /// Empties every pool of the context, and waits for the commands that hold on to freed memory.
+    pub(super) fn reclaim_memory(&self) -> Result<()> {
+        self.siblings().iter().chain([self]).try_for_each(|queue| {
+            queue.release_scratch();
+            queue.0.commands.finish()
+        })
+    }
+
     /// Bytes of device memory that the queue keeps between calls, to reuse as scratch.
     ///
-    /// The pool keeps at most a quarter of the device's memory, and empties itself when an
-    /// allocation on this queue fails.
+    /// The queues of a device together keep at most a quarter of its memory, besides a little
+    /// state for look-back. They all give it up before an allocation fails.
     pub fn scratch_bytes(&self) -> usize {
-        let pooled = lock(&self.0.scratch).idle_bytes();
+        let pooled: usize = lock(&self.0.scratch).idle.iter().map(|block| block.0.bytes).sum();
         pooled + lock(&self.0.mailbox).bytes()
     }
 

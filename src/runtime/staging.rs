@@ -7,102 +7,13 @@ use std::sync::Arc;
 use super::Region;
 use super::api::{CommandQueue, Mem};
 use super::memory::Home;
-use super::operand::{Readable, Source, Target, Writable};
+use super::operand::{Operand, Place};
 use super::scratch::Scratch;
 use crate::{DeviceKind, Element, Error, Input, Output, Queue, Result};
 
 /// Integrated GPUs use host memory in place only from the start of a page, in whole lines.
 const PAGE_BYTES: usize = 4096;
 const LINE_BYTES: usize = 64;
-
-/// An argument of a call, or a piece of one, of any element type.
-pub struct Operand<'a> {
-    place: Place<'a>,
-    pub(crate) len: usize,
-    element_bytes: usize,
-    /// Whether kernels read it.
-    is_read: bool,
-}
-
-enum Place<'a> {
-    Device { region: Region, is_written: bool },
-    Host(&'a [u8]),
-    HostMut(&'a mut [u8]),
-}
-
-impl<'a> Operand<'a> {
-    pub(crate) fn read<T: Element>(input: &'a (impl Readable<T> + ?Sized)) -> Self {
-        let place = match input.source() {
-            Source::Host(elements) => Place::Host(bytemuck::cast_slice(elements)),
-            Source::Device(region) => Place::Device { region: region.clone(), is_written: false },
-        };
-        Self { place, len: input.element_count(), element_bytes: size_of::<T>(), is_read: true }
-    }
-
-    pub(crate) fn update<T: Element>(data: &'a mut (impl Writable<T> + ?Sized)) -> Self {
-        let len = data.element_count();
-        let place = match data.target() {
-            Target::Host(elements) => Place::HostMut(bytemuck::cast_slice_mut(elements)),
-            Target::Device(region) => Place::Device { region: region.clone(), is_written: true },
-        };
-        Self { place, len, element_bytes: size_of::<T>(), is_read: true }
-    }
-
-    pub(crate) fn overwrite<T: Element>(output: &'a mut (impl Writable<T> + ?Sized)) -> Self {
-        Self { is_read: false, ..Self::update(output) }
-    }
-
-    /// The size of an element, if the operand is on the host.
-    pub(crate) fn host_element_bytes(&self) -> Option<usize> {
-        self.host_bytes().map(|_| self.element_bytes)
-    }
-
-    /// Where kernels write it, if that is on the device.
-    pub(crate) fn device_output(&self) -> Option<&Region> {
-        match &self.place {
-            Place::Device { region, is_written: true } => Some(region),
-            _ => None,
-        }
-    }
-
-    fn host_bytes(&self) -> Option<&[u8]> {
-        match &self.place {
-            Place::Device { .. } => None,
-            Place::Host(bytes) => Some(bytes),
-            Place::HostMut(bytes) => Some(bytes),
-        }
-    }
-
-    /// Lends the first `len` elements, or all that there are.
-    pub(crate) fn front(&mut self, len: usize) -> Operand<'_> {
-        let place = match &mut self.place {
-            Place::Device { region, is_written } => {
-                Place::Device { region: region.clone(), is_written: *is_written }
-            }
-            Place::Host(bytes) => Place::Host(bytes),
-            Place::HostMut(bytes) => Place::HostMut(bytes),
-        };
-        Operand { place, len: self.len, element_bytes: self.element_bytes, is_read: self.is_read }
-            .split_off_front(len)
-    }
-
-    /// Takes off the first `len` elements, or all that are left.
-    pub(crate) fn split_off_front(&mut self, len: usize) -> Self {
-        let len = len.min(self.len);
-        let bytes = len * self.element_bytes;
-        self.len -= len;
-        let place = match &mut self.place {
-            Place::Device { region, is_written } => {
-                let front = region.part(0, len);
-                *region = region.part(len, self.len);
-                Place::Device { region: front, is_written: *is_written }
-            }
-            Place::Host(rest) => Place::Host(rest.split_off(..bytes).unwrap_or_default()),
-            Place::HostMut(rest) => Place::HostMut(rest.split_off_mut(..bytes).unwrap_or_default()),
-        };
-        Self { place, len, ..*self }
-    }
-}
 
 /// An operand as kernels see it.
 pub struct Staged<'a> {
@@ -129,16 +40,27 @@ impl Staged<'_> {
         }
     }
 
-    /// For an output on the host: waits, and brings its first `len` elements up to date.
+    /// For an output on the host: waits, brings its first `len` elements up to date, and then
+    /// reports faults that kernels flagged.
     pub(crate) fn deliver(&mut self, len: usize) -> Result<()> {
+        self.bring_back(len)?;
+        if self.is_host_output() { self.queue.check_fault_flag() } else { Ok(()) }
+    }
+
+    /// As [`deliver`](Self::deliver), whatever was flagged. A fault may be another thread's, and
+    /// must not keep back one output of several: keys would lose their values.
+    pub(super) fn bring_back(&mut self, len: usize) -> Result<()> {
         let Place::HostMut(bytes) = &mut self.operand.place else { return Ok(()) };
         let front = self.region.part(0, len.min(self.region.len));
         if self.copy.is_some() {
-            return self.queue.read_region(&front, &mut bytes[..front.bytes()]);
+            return self.queue.download(&front, &mut bytes[..front.bytes()]);
         }
-        self.queue.check_fault_flag()?;
         let (mem, offset) = self.region.address();
         self.queue.0.commands.show_to_host(mem, offset, self.region.bytes())
+    }
+
+    pub(super) fn is_host_output(&self) -> bool {
+        matches!(self.operand.place, Place::HostMut(_))
     }
 }
 
@@ -163,7 +85,7 @@ impl Queue {
         output: &mut impl Output<T>,
         kernels: impl FnOnce(&Region) -> Result<R>,
     ) -> Result<R> {
-        self.write_through(Operand::overwrite(output), kernels, |_| usize::MAX)
+        self.write_through(Operand::overwrite(output), kernels)
     }
 
     /// Lets `kernels` read and write `data`.
@@ -172,7 +94,7 @@ impl Queue {
         data: &mut impl Output<T>,
         kernels: impl FnOnce(&Region) -> Result<R>,
     ) -> Result<R> {
-        self.write_through(Operand::update(data), kernels, |_| usize::MAX)
+        self.write_through(Operand::update(data), kernels)
     }
 
     /// Lets `kernels` store one value, without atomics, then waits and returns it.
@@ -201,12 +123,18 @@ impl Queue {
         &self,
         operand: Operand,
         kernels: impl FnOnce(&Region) -> Result<R>,
-        written: impl FnOnce(&R) -> usize,
     ) -> Result<R> {
         let mut staged = self.stage_whole(operand)?;
-        let result = kernels(&staged)?;
-        staged.deliver(written(&result))?;
-        Ok(result)
+        let result = kernels(&staged);
+        match &result {
+            Ok(_) => staged.deliver(usize::MAX)?,
+            // The call's other output reported it, after it was brought back.
+            Err(Error::BadIndex { .. }) if staged.operand.is_read => {
+                staged.bring_back(usize::MAX)?
+            }
+            Err(_) => {}
+        }
+        result
     }
 
     pub(crate) fn stage_whole<'a>(&'a self, operand: Operand<'a>) -> Result<Staged<'a>> {
@@ -244,7 +172,7 @@ impl Queue {
         room: usize,
     ) -> Result<Staged<'a>> {
         if operand.is_read && matches!(operand.place, Place::HostMut(_)) {
-            // Found later, an earlier call's fault could leave keys moved but not their values.
+            // Found later, an earlier call's fault would fail this one with its input changed.
             self.check_fault_flag()?;
         }
         let (region, copy) = match &operand.place {
@@ -287,7 +215,8 @@ impl Queue {
         };
         let start = first.wrapping_sub(skipped);
         // SAFETY: the buffer lies in pages that the slice touches, and kernels keep to the
-        // slice's region. `Staged` holds the slice's borrow, and waits for them when it is dropped.
+        // slice's region. `Staged` holds the slice's borrow, and waits for them when it is dropped;
+        // it never reaches a user, who could forget it.
         let mem = unsafe { Mem::over(&self.0.context.handle, start, len, writable) }.ok()?;
         let memory = Arc::new(self.adopt(mem, len, Home::Borrowed));
         let whole = Region::at_start(memory, len / operand.element_bytes, operand.element_bytes);

@@ -95,22 +95,33 @@ impl<'a> Stream<'a> {
     /// Has `work` enqueue its kernels for each chunk in order, at least once, and delivers the
     /// outputs. If there are several, `progress` then hears what share of them is done.
     pub fn run(
-        mut self,
+        self,
         progress: impl Fn(f64),
         mut work: impl FnMut(&Chunk) -> Result<()>,
+    ) -> Result<()> {
+        self.run_chunks(&progress, &mut work)
+    }
+
+    /// Not generic, so that it is compiled once and not for each primitive and type.
+    fn run_chunks(
+        mut self,
+        progress: &dyn Fn(f64),
+        work: &mut dyn FnMut(&Chunk) -> Result<()>,
     ) -> Result<()> {
         let queue = self.queue;
         let mut complete = |mut chunk: Chunk| {
             work(&chunk)?;
-            chunk.operands.iter_mut().try_for_each(|staged| staged.deliver(usize::MAX))
+            chunk.operands.iter_mut().try_for_each(|staged| staged.bring_back(usize::MAX))?;
+            let has_waited = chunk.operands.iter().any(Staged::is_host_output);
+            if has_waited { queue.check_fault_flag() } else { Ok(()) }
         };
         let mut chunk = self.next_chunk(0)?;
         chunk.operands.iter().try_for_each(|staged| staged.upload(&queue.0.commands))?;
         if !self.is_split() {
             return complete(chunk);
         }
-        // A slice in place has no upload, and Oclgrind's checks crash across threads.
-        let overlaps = !queue.uses_host_memory() && !queue.device().is_oclgrind();
+        // A slice in place has no upload.
+        let overlaps = !queue.uses_host_memory() && !queue.quirks().needs_one_thread;
         let side = if overlaps { queue.side_commands()? } else { queue.0.commands.clone() };
         for first in (self.chunk_len..self.len).step_by(self.chunk_len) {
             let next = self.next_chunk(first)?;

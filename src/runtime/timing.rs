@@ -43,7 +43,8 @@ pub struct Timing {
     pub bytes: u64,
     /// Work-items in each of a kernel's work-groups; 0 if the driver chose, and for other commands.
     pub work_group_size: usize,
-    /// Bytes of local memory in each of a kernel's work-groups; 0 for other commands.
+    /// Bytes of local memory in each of a kernel's work-groups, as the driver reports them, which
+    /// PoCL 5 does not; 0 for other commands.
     pub local_memory: u64,
 }
 
@@ -111,8 +112,9 @@ impl Queue {
                 "this queue records no timings; open it with `Queue::builder(..).timing()`";
             Error::InvalidArgument(advice.into())
         })?;
-        let recorded = std::mem::take(&mut *lock(recorder));
+        // First, so that an error loses no record.
         self.finish()?;
+        let recorded = std::mem::take(&mut *lock(recorder));
         let complete = |(timing, events): (Timing, Vec<Arc<Event>>)| {
             let times = events.iter().map(|event| event.times()).collect::<Result<Vec<_>>>()?;
             let all = |moment: usize| times.iter().map(move |times| times[moment]);

@@ -2,19 +2,19 @@
 
 use super::Region;
 use super::api::{CommandQueue, EventSlot};
+use super::input_output::{Source, Target};
 use super::memory::Home;
-use super::operand::{Source, Target};
+use super::quirks::FILL_REACH;
 use super::ring::{self, Lanes};
 use crate::error::check_len;
 use crate::{CommandKind, Element, Error, Input, Output, Queue, Result, Timing};
 
 /// The largest pattern that OpenCL fills with; its size must also be a power of two.
 const MAX_PATTERN_BYTES: usize = 128;
-/// NVIDIA's fill hangs or faults where it passes 2^31 bytes into a buffer.
-const FILL_REACH: usize = 1 << 30;
 
 impl Queue {
-    /// Copies `input` over `output`, which must be as long. Either may be on the host.
+    /// Copies `input` over `output`, which must be as long. Either may be on the host, and the
+    /// call then waits.
     pub fn copy<T: Element>(&self, input: impl Input<T>, mut output: impl Output<T>) -> Result<()> {
         check_len("Queue::copy", "output", input.element_count(), output.element_count())?;
         match (input.source(), output.target()) {
@@ -27,7 +27,7 @@ impl Queue {
                 self.write_region(to, from)
             }
             (Source::Device(from), Target::Host(to)) => {
-                self.prepare_to_read(from)?;
+                self.prepare_to_download(from)?;
                 self.read_region(from, to)
             }
             (Source::Device(from), Target::Device(to)) => {
@@ -80,9 +80,13 @@ impl Queue {
 
     /// Waits, and reports faults that kernels flagged.
     pub(super) fn read_region<T: Element>(&self, from: &Region, to: &mut [T]) -> Result<()> {
-        // First, so that a call with two outputs on the host writes both or neither.
         self.check_fault_flag()?;
-        let (commands, to) = (&self.0.commands, bytemuck::cast_slice_mut(to));
+        self.download(from, bytemuck::cast_slice_mut(to))
+    }
+
+    /// Waits, and leaves flagged faults for the caller to report.
+    pub(super) fn download(&self, from: &Region, to: &mut [u8]) -> Result<()> {
+        let commands = &self.0.commands;
         if let Some(lanes) = self.lanes_for(to) {
             let pieces = lanes.download(commands, from, to)?;
             self.record(|| Timing::pending(CommandKind::Download, to.len()), pieces);
@@ -104,12 +108,6 @@ impl Queue {
         context.lanes(host.len())
     }
 
-    pub(super) fn read_value<T: Element>(&self, from: &Region) -> Result<T> {
-        let mut value = [T::zeroed()];
-        self.read_region(from, &mut value)?;
-        Ok(value[0])
-    }
-
     /// Copies as many bytes as `to` has.
     pub(crate) fn copy_region(&self, from: &Region, to: &Region) -> Result<()> {
         self.transfer(CommandKind::Copy, to, |slot| {
@@ -119,8 +117,7 @@ impl Queue {
 
     /// Sets every element to `value`, given as one element's bytes.
     pub(crate) fn fill_region(&self, region: &Region, value: &[u8]) -> Result<()> {
-        if self.device().is_oclgrind() {
-            // It would go on treating filled memory as uninitialised.
+        if self.quirks().overlooks_fills {
             return self.write_region(region, &value.repeat(region.bytes() / value.len().max(1)));
         }
         let repeats_every = |period: usize| {
@@ -138,17 +135,29 @@ impl Queue {
         }
         // Otherwise the first element is set, then doubled until it covers the region.
         let mut filled = region.len.min(1);
-        if period.is_some() {
-            let seed = self.scratch(filled, region.element_bytes)?;
-            self.fill_region(&seed, value)?;
-            self.copy_region(&seed, &region.part(0, filled))?;
-        } else {
-            self.write_region(&region.part(0, filled), value)?;
+        let seed = self.scratch(filled, region.element_bytes)?;
+        match period {
+            Some(_) => self.fill_region(&seed, value)?,
+            None => self.fill_in_pieces(&seed, value)?,
         }
+        self.copy_region(&seed, &region.part(0, filled))?;
         while filled < region.len {
             let more = filled.min(region.len - filled);
             self.copy_region(region, &region.part(filled, more))?;
             filled += more;
+        }
+        Ok(())
+    }
+
+    /// Sets scratch of one element. An upload would have to wait for the queue; a fill takes its
+    /// pattern along. The pieces never grow, so each starts at a multiple of its size.
+    fn fill_in_pieces(&self, seed: &Region, value: &[u8]) -> Result<()> {
+        let bytes = Region::at_start(seed.memory.clone(), seed.bytes(), 1);
+        let mut start = 0;
+        while start < bytes.len {
+            let len = MAX_PATTERN_BYTES.min(1 << (bytes.len - start).ilog2());
+            self.fill_region(&bytes.part(start, len), &value[start..start + len])?;
+            start += len;
         }
         Ok(())
     }

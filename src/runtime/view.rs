@@ -72,8 +72,9 @@ impl<'a, T: Element> View<'a, T> {
         if index >= self.len() {
             return Err(Error::OutOfRange { wanted: format!("index {index}"), len: self.len() });
         }
-        self.queue.prepare_to_read(&self.region)?;
-        self.queue.read_value(&self.region.part(index, 1))
+        let mut value = [T::zeroed()];
+        self.queue.copy(self.slice(index..=index)?, &mut value)?;
+        Ok(value[0])
     }
 
     /// A part of this view.

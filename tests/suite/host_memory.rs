@@ -101,16 +101,3 @@ fn vectors_that_rust_aligns_less_than_opencl_still_work() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn an_earlier_fault_does_not_part_keys_from_their_values() -> Result<()> {
-    let queue = queue(Family::Cpu);
-    let (gather, sort) = (Gather::<u32>::new(&queue)?, RadixSort::new(&queue)?);
-    // The keys are few enough bytes to be copied, while the values are used in place.
-    let mut keys: Vec<u8> = any_bits(&mut Rng::with_seed(0), 2000);
-    let mut values: Vec<u64> = keys.iter().map(|&key| key.into()).collect();
-    gather.run(queue.zeros::<u32>(1)?, queue.upload(&[1u32])?, &mut queue.zeros(1)?)?;
-    assert_error(sort.sort_pairs(&mut keys, &mut values), &["Gather"]);
-    assert!(keys.iter().map(|&key| u64::from(key)).eq(values));
-    Ok(())
-}

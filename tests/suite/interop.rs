@@ -72,6 +72,11 @@ fn what_cannot_work_is_refused() -> anyhow::Result<()> {
     // SAFETY: the buffer is never used.
     assert_error(unsafe { adopt_buffer(&Queue::best()?, &buffer) }, &["another context"]);
 
+    let mut overstated = foreign_buffer(&theirs, &[1, 2, 3])?;
+    *overstated = (*buffer).clone();
+    // SAFETY: as above.
+    assert_error(unsafe { adopt_buffer(&adopt_queue(&theirs)?, &overstated) }, &["12", "has 4"]);
+
     let host = [0u32; 12];
     let odd = &host[host.as_ptr().align_offset(16) + 1..][..4];
     // SAFETY: `host` outlives the buffer, which is never used.

@@ -50,6 +50,17 @@ fn views_at_any_offset_and_host_data_are_read_and_written() -> Result<()> {
 }
 
 #[test]
+fn an_earlier_fault_keeps_back_no_output() -> Result<()> {
+    let queue = Queue::best()?;
+    let (kernel, one) = (Kernel::new(&queue, SOURCE, "add_scaled")?, queue.upload([1u32])?);
+    let (mut y, x) = (queue.pinned::<u32>(1)?, Box::<[u32]>::from([7]));
+    Gather::new(&queue)?.run(&one, &one, &mut queue.zeros(1)?)?;
+    assert_error(unsafe { kernel.launch(1, (&mut y, &x, 2u32)) }, &["Gather"]);
+    assert_eq!(*y, [14]);
+    Ok(())
+}
+
+#[test]
 fn aligned_views_are_not_copied() -> Result<()> {
     let queue = Queue::builder(&Device::best()?).timing().build()?;
     let kernel = Kernel::new(&queue, SOURCE, "add_scaled")?;

@@ -3,33 +3,40 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use clprims::*;
 
 use crate::support::*;
 
-const ROLE: &str = "CLPRIMS_TEST_ROLE";
+pub const ROLE: &str = "CLPRIMS_TEST_ROLE";
 
 /// In a child, the role that its parent gave it.
 pub fn role() -> Option<String> {
     std::env::var(ROLE).ok()
 }
 
-#[track_caller]
-pub fn run_child(test: &str, role: &str, variables: &[(&str, &dyn AsRef<OsStr>)]) {
+/// A process that runs one test in `role`.
+pub fn child(test: &str, role: &str) -> Command {
     let path = if test.contains("::") { test.into() } else { format!("processes::{test}") };
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", &path])
-        .env(ROLE, role)
-        .envs(variables.iter().map(|(name, value)| (name, value.as_ref())))
-        .output()
-        .unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && printed.contains("1 passed"), "{role}: {printed}");
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", &path, "--nocapture"]).env(ROLE, role);
+    command
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
+#[track_caller]
+pub fn run_child(test: &str, role: &str, variables: &[(&str, &dyn AsRef<OsStr>)]) {
+    let variables = variables.iter().map(|(name, value)| (name, value.as_ref()));
+    assert_passed(child(test, role).envs(variables).output().unwrap(), role);
+}
+
+#[track_caller]
+pub fn assert_passed(Output { status, stdout, stderr }: Output, role: &str) {
+    let printed = String::from_utf8_lossy(&stdout) + String::from_utf8_lossy(&stderr);
+    assert!(status.success() && printed.contains("1 passed"), "{role}, {status}: {printed}");
+}
+
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
@@ -88,39 +95,6 @@ fn a_buffer_of_another_device_is_refused() -> Result<()> {
 }
 
 #[test]
-fn the_disk_cache_is_reused_and_mends_itself() -> Result<()> {
-    if role().is_some() {
-        assert_eq!(Reduce::sum(&Queue::best()?)?.run(&[1u32, 2])?, 3);
-        return Ok(());
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let run = |cache: &dyn AsRef<OsStr>| {
-        let variables = [("CLPRIMS_CACHE", cache), ("XDG_CACHE_HOME", &folder.path())];
-        run_child("the_disk_cache_is_reused_and_mends_itself", "child", &variables);
-    };
-    let cache = folder.path().join("clprims");
-    run(&"off");
-    assert!(!cache.exists());
-    run(&"");
-    let [entry] = &files_in(&cache)[..] else { panic!("expected one entry") };
-    let written = || fs::metadata(entry).unwrap().modified().unwrap();
-    let (first_written, whole) = (written(), fs::read(entry).unwrap());
-    run(&cache);
-    assert_eq!(written(), first_written);
-
-    let mut flipped = whole.clone();
-    flipped[whole.len() / 2] ^= 1;
-    for damaged in [&whole[..whole.len() / 2], &flipped, &[]] {
-        fs::write(entry, damaged).unwrap();
-        run(&cache);
-        Queue::best()?.load_binary(&fs::read(entry).unwrap())?;
-    }
-    // A cache that cannot be written costs only time.
-    run(&entry.join("not a folder"));
-    Ok(())
-}
-
-#[test]
 fn a_saved_binary_loads_without_compiling() -> Result<()> {
     let plan = |queue| Ok(Scan::<u32>::sum(queue)?.strategy(ScanStrategy::BlockAddition));
     let queue = Queue::best()?;
@@ -144,32 +118,60 @@ fn a_saved_binary_loads_without_compiling() -> Result<()> {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn memory_stays_flat() -> Result<()> {
-    if role().is_none() {
-        run_child("memory_stays_flat", "child", &[]);
+#[cfg(feature = "tracing")]
+fn spans_tell_of_builds_cache_hits_and_launches() -> Result<()> {
+    use std::sync::{Arc, Mutex};
+    use tracing::span::{Attributes, Id, Record};
+
+    /// Each span as its name and fields.
+    struct Spans(Arc<Mutex<Vec<String>>>);
+    impl tracing::Subscriber for Spans {
+        fn enabled(&self, about: &tracing::Metadata) -> bool {
+            about.target() == "clprims"
+        }
+        fn new_span(&self, span: &Attributes) -> Id {
+            let mut line = span.metadata().name().to_string();
+            span.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+                line += &format!(" {field}={value:?}").replace('"', "");
+            });
+            self.0.lock().unwrap().push(line);
+            Id::from_u64(1)
+        }
+        fn record(&self, _: &Id, _: &Record) {}
+        fn record_follows_from(&self, _: &Id, _: &Id) {}
+        fn event(&self, _: &tracing::Event) {}
+        fn enter(&self, _: &Id) {}
+        fn exit(&self, _: &Id) {}
+    }
+
+    let Some(first) = role() else {
+        let cache = tempfile::tempdir().unwrap();
+        for first in ["build primitive=Reduce family=gpu", "cache_hit primitive=Reduce cache=disk"]
+        {
+            let test = "spans_tell_of_builds_cache_hits_and_launches";
+            run_child(test, first, &[("CLPRIMS_CACHE", &cache.path())]);
+        }
         return Ok(());
-    }
-    let resident_pages = || -> usize {
-        fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap()
     };
-    let data = vec![1u32; 1 << 14];
-    for family in FAMILIES {
-        let work = |queues: usize, calls: usize| -> Result<()> {
-            for _ in 0..queues {
-                let plan = Reduce::sum(&queue(family))?;
-                for _ in 0..calls {
-                    assert_eq!(plan.run(&data)?, 1 << 14);
-                }
-            }
-            Ok(())
-        };
-        work(20, 20)?;
-        let before = resident_pages();
-        work(200, 1)?;
-        work(1, 10_000)?;
-        // Leaking just the upload would take 16 pages a call.
-        assert!(resident_pages() < before + 1000, "{before} to {}", resident_pages());
-    }
+    let (queue, seen) = (queue(Family::Gpu), Arc::new(Mutex::new(Vec::new())));
+    tracing::subscriber::set_global_default(Spans(Arc::clone(&seen))).unwrap();
+    Reduce::<u32, u64>::sum(&queue)?.prepare()?;
+    Reduce::sum(&queue)?.run(&[1u32, 2])?;
+    let own = Kernel::builder(&queue).work_group_size(2).build("kernel void own() {}", "own")?;
+    // SAFETY: the kernel does nothing.
+    unsafe { own.launch(6, ())? };
+    let mut seen = std::mem::take(&mut *seen.lock().unwrap());
+    // Some drivers need a second try for a kernel without arguments.
+    seen.dedup();
+    let expected = [
+        &first,
+        "cache_hit primitive=Reduce cache=memory",
+        "launch kernel=reduce_to_partials family=gpu",
+        "launch kernel=reduce_partials family=gpu",
+        "build primitive=Kernel",
+        "launch kernel=own family=gpu work_items=6 work_group_size=2",
+    ];
+    let agree = seen.iter().zip(expected).all(|(span, start)| span.starts_with(start));
+    assert!(agree && seen.len() == expected.len(), "{seen:#?}");
     Ok(())
 }

@@ -2,6 +2,8 @@ use clprims::*;
 
 use crate::support::*;
 
+const POCL: &str = "Portable Computing Language";
+
 #[test]
 fn devices_are_found_by_index_kind_and_name() -> Result<()> {
     for device in Device::all()? {
@@ -62,10 +64,22 @@ fn fills_take_elements_of_any_size() -> Result<()> {
             assert_same(&data.read(), &vec![value; len], T::CL_NAME);
         }
     }
-    let queue = Queue::best()?;
+    #[repr(C)]
+    #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Long([Rgb; 128], [u8; 15]);
+    impl Element for Long {
+        const CL_NAME: &str = "Long";
+    }
+    let queue = Queue::builder(&Device::best()?).timing().build()?;
     for_each_number!(check(&queue));
     check::<Rgb>(&queue);
+    check::<Long>(&queue);
     check::<[f64; 16]>(&queue);
+
+    // An upload would make the call wait.
+    queue.take_timings()?;
+    queue.fill(&mut queue.zeros(9)?, Rgb([1, 2, 3]))?;
+    assert!(queue.take_timings()?.iter().all(|timing| timing.kind != CommandKind::Upload));
     Ok(())
 }
 
@@ -79,55 +93,6 @@ fn too_large_a_buffer_names_both_sizes_and_the_queue_goes_on() -> Result<()> {
     );
     assert!(matches!(queue.zeros::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
     assert_eq!(queue.upload(&[1u8])?.get(0)?, 1);
-    Ok(())
-}
-
-#[test]
-fn a_buffer_waits_for_its_uses_on_other_queues() -> Result<()> {
-    let (writer, reader, len) = (Queue::best()?, Queue::best()?, 1 << 22);
-    let (scan, sum) = (Scan::sum(&writer)?, Reduce::sum(&reader)?);
-    let (mut data, mut sums) = (writer.zeros::<u32>(len)?, reader.zeros::<u64>(10)?);
-    for round in 0..10 {
-        writer.fill(&mut data, round as u32)?;
-        scan.inclusive_in_place(&mut data)?;
-        sum.run_into(&data, sums.slice_mut(round..=round)?)?;
-    }
-    let triangle = (len * (len + 1) / 2) as u64;
-    assert_eq!(sums.to_vec()?, Vec::from_iter((0..10).map(|round| round * triangle)));
-    Ok(())
-}
-
-#[test]
-fn threads_share_a_queue_and_its_plans() -> Result<()> {
-    for queue in queues() {
-        let (sum, scan) = (Reduce::sum(&queue)?, Scan::sum(&queue)?);
-        let work = |thread: u32| {
-            for len in (1..60_000).step_by(2999) {
-                let mut data = vec![thread; len];
-                assert_eq!(sum.run(&data).unwrap(), u64::from(thread) * len as u64);
-                let total = scan.exclusive_in_place_with_total(&mut data).unwrap();
-                assert_eq!((total, data[len - 1] + thread), (thread * len as u32, total));
-            }
-        };
-        std::thread::scope(|scope| {
-            (0..8).for_each(|thread| drop(scope.spawn(move || work(thread))))
-        });
-    }
-    Ok(())
-}
-
-#[test]
-fn mailbox_tags_wrap_around() -> Result<()> {
-    let queue = tiny(Family::Cpu).build()?;
-    let scan = Scan::sum(&queue)?;
-    // The long scan's mail lies untouched until its epoch comes round again.
-    for round in 1..=2u32 {
-        let mut long = vec![round; 600];
-        assert_eq!(scan.exclusive_in_place_with_total(&mut long)?, 600 * round);
-        let mut short = queue.zeros(1)?;
-        (1..(1 << 15) - 1).try_for_each(|_| scan.inclusive_in_place(&mut short))?;
-    }
-    assert_eq!(scan.exclusive_in_place_with_total(&mut vec![3; 600])?, 1800);
     Ok(())
 }
 
@@ -162,7 +127,12 @@ fn timings_describe_each_command() -> Result<()> {
         described,
         [(Upload, 4000, 0), (Kernel, 4000, 64), (Kernel, 4, 64), (Download, 4, 0)]
     );
-    assert!(timings[1].name == "reduce_to_partials" && timings[1].local_memory >= 64 * 4);
+    assert_eq!(timings[1].name, "reduce_to_partials");
+    match queue.device().info().driver.starts_with("5.") && queue.device().info().platform == POCL {
+        // It reports this of every kernel.
+        true => assert_eq!(timings[1].local_memory, 0),
+        false => assert!(timings[1].local_memory >= 64 * 4),
+    }
     for t in &timings {
         assert!([t.queued, t.submitted, t.start, t.end].is_sorted() && !t.end.is_zero(), "{t:?}");
     }

@@ -1,6 +1,7 @@
 //! Memory objects, command queues and events. Offsets are in bytes, and the driver checks them.
 
 use std::ptr::{null, null_mut};
+use std::sync::{Arc, OnceLock};
 
 use ocl::ffi;
 
@@ -9,7 +10,7 @@ use crate::Result;
 
 pub struct Mem(pub(super) Handle);
 
-pub struct CommandQueue(pub(super) Handle);
+pub struct CommandQueue(pub(super) Handle, Arc<OnceLock<()>>);
 
 pub struct Event(Handle);
 
@@ -18,9 +19,18 @@ pub type EventSlot<'a> = Option<&'a mut Option<Event>>;
 
 impl Mem {
     pub fn new(context: &ContextHandle, bytes: usize) -> Result<Self> {
-        // SAFETY: the context is valid, and no host memory is involved.
+        Self::with_flags(context, ffi::CL_MEM_READ_WRITE, bytes)
+    }
+
+    /// A buffer in host memory that the driver owns.
+    pub fn on_host(context: &ContextHandle, bytes: usize) -> Result<Self> {
+        Self::with_flags(context, ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR, bytes)
+    }
+
+    fn with_flags(context: &ContextHandle, flags: u64, bytes: usize) -> Result<Self> {
+        // SAFETY: the context is valid, and no memory of ours is involved.
         Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| unsafe {
-            ffi::clCreateBuffer(context.0.raw, ffi::CL_MEM_READ_WRITE, bytes, null_mut(), status)
+            ffi::clCreateBuffer(context.0.raw, flags, bytes, null_mut(), status)
         })
         .map(Self)
     }
@@ -55,7 +65,16 @@ impl CommandQueue {
         Handle::create("clCreateCommandQueue", ffi::clReleaseCommandQueue, |status| unsafe {
             ffi::clCreateCommandQueue(context.0.raw, device.raw(), properties, status)
         })
-        .map(Self)
+        .map(Self::around)
+    }
+
+    pub(super) fn around(handle: Handle) -> Self {
+        Self(handle, Arc::default())
+    }
+
+    /// A signal that is set once the queue has been dropped and its work is over.
+    pub fn closed(&self) -> Arc<OnceLock<()>> {
+        self.1.clone()
     }
 
     pub fn write(&self, to: &Mem, offset: usize, data: &[u8], slot: EventSlot) -> Result<()> {
@@ -170,6 +189,7 @@ impl Drop for CommandQueue {
     fn drop(&mut self) {
         // CPU runtimes can crash if the process exits while their threads are at work.
         let _ = self.finish();
+        let _ = self.1.set(());
     }
 }
 
@@ -179,8 +199,9 @@ impl Event {
         check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &self.0.raw) })
     }
 
-    /// When the finished command was queued, submitted, started and ended, in nanoseconds.
+    /// Waits, and says when the command was queued, submitted, started and ended, in nanoseconds.
     pub fn times(&self) -> Result<[u64; 4]> {
+        self.wait()?;
         let time = |name| {
             let mut time = 0u64;
             // SAFETY: the event is valid, and `time` has the size given.

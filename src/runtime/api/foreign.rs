@@ -20,7 +20,8 @@ impl CommandQueue {
     pub fn from_ocl(queue: &foreign::CommandQueue) -> Result<Self> {
         let (retain, release) = (ffi::clRetainCommandQueue, ffi::clReleaseCommandQueue);
         // SAFETY: `queue` keeps its handle alive.
-        unsafe { retained("clRetainCommandQueue", queue.as_ptr(), retain, release) }.map(Self)
+        unsafe { retained("clRetainCommandQueue", queue.as_ptr(), retain, release) }
+            .map(Self::around)
     }
 
     pub fn to_ocl(&self) -> foreign::CommandQueue {
@@ -82,6 +83,10 @@ impl Mem {
 
     pub fn belongs_to(&self, context: &ContextHandle) -> Result<bool> {
         Ok(self.info(ffi::CL_MEM_CONTEXT)? == context.0.raw as usize)
+    }
+
+    pub fn bytes(&self) -> Result<usize> {
+        self.info(ffi::CL_MEM_SIZE)
     }
 
     /// The address of the user's memory that the buffer wraps, or 0.

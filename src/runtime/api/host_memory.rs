@@ -86,12 +86,7 @@ unsafe impl Sync for PinnedBlock {}
 impl PinnedBlock {
     /// `len` is at least 1.
     pub fn new(context: &ContextHandle, commands: &Arc<CommandQueue>, len: usize) -> Result<Self> {
-        let flags = ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR;
-        // SAFETY: the context is valid, and the driver owns the host memory.
-        let mem =
-            Mem(Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| unsafe {
-                ffi::clCreateBuffer(context.0.raw, flags, len, null_mut(), status)
-            })?);
+        let mem = Mem::on_host(context, len)?;
         let start = commands.map(&mem, 0, len, ffi::CL_MAP_READ | ffi::CL_MAP_WRITE)?.cast::<u8>();
         // SAFETY: the map succeeded, so that many bytes are writable.
         unsafe { start.write_bytes(0, len) };

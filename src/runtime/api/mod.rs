@@ -65,7 +65,7 @@ fn check(call: &'static str, code: i32) -> Result<()> {
         ffi::CL_MEM_OBJECT_ALLOCATION_FAILURE | ffi::CL_OUT_OF_HOST_MEMORY => {
             Err(Error::OutOfMemory { details: format!("{call} could not allocate") })
         }
-        _ => Err(Error::Driver { call, code, name: describe(code).into() }),
+        _ => Err(Error::Driver { call, code, reason: describe(code).into() }),
     }
 }
 

@@ -1,27 +1,14 @@
-//! Building and launching a kernel whose arguments are known only from its declaration.
-
-use std::ffi::CStr;
-use std::sync::Mutex;
+//! Checking, placing and setting a user's arguments, and enqueuing the kernel.
 
 use ocl::ffi;
 
-use super::api::{KernelHandle, Mem};
-use super::argument::{Data, Declared, Given};
-use super::scratch::Scratch;
-use super::{Region, lock};
-use crate::{CommandKind, DeviceKind, Error, Queue, Result, Timing};
-
-pub struct UserKernel {
-    pub queue: Queue,
-    pub name: String,
-    pub required_group: Option<[usize; 3]>,
-    pub max_group: usize,
-    arguments: Vec<Declared>,
-    local_memory: u64,
-    /// What a sub-buffer's offset must be a multiple of, in bytes.
-    alignment: usize,
-    handle: Mutex<KernelHandle>,
-}
+use super::argument::{Data, Given};
+use super::{UserKernel, list};
+use crate::runtime::api::{KernelHandle, Mem};
+use crate::runtime::scratch::Scratch;
+use crate::runtime::trace::span;
+use crate::runtime::{Region, lock};
+use crate::{CommandKind, Error, Result, Timing};
 
 /// The work-items of one enqueue.
 #[derive(Clone, Copy)]
@@ -40,51 +27,6 @@ enum Placed<'q> {
 }
 
 impl UserKernel {
-    /// Always builds from source: a binary need not describe its arguments, and would not follow
-    /// changes to the files that the source includes. Drivers have caches of their own.
-    ///
-    /// `more` is compiler options beyond the queue's, each after a space.
-    pub fn build(queue: &Queue, source: &str, more: &str, name: &str) -> Result<Self> {
-        // `-w`, because some runtimes print warnings.
-        let options = queue.options_with(&format!(" -w{more}"))?;
-        let described = queue.options_with(&format!(" -w -cl-kernel-arg-info{more}"))?;
-        let program = match queue.build_source("Kernel", source, &described) {
-            // With that option, NVIDIA's assembler rejects a kernel that has no arguments.
-            Err(Error::Build { log, .. }) if log.contains("ptxas") => {
-                queue.build_source("Kernel", source, &options)?
-            }
-            built => built?,
-        };
-        let mut kernels = program.kernels()?;
-        kernels.retain(|kernel| !kernel.0.starts_with("clprims_"));
-        let Some(index) = kernels.iter().position(|kernel| kernel.0 == name) else {
-            let names = list(kernels.iter().map(|kernel| &kernel.0));
-            return Err(Error::InvalidArgument(format!(
-                "the source has no kernel `{name}`; its kernels are: {names}"
-            )));
-        };
-        let (name, handle) = kernels.swap_remove(index);
-        let mut arguments: Vec<_> = handle.arguments()?.into_iter().map(Declared::new).collect();
-        if queue.device().kind() == DeviceKind::Cpu {
-            measure_values(queue, source, &options, &mut arguments)?;
-        }
-        let alignment_bits: u32 = queue.device().id().value(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN);
-        Ok(Self {
-            queue: queue.clone(),
-            name,
-            required_group: handle.required_work_group_size()?,
-            max_group: handle.max_work_group_size()?,
-            arguments,
-            local_memory: handle.local_memory()?,
-            alignment: alignment_bits as usize / 8,
-            handle: Mutex::new(handle),
-        })
-    }
-
-    pub fn refuse(&self, problem: String) -> Error {
-        Error::InvalidArgument(format!("kernel `{}`: {problem}", self.name))
-    }
-
     /// Enqueues each grid that has work-items, with the same arguments.
     ///
     /// # Safety
@@ -100,9 +42,18 @@ impl UserKernel {
         }
         for grid in grids.iter().filter(|grid| !grid.size.contains(&0)) {
             let Grid { dimensions, offset, size, group } = *grid;
+            let work_group_size = group.map_or(0, |group| group.iter().product());
+            span!(
+                TRACE,
+                "launch",
+                kernel = self.name,
+                family = %self.queue.family(),
+                work_items = size.iter().product::<usize>(),
+                work_group_size
+            );
             let describe = || Timing {
                 name: self.name.clone(),
-                work_group_size: group.map_or(0, |group| group.iter().product()),
+                work_group_size,
                 local_memory,
                 // The data counts once, however many grids there are.
                 ..Timing::pending(
@@ -112,23 +63,27 @@ impl UserKernel {
             };
             let commands = &self.queue.0.commands;
             // SAFETY: the caller vouches for the kernel on these arguments and work-items.
-            let enqueued = self.queue.timed(describe, |slot| unsafe {
+            let enqueued = self.queue.launch_in_turn(&self.name, describe, |slot| unsafe {
                 commands.launch_grid(&mut handle, dimensions, [offset, size], group, slot)
             });
             enqueued.map_err(|error| self.explain(error, grid))?;
         }
         drop(handle);
-        arguments.iter_mut().zip(&placed).try_for_each(|(argument, placed)| {
+        let mut has_waited = false;
+        for (argument, placed) in arguments.iter_mut().zip(&placed) {
             match (&mut argument.data, placed) {
                 (Data::HostMut(bytes), Some(Placed::Copied(copy))) => {
-                    self.queue.read_region(copy, bytes)
+                    self.queue.download(copy, bytes)?;
+                    has_waited = true;
                 }
                 (Data::Device { region, mutable: true }, Some(Placed::Copied(copy))) => {
-                    self.queue.copy_region(copy, region)
+                    self.queue.copy_region(copy, region)?;
                 }
-                _ => Ok(()),
+                _ => {}
             }
-        })
+        }
+        // Last, so that an earlier call's fault keeps back none of the outputs.
+        if has_waited { self.queue.check_fault_flag() } else { Ok(()) }
     }
 
     fn check_kinds(&self, arguments: &[Given]) -> Result<()> {
@@ -249,32 +204,6 @@ impl UserKernel {
     }
 }
 
-/// PoCL takes a value of any size for a `typedef` or `struct`, so the sizes come from a second
-/// build, in which each is an empty kernel's required work-group size.
-fn measure_values(
-    queue: &Queue,
-    source: &str,
-    options: &CStr,
-    arguments: &mut [Declared],
-) -> Result<()> {
-    let probe = |argument: &Declared| format!("clprims_size_of_{}", argument.name);
-    let mut probes = String::new();
-    for argument in arguments.iter().filter(|argument| argument.is_opaque_value()) {
-        let size = format!("reqd_work_group_size(sizeof({}), 1, 1)", argument.element);
-        probes += &format!("\nkernel __attribute__(({size})) void {}(void) {{}}", probe(argument));
-    }
-    if probes.is_empty() {
-        return Ok(());
-    }
-    let program = queue.build_source("Kernel", &format!("{source}{probes}"), options)?;
-    for (name, kernel) in program.kernels()? {
-        if let Some(argument) = arguments.iter_mut().find(|argument| probe(argument) == name) {
-            argument.bytes = kernel.required_work_group_size()?.map(|size| size[0]);
-        }
-    }
-    Ok(())
-}
-
 fn bytes(arguments: &[Given]) -> usize {
     let size = |argument: &Given| match &argument.data {
         Data::Value(_) | Data::Local { .. } => 0,
@@ -283,9 +212,4 @@ fn bytes(arguments: &[Given]) -> usize {
         Data::HostMut(bytes) => bytes.len(),
     };
     arguments.iter().map(size).sum()
-}
-
-fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
-    let quoted: Vec<_> = names.map(|name| format!("`{name}`")).collect();
-    if quoted.is_empty() { "none".into() } else { quoted.join(", ") }
 }

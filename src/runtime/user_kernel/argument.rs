@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::Region;
-use super::api::{AddressSpace, ArgumentInfo};
-use super::operand::{Readable, Source, Target, Writable};
 use crate::element::ClType;
-use crate::{Buffer, Element, View, ViewMut};
+use crate::runtime::Region;
+use crate::runtime::api::{AddressSpace, ArgumentInfo};
+use crate::runtime::input_output::{Readable, Source, Target, Writable};
+use crate::{Buffer, Element, Pinned, View, ViewMut};
 
 /// One argument of [`Kernel::launch`](crate::Kernel::launch), which lists the kinds.
 #[diagnostic::on_unimplemented(
@@ -98,9 +98,9 @@ macro_rules! memory {
 }
 
 memory!(to_read: &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
-memory!(to_read: &[T], &[T; N] where N, &Vec<T>);
+memory!(to_read: &[T], &[T; N] where N, &Vec<T>, &Box<[T]>, &Pinned<T>);
 memory!(to_write: &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
-memory!(to_write: &mut [T], &mut [T; N] where N, &mut Vec<T>);
+memory!(to_write: &mut [T], &mut [T; N] where N, &mut Vec<T>, &mut Box<[T]>, &mut Pinned<T>);
 
 impl GiveAll for () {
     fn give_all(&mut self) -> Vec<Given<'_>> {

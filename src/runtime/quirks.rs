@@ -1,0 +1,57 @@
+//! The faults of drivers that the host's code works round. Code elsewhere asks about a fault,
+//! never about a driver.
+
+use crate::{Device, DeviceKind, Queue};
+
+/// NVIDIA's fill hangs or faults where it passes 2^31 bytes into a buffer. No device fills further
+/// than this, so that the way round is tested without a GPU.
+pub const FILL_REACH: usize = 1 << 30;
+
+pub struct Quirks {
+    /// NVIDIA allocates at a buffer's first use, which may come after a call has changed data.
+    /// Assumed of any driver not known to differ.
+    pub allocates_at_first_use: bool,
+    /// PoCL ends the process if memory has run out by a buffer's first use. It allocates at once,
+    /// and reports a shortage, only when asked for host memory, which on a CPU is the same.
+    pub aborts_without_memory: bool,
+    /// PoCL before 7 keeps a record for each size of a kernel's launch. If two launches overlap it
+    /// can release the wrong one, and then ends the process.
+    pub miscounts_overlapping_launches: bool,
+    /// NVIDIA says that every kernel allows 256 work-items, but fits it to its required size.
+    pub understates_work_groups: bool,
+    /// PoCL takes a value of any size for a `typedef` or `struct`. Assumed of every CPU runtime.
+    pub takes_values_of_any_size: bool,
+    /// Oclgrind goes on treating filled memory as uninitialised.
+    pub overlooks_fills: bool,
+    /// Oclgrind knows which bytes are initialised only as far as a buffer's last upload reached,
+    /// and a new buffer inherits that record from a freed one.
+    pub misjudges_reused_memory: bool,
+    /// Oclgrind's checks crash if several threads enqueue.
+    pub needs_one_thread: bool,
+}
+
+impl Quirks {
+    pub(super) fn of(device: &Device) -> Self {
+        let (platform, on_cpu) = (&device.info().platform, device.kind() == DeviceKind::Cpu);
+        let nvidia = device.compute_capability() > 0;
+        let pocl = on_cpu && platform == "Portable Computing Language";
+        let major = device.info().driver.split('.').next().and_then(|major| major.parse().ok());
+        let oclgrind = platform == "Oclgrind";
+        Self {
+            allocates_at_first_use: !pocl && !oclgrind,
+            aborts_without_memory: pocl,
+            miscounts_overlapping_launches: pocl && major.unwrap_or(0u32) < 7,
+            understates_work_groups: nvidia,
+            takes_values_of_any_size: on_cpu,
+            overlooks_fills: oclgrind,
+            misjudges_reused_memory: oclgrind,
+            needs_one_thread: oclgrind,
+        }
+    }
+}
+
+impl Queue {
+    pub(crate) fn quirks(&self) -> &Quirks {
+        &self.0.context.quirks
+    }
+}

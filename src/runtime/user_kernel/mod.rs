@@ -1,0 +1,105 @@
+//! Building a kernel whose arguments are known only from its declaration.
+
+mod argument;
+mod launch;
+
+use std::ffi::CStr;
+use std::sync::Mutex;
+
+use ocl::ffi;
+
+use super::api::KernelHandle;
+use crate::{Error, Queue, Result};
+use argument::Declared;
+pub use argument::{KernelArgument, KernelArguments, Local};
+pub use launch::Grid;
+
+pub struct UserKernel {
+    pub queue: Queue,
+    pub name: String,
+    pub required_group: Option<[usize; 3]>,
+    pub max_group: usize,
+    arguments: Vec<Declared>,
+    local_memory: u64,
+    /// What a sub-buffer's offset must be a multiple of, in bytes.
+    alignment: usize,
+    handle: Mutex<KernelHandle>,
+}
+
+impl UserKernel {
+    /// Always builds from source: a binary need not describe its arguments, and would not follow
+    /// changes to the files that the source includes. Drivers have caches of their own.
+    ///
+    /// `more` is compiler options beyond the queue's, each after a space.
+    pub fn build(queue: &Queue, source: &str, more: &str, name: &str) -> Result<Self> {
+        // `-w`, because some runtimes print warnings.
+        let options = queue.options_with(&format!(" -w{more}"))?;
+        let described = queue.options_with(&format!(" -w -cl-kernel-arg-info{more}"))?;
+        let program = match queue.build_source("Kernel", source, &described) {
+            // With that option, NVIDIA's assembler rejects a kernel that has no arguments.
+            Err(Error::Build { log, .. }) if log.contains("ptxas") => {
+                queue.build_source("Kernel", source, &options)?
+            }
+            built => built?,
+        };
+        let mut kernels = program.kernels()?;
+        kernels.retain(|kernel| !kernel.0.starts_with("clprims_"));
+        let Some(index) = kernels.iter().position(|kernel| kernel.0 == name) else {
+            let names = list(kernels.iter().map(|kernel| &kernel.0));
+            return Err(Error::InvalidArgument(format!(
+                "the source has no kernel `{name}`; its kernels are: {names}"
+            )));
+        };
+        let (name, handle) = kernels.swap_remove(index);
+        let mut arguments: Vec<_> = handle.arguments()?.into_iter().map(Declared::new).collect();
+        if queue.quirks().takes_values_of_any_size {
+            measure_values(queue, source, &options, &mut arguments)?;
+        }
+        let alignment_bits: u32 = queue.device().id().value(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+        Ok(Self {
+            queue: queue.clone(),
+            name,
+            required_group: handle.required_work_group_size()?,
+            max_group: handle.max_work_group_size()?,
+            arguments,
+            local_memory: handle.local_memory()?,
+            alignment: alignment_bits as usize / 8,
+            handle: Mutex::new(handle),
+        })
+    }
+
+    pub fn refuse(&self, problem: String) -> Error {
+        Error::InvalidArgument(format!("kernel `{}`: {problem}", self.name))
+    }
+}
+
+/// Learns the sizes of `typedef` and `struct` values from a second build, in which each is an
+/// empty kernel's required work-group size.
+fn measure_values(
+    queue: &Queue,
+    source: &str,
+    options: &CStr,
+    arguments: &mut [Declared],
+) -> Result<()> {
+    let probe = |argument: &Declared| format!("clprims_size_of_{}", argument.name);
+    let mut probes = String::new();
+    for argument in arguments.iter().filter(|argument| argument.is_opaque_value()) {
+        let size = format!("reqd_work_group_size(sizeof({}), 1, 1)", argument.element);
+        probes += &format!("\nkernel __attribute__(({size})) void {}(void) {{}}", probe(argument));
+    }
+    if probes.is_empty() {
+        return Ok(());
+    }
+    let program = queue.build_source("Kernel", &format!("{source}{probes}"), options)?;
+    for (name, kernel) in program.kernels()? {
+        if let Some(argument) = arguments.iter_mut().find(|argument| probe(argument) == name) {
+            argument.bytes = kernel.required_work_group_size()?.map(|size| size[0]);
+        }
+    }
+    Ok(())
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    let quoted: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+    if quoted.is_empty() { "none".into() } else { quoted.join(", ") }
+}

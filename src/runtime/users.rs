@@ -1,0 +1,127 @@
+//! The order of work across queues.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use super::api::EventSlot;
+use super::memory::Memory;
+use super::queue::{Queue, State};
+use super::{Region, lock};
+use crate::{Error, Result, Timing};
+
+/// A queue that has used an allocation or a kernel. This does not keep it open.
+pub struct User {
+    queue: Weak<State>,
+    closed: Arc<OnceLock<()>>,
+}
+
+impl User {
+    pub fn of(queue: &Queue) -> Self {
+        Self { queue: Arc::downgrade(&queue.0), closed: queue.0.commands.closed() }
+    }
+
+    fn is(&self, queue: &Queue) -> bool {
+        self.queue.as_ptr() == Arc::as_ptr(&queue.0)
+    }
+
+    /// Holds `later`'s next commands back until this queue's present ones have run.
+    fn go_before(&self, later: &Queue) -> Result<()> {
+        if let Some(open) = self.queue.upgrade() {
+            return later.0.commands.wait_for(&open.commands);
+        }
+        // The thread that dropped the queue may still be waiting for its work.
+        self.closed.wait();
+        Ok(())
+    }
+}
+
+impl Queue {
+    /// Orders this queue after the last write to `region`.
+    pub(crate) fn prepare_to_read(&self, region: &Region) -> Result<()> {
+        self.check_device(&region.memory)?;
+        let mut users = lock(&region.memory.users);
+        if !users.iter().any(|user| user.is(self)) {
+            users[0].go_before(self)?;
+            let readers = users.split_off(1);
+            users.extend(readers.into_iter().filter(|reader| reader.closed.get().is_none()));
+            users.push(User::of(self));
+        }
+        Ok(())
+    }
+
+    /// As [`prepare_to_read`](Self::prepare_to_read), for the host, which must also hear of a fault
+    /// on the queue that wrote last.
+    pub(super) fn prepare_to_download(&self, region: &Region) -> Result<()> {
+        self.prepare_to_read(region)?;
+        let writer = lock(&region.memory.users)[0].queue.upgrade();
+        match writer.filter(|writer| !Arc::ptr_eq(writer, &self.0)) {
+            Some(writer) => Queue(writer).check_fault_flag(),
+            None => Ok(()),
+        }
+    }
+
+    /// Orders this queue after every earlier use of `region`. Those are all enqueued by now,
+    /// since a writer borrows the buffer exclusively.
+    pub(super) fn prepare_to_write(&self, region: &Region) -> Result<()> {
+        self.check_device(&region.memory)?;
+        let mut users = lock(&region.memory.users);
+        if users.iter().any(|user| !user.is(self)) {
+            users.iter().filter(|user| !user.is(self)).try_for_each(|user| user.go_before(self))?;
+            *users = vec![User::of(self)];
+        }
+        Ok(())
+    }
+
+    /// Enqueues a launch of the kernel `name`. Where two such must not overlap, it follows the
+    /// last one on any other queue.
+    pub(super) fn launch_in_turn(
+        &self,
+        name: &str,
+        describe: impl FnOnce() -> Timing,
+        launch: impl FnOnce(EventSlot) -> Result<()>,
+    ) -> Result<()> {
+        if !self.quirks().miscounts_overlapping_launches {
+            return self.timed(describe, launch);
+        }
+        let mut launchers = lock(&self.0.context.launchers);
+        let last = launchers.get(name);
+        if !last.is_some_and(|last| last.is(self)) {
+            last.map_or(Ok(()), |last| last.go_before(self))?;
+            launchers.insert(name.into(), User::of(self));
+        }
+        self.timed(describe, launch)
+    }
+
+    fn check_device(&self, memory: &Memory) -> Result<()> {
+        if Arc::ptr_eq(&memory.context, &self.0.context) {
+            return Ok(());
+        }
+        if memory.context.device == *self.device() {
+            return Err(Error::InvalidArgument(
+                "the buffer belongs to another OpenCL context than the queue; read it with \
+                 `to_vec` and upload it to this queue"
+                    .into(),
+            ));
+        }
+        let (buffer, queue) = (memory.context.device.to_string(), self.device().to_string());
+        Err(Error::WrongDevice { buffer, queue })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_neither_keeps_its_readers_open_nor_collects_them() -> Result<()> {
+        let buffer = Queue::best()?.upload([1u32])?;
+        for _ in 0..20 {
+            let reader = Queue::best()?;
+            reader.copy(&buffer, &mut [0])?;
+            let closed = reader.0.commands.closed();
+            drop(reader);
+            assert!(closed.get().is_some());
+        }
+        assert_eq!(lock(&buffer.region.memory.users).len(), 2);
+        Ok(())
+    }
+}
