@@ -27,6 +27,8 @@ pub(super) struct Settings {
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
 
+type Work<'a> = dyn FnMut(&Kernels, &[Staged]) -> Result<()> + 'a;
+
 struct Shared {
     queue: Queue,
     recipe: Recipe,
@@ -134,6 +136,16 @@ impl Programs {
         operands: Vec<Operand>,
         scratch_bytes: usize,
         mut work: impl FnMut(&Kernels, &[Staged]) -> Result<()>,
+    ) -> Result<()> {
+        self.stream_any(operands, scratch_bytes, &mut work)
+    }
+
+    /// Not generic, so that it is compiled once and not for each caller.
+    fn stream_any(
+        &self,
+        operands: Vec<Operand>,
+        scratch_bytes: usize,
+        work: &mut Work,
     ) -> Result<()> {
         let Shared { queue, recipe, .. } = &*self.shared;
         let stream = queue.stream(operands, scratch_bytes);
@@ -256,7 +268,7 @@ impl Programs {
             )));
         }
         shape.rows = shape.rows.min(self.variant.max_rows.unwrap_or(usize::MAX));
-        Ok(if hint.is_some() { shape.adjusted(family, workload) } else { shape })
+        Ok(if hint.is_some() { shape.adjusted(family, workload, default) } else { shape })
     }
 }
 

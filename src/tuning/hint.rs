@@ -89,7 +89,7 @@ impl Tuning {
             };
             for other in [double, half].into_iter().chain(nearer) {
                 let neighbour = self.set(index, other);
-                if other > 0 && !neighbours.contains(&neighbour) {
+                if other > 0 && other != value && !neighbours.contains(&neighbour) {
                     neighbours.push(neighbour);
                 }
             }

@@ -7,32 +7,31 @@ use super::{Family, TileShape};
 pub(crate) const MAX_GROUP: usize = 1024;
 /// A compaction marks a pack's items in 16 bits.
 const MAX_PACK: usize = 16;
-/// A work-item alone sums a pack in vectors, by halves.
+/// Where the default is longer than that, a work-item alone takes a pack in vectors.
 const MAX_LONG_PACK: usize = 256;
 /// Positions in a tile have 16 bits, and CPU runtimes keep a work-group's items on a stack.
 const MAX_TILE: usize = 1 << 15;
 /// In a work-group of several, loops over a work-item's items are unrolled.
 const MAX_UNROLLED_ROWS: usize = 64;
 const MAX_UNROLLED_ITEMS: usize = 128;
-/// The floats that a work-item adds one after another: its rows and, in a work-group of several, a
-/// pack. A scan rounds twice for each, and the error bound allows 64 roundings.
+/// The floats that a work-item adds one after another: its rows, and a pack unless that is long.
+/// A scan rounds twice for each, and the error bound allows 64 roundings.
 const MAX_CHAIN: usize = 32;
 const MAX_BLOCK_TILES: usize = 1 << 20;
 
 impl TileShape {
     /// The nearest shape, with the same work-groups, that `workload`'s kernels can take.
-    pub(crate) fn adjusted(self, family: Family, workload: Workload) -> Self {
+    pub(crate) fn adjusted(self, family: Family, workload: Workload, default: Self) -> Self {
+        let has_long_packs = self.group == 1 && default.pack > MAX_PACK;
         let pack = match workload {
             // A stable ranking needs each row of keys to be contiguous.
             Radix | Radix64 => 1,
             // A tile holds at least one comparator.
             Network => 2,
-            Reduce | Moments | Scan if self.group == 1 => {
-                1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2()
-            }
+            _ if has_long_packs => 1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2(),
             _ => 1 << self.pack.clamp(1, MAX_PACK).ilog2(),
         };
-        let mut most_rows = most_rows(workload, self.group, pack).min(MAX_TILE / self.group / pack);
+        let mut most_rows = most_rows(workload, pack).min(MAX_TILE / self.group / pack);
         if self.group > 1 {
             most_rows = most_rows.min(MAX_UNROLLED_ROWS).min(MAX_UNROLLED_ITEMS / pack);
         }
@@ -57,9 +56,9 @@ impl TileShape {
     }
 }
 
-fn most_rows(workload: Workload, group: usize, pack: usize) -> usize {
+fn most_rows(workload: Workload, pack: usize) -> usize {
     let most_items = match workload {
-        Reduce | Moments | Scan if group == 1 => return MAX_CHAIN,
+        Reduce | Moments | Scan if pack > MAX_PACK => return MAX_CHAIN,
         Reduce | Moments | Scan => return MAX_CHAIN - pack,
         // A work-item's items are the bits of one word.
         Selection | Segments | SegmentMoments => 32,
@@ -71,4 +70,36 @@ fn most_rows(workload: Workload, group: usize, pack: usize) -> usize {
         Network | Merge | SegmentedSort => MAX_TILE,
     };
     most_items / pack
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn adjust(workload: Workload, group: usize, value: usize) -> TileShape {
+        let [rows, pack, block_tiles, groups_per_unit] = [value; 4];
+        let default = crate::tuning::shape(Family::Nvidia, workload, 4);
+        TileShape { group, rows, pack, block_tiles, groups_per_unit }.adjusted(
+            Family::Nvidia,
+            workload,
+            default,
+        )
+    }
+
+    #[test]
+    fn every_need_of_the_kernels_is_met() {
+        for group in [1, 3, 64, MAX_GROUP] {
+            for value in [0, 1, 2, 7, 33, 65_536, usize::MAX] {
+                let [radix, network, selection, compaction, segments, exact_sum] =
+                    [Radix, Network, Selection, Compaction, Segments, ExactSum]
+                        .map(|workload| adjust(workload, group, value));
+                assert!(radix.pack == 1 && radix.rows % 2 == 1 && radix.tile() < 1 << 16);
+                assert!(network.tile() >= 2);
+                assert!((1..=32).contains(&(selection.rows * selection.pack)));
+                assert!([1, 2, 4, 8, 16].contains(&compaction.pack) && compaction.tile() < 1 << 16);
+                assert!(segments.block_tiles == 1 && segments.rows * segments.pack <= 32);
+                assert!(exact_sum.rows * exact_sum.pack <= 1024 && exact_sum.groups_per_unit > 0);
+            }
+        }
+    }
 }
