@@ -89,6 +89,14 @@ impl ExactAccumulator {
         Self { seen: seen.to_le_bytes(), words }
     }
 
+    /// Whether its bytes are those of some sum.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_well_formed(&self) -> bool {
+        const FINITE: u64 = ANYTHING | NOT_MINUS_ZERO;
+        let has_no_number = matches!(self.seen(), 0 | ANYTHING) || self.seen() & !NAN == FINITE;
+        self.seen() == FINITE || (has_no_number && self.words == [[0; 8]; WORDS])
+    }
+
     fn seen(&self) -> u64 {
         u64::from_le_bytes(self.seen)
     }

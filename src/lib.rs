@@ -1,4 +1,16 @@
 #![doc = include_str!("../README.md")]
+//!
+//! ## Cargo features
+//! | Feature | Adds |
+//! |---|---|
+//! | `dynamic-loader` (default) | On 64-bit Linux, OpenCL is found at run time, not at link time. |
+//! | `half` | The `half` crate's `f16` and `bf16` as [`Number`]s. |
+//! | `serde` | `Serialize` and `Deserialize` for [`Summary`], [`Extremes`], [`GroupSummary`] and [`ExactAccumulator`]. |
+//! | `tracing` | Spans for builds, cache hits and launches. |
+//!
+//! What `serde` writes opens in every later release. Text formats get NaN and the infinities as
+//! the strings `NaN`, `inf` and `-inf`, since JSON has no such numbers. Reading refuses what no
+//! data could give, such as a `min` above its `max`.
 
 mod accumulator;
 mod element;
@@ -9,6 +21,8 @@ mod plan;
 mod primitives;
 pub mod reference;
 mod runtime;
+#[cfg(feature = "serde")]
+mod serialization;
 mod summary;
 mod tuning;
 

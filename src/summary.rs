@@ -85,7 +85,7 @@ pub struct Summary<T> {
     pub min: T,
     /// The largest.
     pub max: T,
-    population_variance: f64,
+    pub(crate) population_variance: f64,
 }
 
 impl<T: Number> Summary<T> {
