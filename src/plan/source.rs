@@ -119,8 +119,7 @@ fn assemble(queue: &Queue, recipe: &Recipe, variant: &Variant, shape: TileShape)
         // Tests that act as if fp64 were missing must fail where a kernel uses it.
         code += "#define double needs_fp64\n";
     }
-    if device.is_oclgrind() {
-        // Inlining a function that returns a struct leaves an intrinsic that it cannot run.
+    if queue.quirks().cannot_inline {
         code += "#define always_inline\n";
     }
     code += &format!("#define HAS_FP64 {}\n", u8::from(settings.fp64));

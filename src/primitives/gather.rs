@@ -135,8 +135,7 @@ impl<T: Element> Scatter<T> {
         let owners =
             self.needs_claims.then(|| queue.scratch(output.element_count(), size_of::<u32>()));
         let owners = owners.transpose()?;
-        if let Some(owners) = owners.as_ref().filter(|_| queue.device().is_oclgrind()) {
-            // It objects to an exchange on unwritten memory even where the old value is dropped.
+        if let Some(owners) = owners.as_ref().filter(|_| queue.quirks().objects_to_blind_exchange) {
             queue.fill_region(owners, &[0; 4])?;
         }
         queue.update(&mut output, |output| {

@@ -177,11 +177,6 @@ impl Device {
         self.id().value(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)
     }
 
-    /// Whether this is the simulator that checks the kernels' accesses.
-    pub(crate) fn is_oclgrind(&self) -> bool {
-        self.info().platform == "Oclgrind"
-    }
-
     pub(crate) fn compute_capability(&self) -> u32 {
         self.0.compute_capability
     }

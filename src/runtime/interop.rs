@@ -34,8 +34,10 @@ use super::memory::Home;
 use super::{Region, lock};
 use crate::{Buffer, Device, Element, Error, Queue, Result};
 
-/// The kernels move 16 bytes at a time.
-const ALIGNMENT: usize = 16;
+/// The kernels move 16 bytes at a time, and OpenCL aligns a vector to its size, up to 128.
+fn alignment<T>() -> usize {
+    1 << size_of::<T>().trailing_zeros().clamp(4, 7)
+}
 
 /// A queue that enqueues on `theirs`, which must be in-order.
 ///
@@ -72,8 +74,8 @@ pub unsafe fn adopt_buffer<T: Element + ocl::OclPrm>(
     let (mem, bytes) = (Mem::from_ocl(theirs)?, theirs.len().saturating_mul(size_of::<T>()));
     let problem = if !mem.belongs_to(&queue.0.context.handle)? {
         "belongs to another context than the queue; adopt a queue of its context first".into()
-    } else if !mem.host_address()?.is_multiple_of(ALIGNMENT) {
-        format!("wraps host memory that is not aligned to {ALIGNMENT} bytes")
+    } else if !mem.host_address()?.is_multiple_of(alignment::<T>()) {
+        format!("wraps host memory that is not aligned to {} bytes", alignment::<T>())
     } else if bytes > mem.bytes()? {
         // `ocl` lets safe code replace the handle behind a buffer, and keeps the old length.
         format!("claims {bytes} bytes but has {}", mem.bytes()?)

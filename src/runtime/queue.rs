@@ -16,8 +16,9 @@ use crate::{Device, Error, Family, Result, Tuning, Workload};
 /// An in-order stream of work for one device. Cheap to clone, and safe to share between threads.
 ///
 /// A call waits only if it returns a value or borrows host memory; [`finish`](Self::finish)
-/// waits for the rest. A buffer may be used on any queue of its device, and first waits there
-/// for its earlier uses. A bad index is reported by the queue whose kernel met it.
+/// waits for the rest, as does dropping the last handle. A buffer may be used on any queue of its
+/// device, and first waits there for its earlier uses. A bad index is reported by the next call
+/// that waits on the queue whose kernel met it, or that reads back a buffer which it wrote last.
 ///
 /// ```
 /// # use clprims::*;
@@ -104,8 +105,8 @@ impl Queue {
     /// Whether kernels work on host slices in place. The `nvidia` family copies on a CPU too, so
     /// that tests there take the path of a discrete GPU.
     pub(crate) fn uses_host_memory(&self) -> bool {
-        let device = self.device();
-        device.info().shares_host_memory && self.family() != Family::Nvidia && !device.is_oclgrind()
+        let can = self.device().info().shares_host_memory && !self.quirks().misjudges_reused_memory;
+        can && self.family() != Family::Nvidia
     }
 
     /// A second stream of commands, for uploads that overlap this queue's work.

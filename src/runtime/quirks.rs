@@ -28,6 +28,10 @@ pub struct Quirks {
     pub misjudges_reused_memory: bool,
     /// Oclgrind's checks crash if several threads enqueue.
     pub needs_one_thread: bool,
+    /// Oclgrind objects to an exchange on unwritten memory even where the old value is dropped.
+    pub objects_to_blind_exchange: bool,
+    /// Oclgrind cannot run the intrinsic that is left by inlining a function that returns a struct.
+    pub cannot_inline: bool,
 }
 
 impl Quirks {
@@ -46,6 +50,8 @@ impl Quirks {
             overlooks_fills: oclgrind,
             misjudges_reused_memory: oclgrind,
             needs_one_thread: oclgrind,
+            objects_to_blind_exchange: oclgrind,
+            cannot_inline: oclgrind,
         }
     }
 }

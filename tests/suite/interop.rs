@@ -60,6 +60,17 @@ fn our_buffers_work_in_their_kernels() -> anyhow::Result<()> {
     Ok(())
 }
 
+#[repr(C)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+struct Wide([u32; 16]);
+
+impl Element for Wide {
+    const CL_NAME: &str = "uint16";
+}
+
+// SAFETY: it is plain data.
+unsafe impl ocl::OclPrm for Wide {}
+
 #[test]
 fn what_cannot_work_is_refused() -> anyhow::Result<()> {
     let theirs = foreign_queue()?;
@@ -84,6 +95,15 @@ fn what_cannot_work_is_refused() -> anyhow::Result<()> {
         let builder = ocl::Buffer::builder().queue(theirs.clone()).len(4).use_host_slice(odd);
         adopt_buffer(&adopt_queue(&theirs)?, &builder.build()?)
     };
-    assert_error(adopted, &["aligned"]);
+    assert_error(adopted, &["aligned to 16"]);
+
+    let host = [0u32; 48];
+    let vectors = bytemuck::cast_slice(&host[host.as_ptr().align_offset(64) + 4..][..16]);
+    // SAFETY: as above.
+    let adopted = unsafe {
+        let builder = ocl::Buffer::builder().queue(theirs.clone()).len(1).use_host_slice(vectors);
+        adopt_buffer::<Wide>(&adopt_queue(&theirs)?, &builder.build()?)
+    };
+    assert_error(adopted, &["aligned to 64"]);
     Ok(())
 }
