@@ -14,6 +14,8 @@ pub struct Quirks {
     /// PoCL ends the process if memory has run out by a buffer's first use. It allocates at once,
     /// and reports a shortage, only when asked for host memory, which on a CPU is the same.
     pub aborts_without_memory: bool,
+    /// Intel's CPU runtime builds each fill in a second copy, and ends the process without room.
+    pub max_fill_bytes: usize,
     /// PoCL before 7 keeps a record for each size of a kernel's launch. If two launches overlap it
     /// can release the wrong one, and then ends the process.
     pub miscounts_overlapping_launches: bool,
@@ -44,6 +46,7 @@ impl Quirks {
         Self {
             allocates_at_first_use: !pocl && !oclgrind,
             aborts_without_memory: pocl,
+            max_fill_bytes: if on_cpu && platform.contains("Intel") { 1 << 20 } else { usize::MAX },
             miscounts_overlapping_launches: pocl && major.unwrap_or(0u32) < 7,
             understates_work_groups: nvidia,
             takes_values_of_any_size: on_cpu,

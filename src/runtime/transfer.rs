@@ -129,8 +129,13 @@ impl Queue {
         if let Some(period) = period
             && region.address().1 + region.bytes() <= FILL_REACH
         {
-            return self.transfer(CommandKind::Fill, region, |slot| {
-                self.0.commands.fill(region.address(), region.bytes(), &value[..period], slot)
+            let ((mem, offset), most) = (region.address(), self.quirks().max_fill_bytes);
+            return (0..region.bytes()).step_by(most).try_for_each(|start| {
+                let len = most.min(region.bytes() - start);
+                self.timed(
+                    || Timing::pending(CommandKind::Fill, len),
+                    |slot| self.0.commands.fill((mem, offset + start), len, &value[..period], slot),
+                )
             });
         }
         // Otherwise the first element is set, then doubled until it covers the region.

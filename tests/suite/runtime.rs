@@ -76,6 +76,10 @@ fn fills_take_elements_of_any_size() -> Result<()> {
     check::<Long>(&queue);
     check::<[f64; 16]>(&queue);
 
+    let mut long = Guarded::junk(&queue, &mut fastrand::Rng::with_seed(0), 700_001);
+    queue.fill(long.view_mut(), 0x0102_0304u32)?;
+    assert_same(&long.read(), &vec![0x0102_0304; 700_001], "several pieces on some drivers");
+
     // An upload would make the call wait.
     queue.take_timings()?;
     queue.fill(&mut queue.zeros(9)?, Rgb([1, 2, 3]))?;
