@@ -11,9 +11,9 @@ const MAX_PACK: usize = 16;
 const MAX_LONG_PACK: usize = 256;
 /// Positions in a tile have 16 bits, and CPU runtimes keep a work-group's items on a stack.
 const MAX_TILE: usize = 1 << 15;
-/// In a work-group of several, loops over a work-item's items are unrolled.
-const MAX_UNROLLED_ROWS: usize = 64;
-const MAX_UNROLLED_ITEMS: usize = 128;
+/// In a work-group of several, loops over a work-item's items are unrolled, and longer ones take
+/// very long to compile.
+const MAX_UNROLLED_ITEMS: usize = 64;
 /// The floats that a work-item adds one after another: its rows, and a pack unless that is long.
 /// A scan rounds twice for each, and the error bound allows 64 roundings.
 const MAX_CHAIN: usize = 32;
@@ -33,7 +33,8 @@ impl TileShape {
         };
         let mut most_rows = most_rows(workload, pack).min(MAX_TILE / self.group / pack);
         if self.group > 1 {
-            most_rows = most_rows.min(MAX_UNROLLED_ROWS).min(MAX_UNROLLED_ITEMS / pack);
+            let most_items = MAX_UNROLLED_ITEMS * if workload == Compaction { 2 } else { 1 };
+            most_rows = most_rows.min(MAX_UNROLLED_ITEMS).min(most_items / pack);
         }
         let rows = self.rows.min(most_rows).max(1);
         let rows = match workload {

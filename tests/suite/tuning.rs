@@ -1,7 +1,7 @@
 //! Tunings: no shape that a program can ask for changes a result.
 //!
 //! Each workload gets one seeded shape, since each is a new program. `CLPRIMS_TEST_SHAPES` sets
-//! another number.
+//! another number of cases, or a range such as `7..9`.
 
 use clprims::*;
 use fastrand::Rng;
@@ -30,8 +30,9 @@ fn odd_value(rng: &mut Rng, usual: &[usize]) -> usize {
 type Check = fn(&Queue, &mut Rng, usize) -> Result<()>;
 
 fn with_odd_shapes(first_seed: u64, checks: [Check; 3]) {
-    let count = std::env::var("CLPRIMS_TEST_SHAPES").map_or(1, |count| count.parse().unwrap());
-    for case in 0..count {
+    let cases = std::env::var("CLPRIMS_TEST_SHAPES").unwrap_or("1".into());
+    let (first, end) = cases.split_once("..").unwrap_or(("0", &cases));
+    for case in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let rng = &mut Rng::with_seed(first_seed + 100 * case);
         let usual: [&[usize]; 5] =
             [&[2, 3, 12, 32, 64, 96, 256], &[2, 3, 8, 33], &[2, 4, 16], &[1, 2, 3], &[1, 4]];
