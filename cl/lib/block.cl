@@ -27,6 +27,31 @@ INLINE carry_t block_reduce(carry_t value, local carry_t *slots, PARAMS) {
     return WARP_ID == 0 ? warp_reduce(value, WARPS, params) : value;
 }
 
+#elif SUB_GROUP_WARP
+
+// Leaves in each work-item's slot the scan of its warp up to and with its own value.
+INLINE void scan_each_warp(carry_t value, local carry_t *slots, PARAMS) {
+    UNROLL for (uint step = 1; step < WARP; step *= 2) {
+        carry_t earlier = carry_from_below(value, step, slots);
+        if (LANE_ID >= step) value = join(earlier, value, params);
+    }
+    slots[LOCAL_ID] = value;
+    SYNC_GROUP();
+}
+
+#define WARP_TOTAL(slots, warp) slots[(warp) * WARP + WARP - 1]
+
+INLINE carry_t block_reduce(carry_t value, local carry_t *slots, PARAMS) {
+    scan_each_warp(value, slots, params);
+    if (LOCAL_ID == 0) {
+        value = WARP_TOTAL(slots, 0);
+        for (uint warp = 1; warp < WARPS; warp++)
+            value = join(value, WARP_TOTAL(slots, warp), params);
+    }
+    SYNC_GROUP();
+    return value;
+}
+
 #else
 
 INLINE carry_t block_reduce(carry_t value, local carry_t *slots, PARAMS) {
@@ -82,6 +107,20 @@ INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
     prefix_t prefix = scan_warps(value, slots, params);
     carry_t in_warp = carry_from_below(value, 1);
     if (LANE_ID > 0) prefix.before = join(prefix.before, in_warp, params);
+    return prefix;
+}
+
+#elif SUB_GROUP_WARP
+
+INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
+    scan_each_warp(value, slots, params);
+    prefix_t prefix = {empty_carry(), WARP_TOTAL(slots, 0)};
+    for (uint warp = 1; warp < WARPS; warp++) {
+        if (warp == WARP_ID) prefix.before = prefix.total;
+        prefix.total = join(prefix.total, WARP_TOTAL(slots, warp), params);
+    }
+    if (LANE_ID > 0) prefix.before = join(prefix.before, slots[LOCAL_ID - 1], params);
+    SYNC_GROUP();
     return prefix;
 }
 

@@ -71,16 +71,16 @@ INLINE carry_t tally_run(local const marks_t *marks, tile_t tile) {
     return carry;
 }
 
-// Fills `ranks` from `marks`, and returns the tile's total.
+// Fills `ranks` from `marks`, and returns the tile's total. A warp's runs cover only its own packs.
 INLINE carry_t rank_packs(tile_t tile, local shared_t *shared, PARAMS) {
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     prefix_t prefix = block_scan(tally_run(shared->marks, tile), shared->slots, params);
     uint rank = prefix.before.count, run = PADDED(LOCAL_ID * ROWS);
     FOR_EACH_ROW(row) {
         shared->ranks[run + row] = rank;
         rank += popcount((uint)shared->marks[run + row]);
     }
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     return prefix.total;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint counters[WARPS][DIGITS];
-#if !HAS_SHUFFLE && GROUP > 1
+#if !HAS_SHUFFLE && !SUB_GROUP_BALLOTS && GROUP > 1
     uint peers[WARPS][DIGITS];  // all zero between calls
 #endif
 } ranking_t;
@@ -35,17 +35,23 @@ INLINE uint rank_digit(local ranking_t *ranking, uint digit) {
     uint ahead = popcount(peers & lanes_below), last_peer = 31 - clz(peers), first = 0;
     if (LANE_ID == last_peer) first = atomic_add(counter, ahead + 1);
     return word_from_lane(first, last_peer) + ahead;
+#elif SUB_GROUP_BALLOTS
+    uint peers = warp_match_byte(digit), place = *counter + popcount(peers & lanes_below);
+    SYNC_EACH_WARP();
+    if (peers >> LANE_ID == 1) *counter = place + 1;
+    SYNC_EACH_WARP();
+    return place;
 #elif GROUP > 1
     local uint *shared_peers = &ranking->peers[WARP_ID][digit];
     atomic_or(shared_peers, 1u << LANE_ID);
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     uint peers = *shared_peers, place = *counter + popcount(peers & lanes_below);
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     if (peers >> LANE_ID == 1) {
         *shared_peers = 0;
         *counter = place + 1;
     }
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     return place;
 #else
     return (*counter)++;

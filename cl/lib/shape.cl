@@ -1,14 +1,25 @@
 // The tile shape. The host defines GROUP, ROWS, PACK and BLOCK_TILES (see src/tuning/table.rs),
 // COMPUTE_UNITS, ON_CPU, and PTX: the major compute capability, or 0 where inline PTX is not used.
+// Where warps are made of sub-groups, it defines SUB_GROUP_WARP and the other SUB_GROUP_ macros.
 
 #define TILE (GROUP * ROWS * PACK)
 
 // A warp is the work-items that load one contiguous stretch together.
+#if SUB_GROUP_WARP
+#define WARP SUB_GROUP_WARP
+#else
 #define WARP (GROUP % 32 == 0 ? 32 : GROUP & -GROUP)
+#endif
 #define WARPS (GROUP / WARP)
 #define HAS_SHUFFLE (PTX && GROUP % 32 == 0)
 
+#if SUB_GROUP_REQUIRED
+#define KERNEL                                                \
+    kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) \
+        __attribute__((intel_reqd_sub_group_size(SUB_GROUP_REQUIRED)))
+#else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#endif
 
 // GPUs keep an array in registers only if its loops are unrolled. The shapes for CPUs are too long
 // for that, and CPU compilers choose better alone.
@@ -18,11 +29,21 @@
 #define UNROLL _Pragma("unroll")
 #endif
 
-#if GROUP > 1
+#if SUB_GROUP_WARP
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+// OpenCL does not say which work-items share a sub-group, so they are numbered by sub-group. The
+// host checks that WARP divides each kernel's sub-group size.
+#define LOCAL_ID (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
+#define get_global_id(dimension) (get_group_id(0) * GROUP + LOCAL_ID)
+#elif GROUP > 1
 #define LOCAL_ID ((uint)get_local_id(0))
-#define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
 #else
 #define LOCAL_ID 0u
+#endif
+
+#if GROUP > 1
+#define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+#else
 #define SYNC_GROUP()
 #endif
 

@@ -4,8 +4,6 @@
 
 #define HAS_TILE_SCAN
 
-DEFINE_SHUFFLES(acc, acc_t)
-
 // One spare pack after every ROWS keeps the work-items' runs in different memory banks.
 #define PADDED(position) ((position) + (position) / ROWS)
 
@@ -41,6 +39,8 @@ INLINE void scan_pack(acc_t pack[PACK], acc_t before, bool inclusive, PARAMS) {
 
 #if HAS_SHUFFLE
 
+DEFINE_SHUFFLES(acc, acc_t)
+
 // Scans `items`, which then lack only the returned `before`.
 INLINE prefix_t scan_tile(acc_t items[ROWS][PACK], bool inclusive, local shared_t *shared, PARAMS) {
     acc_t earlier_rows = op_identity();
@@ -61,9 +61,10 @@ INLINE prefix_t scan_tile(acc_t items[ROWS][PACK], bool inclusive, local shared_
 #else
 
 // The packs' totals go through local memory, where each work-item scans a run of ROWS of them.
+// A warp's runs cover just its own packs.
 INLINE prefix_t scan_tile(acc_t items[ROWS][PACK], bool inclusive, local shared_t *shared, PARAMS) {
     FOR_EACH_ROW(row) shared->packs[PADDED(pack_position(row))] = pack_total(items[row], params);
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     local acc_t *run = shared->packs + PADDED(LOCAL_ID * ROWS);
     acc_t running = run[0];
     UNROLL for (uint row = 1; row < ROWS; row++) running = op_combine(running, run[row], params);
@@ -74,7 +75,7 @@ INLINE prefix_t scan_tile(acc_t items[ROWS][PACK], bool inclusive, local shared_
         run[row] = running;
         running = op_combine(running, total, params);
     }
-    SYNC_GROUP();
+    SYNC_EACH_WARP();
     FOR_EACH_ROW(row) {
         scan_pack(items[row], shared->packs[PADDED(pack_position(row))], inclusive, params);
     }

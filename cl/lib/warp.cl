@@ -1,7 +1,15 @@
 // Exchanges between the lanes of a warp. Every lane must take part.
 //
-// Without shuffles, one work-item acts alone wherever a warp would vote.
+// There are three forms: inline PTX (HAS_SHUFFLE), sub-groups (SUB_GROUP_WARP) and plain OpenCL C.
+// In the last two, one work-item acts alone wherever the VOTERS of a look-back would vote.
 #include "lib/shape.cl"
+
+// A barrier for local memory that no two warps share. Every work-item of the group must reach it.
+#if SUB_GROUP_WARP
+#define SYNC_EACH_WARP() sub_group_barrier(CLK_LOCAL_MEM_FENCE)
+#else
+#define SYNC_EACH_WARP() SYNC_GROUP()
+#endif
 
 #if HAS_SHUFFLE
 
@@ -74,6 +82,57 @@ INLINE uint warp_match_byte(uint value) {
 INLINE uint warp_vote(bool yes) { return yes; }
 INLINE void warp_sync(void) {}
 
+#if SUB_GROUP_SHUFFLES
+
+// Lanes below `step` keep their value.
+#define DEFINE_SHUFFLES(name, type)                                                 \
+    INLINE type name##_from_below(type value, uint step, local type *slots) {       \
+        const uint source = get_sub_group_local_id() - (LANE_ID < step ? 0 : step); \
+        union { uint words[(sizeof(type) + 3) / 4]; type value; } parts = {{0}};    \
+        parts.value = value;                                                        \
+        UNROLL for (uint w = 0; w < (sizeof(type) + 3) / 4; w++)                    \
+            parts.words[w] = sub_group_shuffle(parts.words[w], source);             \
+        return parts.value;                                                         \
+    }
+
+#elif SUB_GROUP_WARP
+
+// cl_khr_subgroups alone, which is what AMD offers, has no shuffle. Each work-item has a slot.
+#define DEFINE_SHUFFLES(name, type)                                           \
+    INLINE type name##_from_below(type value, uint step, local type *slots) { \
+        slots[LOCAL_ID] = value;                                              \
+        SYNC_EACH_WARP();                                                     \
+        if (LANE_ID >= step) value = slots[LOCAL_ID - step];                  \
+        SYNC_EACH_WARP();                                                     \
+        return value;                                                         \
+    }
+
+#else
+
 #define DEFINE_SHUFFLES(name, type)
 
+#endif
+
+#if SUB_GROUP_BALLOTS
+
+// The lanes whose `value` agrees with this lane's in its low byte.
+INLINE uint warp_match_byte(uint value) {
+    // A sub-group has at most 64 lanes, and may hold other warps.
+    const uint first_lane = get_sub_group_local_id() - LANE_ID;
+    uint peers = ~0u >> (32 - WARP);
+    UNROLL for (uint bit = 0; bit < 8; bit++) {
+        const uint own = value >> bit & 1;
+        const uint4 ballot = sub_group_ballot(own);
+        peers &= ((first_lane < 32 ? ballot.x : ballot.y) >> first_lane % 32) ^ (own - 1);
+    }
+    return peers;
+}
+
+#endif
+
+#endif
+
+// For tests: shows that no program falls back from the sub-groups that they ask for.
+#if TEST_SUB_GROUP_SIZE && TEST_SUB_GROUP_SIZE != SUB_GROUP_REQUIRED
+#error "the sub-group size under test was not taken"
 #endif

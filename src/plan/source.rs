@@ -1,5 +1,7 @@
 //! Assembling a program's text from its recipe and the files under `cl/`.
 
+mod sub_groups;
+
 use std::sync::Arc;
 
 use super::expression::{self, words};
@@ -99,7 +101,11 @@ pub(super) fn build(
     variant: &Variant,
     shape: TileShape,
 ) -> Result<Arc<Program>> {
-    (queue.program(recipe.primitive, &assemble(queue, recipe, variant, shape)))
+    let code = assemble(queue, recipe, variant, shape);
+    if let Some(program) = sub_groups::build(queue, recipe.primitive, &code, shape.group)? {
+        return Ok(program);
+    }
+    (queue.program(recipe.primitive, &code))
         .map_err(|error| explain(error, &element_types(recipe, variant)))
 }
 

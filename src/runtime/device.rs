@@ -1,5 +1,7 @@
 //! Finding and choosing devices.
 
+mod sub_groups;
+
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 

@@ -19,6 +19,8 @@ pub struct Quirks {
     /// PoCL before 7 keeps a record for each size of a kernel's launch. If two launches overlap it
     /// can release the wrong one, and then ends the process.
     pub miscounts_overlapping_launches: bool,
+    /// PoCL builds sub-group shuffles and ballots from barriers, and version 5 gets shuffles wrong.
+    pub botches_shuffles: bool,
     /// NVIDIA says that every kernel allows 256 work-items, but fits it to its required size.
     pub understates_work_groups: bool,
     /// PoCL takes a value of any size for a `typedef` or `struct`. Assumed of every CPU runtime.
@@ -48,6 +50,7 @@ impl Quirks {
             aborts_without_memory: pocl,
             max_fill_bytes: if on_cpu && platform.contains("Intel") { 1 << 20 } else { usize::MAX },
             miscounts_overlapping_launches: pocl && major.unwrap_or(0u32) < 7,
+            botches_shuffles: pocl,
             understates_work_groups: nvidia,
             takes_values_of_any_size: on_cpu,
             overlooks_fills: oclgrind,

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use bytemuck::Pod;
 use ocl::ffi;
 
-use super::{Handle, Raw, first, query, text};
+use super::{Handle, KernelHandle, Raw, first, query, text};
 use crate::Result;
 
 /// Platform and root device ids stay valid for the life of the process.
@@ -16,6 +16,9 @@ pub struct PlatformId(usize);
 pub struct DeviceId(pub(super) usize);
 
 pub struct ContextHandle(pub(super) Handle);
+
+type GetSubGroupInfo =
+    unsafe extern "system" fn(Raw, Raw, u32, usize, *const usize, usize, Raw, *mut usize) -> i32;
 
 /// Lists ids; a runtime that fails to answer has none.
 fn ids(get: impl Fn(u32, *mut Raw, *mut u32) -> i32) -> Vec<usize> {
@@ -61,7 +64,7 @@ impl DeviceId {
     }
 
     /// Empty where the device does not know the property.
-    fn list<T: Pod>(self, name: u32) -> Vec<T> {
+    pub fn list<T: Pod>(self, name: u32) -> Vec<T> {
         // SAFETY: the device is valid, and `query` passes room for `bytes`.
         query("clGetDeviceInfo", |bytes, out, size| unsafe {
             ffi::clGetDeviceInfo(self.raw(), name, bytes, out, size)
@@ -75,6 +78,25 @@ impl DeviceId {
 
     pub fn text(self, name: u32) -> String {
         text(self.list(name))
+    }
+
+    /// The size of a kernel's sub-groups in work-groups of `group`, if the driver tells.
+    pub fn sub_group_size(self, kernel: &KernelHandle, group: usize) -> Option<usize> {
+        const MAX_SUB_GROUP_SIZE_FOR_NDRANGE: u32 = 0x2033;
+        let platform = self.value::<usize>(ffi::CL_DEVICE_PLATFORM) as Raw;
+        // The extension's function, since OpenCL 1.2 libraries lack the core one.
+        // SAFETY: the platform is valid, and the extension gives this function this signature.
+        let get = unsafe {
+            let name = c"clGetKernelSubGroupInfoKHR".as_ptr();
+            let address = ffi::clGetExtensionFunctionAddressForPlatform(platform, name);
+            std::mem::transmute::<Raw, Option<GetSubGroupInfo>>(address)
+        }?;
+        let (mut size, bytes, name) = (0usize, size_of::<usize>(), MAX_SUB_GROUP_SIZE_FOR_NDRANGE);
+        let out = (&raw mut size).cast();
+        // SAFETY: the handles are valid, and `group` and `size` have the size given.
+        let status =
+            unsafe { get(kernel.0.raw, self.raw(), name, bytes, &group, bytes, out, null_mut()) };
+        (status == ffi::CL_SUCCESS).then_some(size)
     }
 
     pub fn create_context(self) -> Result<ContextHandle> {
