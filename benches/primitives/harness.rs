@@ -10,6 +10,7 @@ use crate::keys::generate;
 const WARM_UP: Duration = Duration::from_millis(20);
 const BUDGET: Duration = Duration::from_millis(100);
 const MIN_RUNS: usize = 15;
+const TURNS: u32 = 5;
 
 pub struct Bench {
     pub queue: Queue,
@@ -101,23 +102,46 @@ impl Bench {
     }
 }
 
-pub fn median_seconds<S, R>(
+/// Does any untimed set-up, then the work, and returns the time of that.
+pub type Run<'a> = &'a mut dyn FnMut() -> clprims::Result<Duration>;
+
+pub fn time_of<R>(work: impl FnOnce() -> clprims::Result<R>) -> clprims::Result<Duration> {
+    let start = Instant::now();
+    std::hint::black_box(work()?);
+    Ok(start.elapsed())
+}
+
+fn repeat(run: Run, budget: Duration, min_runs: usize) -> Result<Vec<Duration>> {
+    let (begun, mut times) = (Instant::now(), Vec::new());
+    while times.len() < min_runs || begun.elapsed() < budget {
+        times.push(run()?);
+    }
+    Ok(times)
+}
+
+fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64()
+}
+
+fn median_seconds<S, R>(
     state: &mut S,
     mut set_up: impl FnMut(&mut S) -> clprims::Result<()>,
     mut work: impl FnMut(&mut S) -> clprims::Result<R>,
 ) -> Result<f64> {
-    let mut run_for = |budget, min_runs| -> Result<Vec<Duration>> {
-        let (begun, mut times) = (Instant::now(), Vec::new());
-        while times.len() < min_runs || begun.elapsed() < budget {
-            set_up(state)?;
-            let start = Instant::now();
-            std::hint::black_box(work(state)?);
-            times.push(start.elapsed());
+    let mut run = || set_up(state).and_then(|()| time_of(|| work(state)));
+    repeat(&mut run, WARM_UP, 2)?;
+    Ok(median(repeat(&mut run, BUDGET, MIN_RUNS)?))
+}
+
+/// Times two contenders in turns, since the speed of a shared host's memory drifts.
+pub fn medians_in_turns(mut contenders: [Run; 2]) -> Result<[f64; 2]> {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..TURNS {
+        for (run, times) in contenders.iter_mut().zip(&mut times) {
+            repeat(run, WARM_UP / TURNS, 1)?;
+            times.extend(repeat(run, BUDGET / TURNS, MIN_RUNS / TURNS as usize)?);
         }
-        Ok(times)
-    };
-    run_for(WARM_UP, 2)?;
-    let mut times = run_for(BUDGET, MIN_RUNS)?;
-    times.sort();
-    Ok(times[times.len() / 2].as_secs_f64())
+    }
+    Ok(times.map(median))
 }

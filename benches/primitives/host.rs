@@ -4,10 +4,8 @@ use anyhow::{Result, ensure};
 use clprims::*;
 use rayon::prelude::*;
 
-use crate::harness::{Bench, median_seconds};
-
-/// Elements that one rayon task takes.
-const TASK: usize = 1 << 16;
+use crate::harness::{Bench, medians_in_turns, time_of};
+use crate::rayon_peers::{self, TASK};
 
 type Row<'a> = &'a dyn Fn(&str) -> Result<()>;
 
@@ -22,6 +20,9 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     let rows: [(&str, Row); _] = [
         ("host-link", &|name| link(bench, name, &keys)),
         ("host-sum-f32", &|name| sum(bench, name, &floats)),
+        ("host-min-max-f32", &|name| min_max(bench, name, &floats)),
+        ("host-stats-f32", &|name| stats(bench, name, &floats)),
+        ("host-vec-add-f32", &|name| vec_add(bench, name, &floats)),
         ("host-scan-u32", &|name| scan(bench, name, &keys)),
         ("host-median-f32", &|name| median(bench, name, &floats)),
         ("host-sort-u32", &|name| sort(bench, name, &keys)),
@@ -48,40 +49,53 @@ fn link(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
 }
 
 fn sum(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
-    let by_rayon = || {
-        let task_sum = |task: &[f32]| {
-            // Independent lanes let the compiler use vectors.
-            let (packs, rest) = task.as_chunks::<32>();
-            let add =
-                |lanes: [f32; 32], pack: &[f32; 32]| std::array::from_fn(|k| lanes[k] + pack[k]);
-            packs.iter().fold([0.0; 32], add).iter().chain(rest).map(|&x| f64::from(x)).sum::<f64>()
-        };
-        floats.par_chunks(TASK).map(task_sum).sum::<f64>()
-    };
-    let plan = Reduce::sum(&bench.queue)?;
-    ensure!((f64::from(plan.run(floats)?) / by_rayon() - 1.0).abs() < 1e-5, "{name} is wrong");
-    let seconds = [timed(|| plan.run(floats))?, timed(|| Ok(by_rayon()))?];
+    let (plan, by_rayon) = (Reduce::sum(&bench.queue)?, || Ok(rayon_peers::sum(floats)));
+    ensure!(close(plan.run(floats)?.into(), by_rayon()?), "{name} is wrong");
+    let seconds = compare(|| plan.run(floats), by_rayon)?;
     bench.print_beside_peer(name, (floats.len(), size_of_val(floats)), seconds);
     Ok(())
 }
 
-fn scan(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
-    let by_rayon = |sums: &mut [u32]| {
-        let total = |task: &[u32]| task.iter().fold(0, |sum: u32, &key| sum.wrapping_add(key));
-        let totals: Vec<u32> = keys.par_chunks(TASK).map(total).collect();
-        let starts = reference::exclusive_scan(&totals, 0, u32::wrapping_add);
-        let tasks = keys.par_chunks(TASK).zip(sums.par_chunks_mut(TASK)).zip(starts);
-        tasks.for_each(|((keys, sums), mut running)| {
-            for (key, sum) in keys.iter().zip(sums) {
-                running = running.wrapping_add(*key);
-                *sum = running;
-            }
-        });
+fn min_max(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
+    let (plan, by_rayon) = (MinMax::new(&bench.queue)?, || Ok(rayon_peers::arg_extremes(floats)));
+    let found = plan.run(floats)?.map(|found| [Some(found.argmin), Some(found.argmax)]);
+    ensure!(found == Some(by_rayon()?), "{name} is wrong");
+    let seconds = compare(|| plan.run(floats), by_rayon)?;
+    bench.print_beside_peer(name, (floats.len(), size_of_val(floats)), seconds);
+    Ok(())
+}
+
+fn stats(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
+    let (plan, by_rayon) = (Stats::new(&bench.queue)?, || Ok(rayon_peers::stats(floats)));
+    let found = plan.run(floats)?.map(|s| [s.mean, s.variance(0), s.min.into(), s.max.into()]);
+    let mut pairs = found.unwrap_or_default().into_iter().zip(by_rayon()?);
+    ensure!(pairs.all(|(ours, theirs)| close(ours, theirs)), "{name} is wrong");
+    let seconds = compare(|| plan.run(floats), by_rayon)?;
+    bench.print_beside_peer(name, (floats.len(), size_of_val(floats)), seconds);
+    Ok(())
+}
+
+fn vec_add(bench: &Bench, name: &str, a: &[f32]) -> Result<()> {
+    let (plan, b) = (VecAdd::new(&bench.queue)?, a.par_iter().rev().copied().collect::<Vec<_>>());
+    let (mut ours, mut theirs) = (vec![0.0; a.len()], vec![0.0; a.len()]);
+    let by_rayon = || {
+        rayon_peers::add(a, &b, &mut theirs);
         Ok(())
     };
+    let seconds = compare(|| plan.run(a, &b, &mut ours), by_rayon)?;
+    ensure!(same(&ours, &theirs), "{name} is wrong");
+    bench.print_beside_peer(name, (a.len(), 3 * size_of_val(a)), seconds);
+    Ok(())
+}
+
+fn scan(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
     let plan = Scan::<u32>::sum(&bench.queue)?;
     let (mut ours, mut theirs) = (vec![0; keys.len()], vec![0; keys.len()]);
-    let seconds = [timed(|| plan.inclusive(keys, &mut ours))?, timed(|| by_rayon(&mut theirs))?];
+    let by_rayon = || {
+        rayon_peers::scan(keys, &mut theirs);
+        Ok(())
+    };
+    let seconds = compare(|| plan.inclusive(keys, &mut ours), by_rayon)?;
     ensure!(same(&ours, &theirs), "{name} is wrong");
     bench.print_beside_peer(name, (keys.len(), 2 * size_of_val(keys)), seconds);
     Ok(())
@@ -95,7 +109,7 @@ fn median(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
         Ok(*spare.select_nth_unstable_by(middle, f32::total_cmp).1)
     };
     ensure!(plan.nth(floats, &[middle])? == [by_std()?], "{name} is wrong");
-    let seconds = [timed(|| plan.nth(floats, &[middle]))?, timed(by_std)?];
+    let seconds = compare(|| plan.nth(floats, &[middle]), by_std)?;
     bench.print_beside_peer(name, (floats.len(), size_of_val(floats)), seconds);
     Ok(())
 }
@@ -103,25 +117,28 @@ fn median(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
 fn sort(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
     let plan = RadixSort::new(&bench.queue)?;
     let (mut ours, mut theirs) = (vec![0; keys.len()], vec![0; keys.len()]);
-    let restore = |sorted: &mut Vec<u32>| {
-        copy(keys, sorted);
-        Ok(())
+    let mut by_plan = || {
+        copy(keys, &mut ours);
+        time_of(|| plan.sort(&mut ours))
     };
-    let by_rayon = |keys: &mut Vec<u32>| {
-        keys.par_sort_unstable();
-        Ok(())
+    let mut by_rayon = || {
+        copy(keys, &mut theirs);
+        time_of(|| {
+            theirs.par_sort_unstable();
+            Ok(())
+        })
     };
-    let seconds = [
-        median_seconds(&mut ours, restore, |keys| plan.sort(keys))?,
-        median_seconds(&mut theirs, restore, by_rayon)?,
-    ];
+    let seconds = medians_in_turns([&mut by_plan, &mut by_rayon])?;
     ensure!(same(&ours, &theirs), "{name} is wrong");
     bench.print_beside_peer(name, (keys.len(), 2 * size_of_val(keys)), seconds);
     Ok(())
 }
 
-fn timed<R>(mut work: impl FnMut() -> clprims::Result<R>) -> Result<f64> {
-    median_seconds(&mut (), |()| Ok(()), |()| work())
+fn compare<A, B>(
+    mut ours: impl FnMut() -> clprims::Result<A>,
+    mut peer: impl FnMut() -> clprims::Result<B>,
+) -> Result<[f64; 2]> {
+    medians_in_turns([&mut || time_of(&mut ours), &mut || time_of(&mut peer)])
 }
 
 fn copy<T: Element>(from: &[T], to: &mut [T]) {
@@ -130,6 +147,10 @@ fn copy<T: Element>(from: &[T], to: &mut [T]) {
         .for_each(|(to, from)| to.copy_from_slice(from));
 }
 
-fn same(a: &[u32], b: &[u32]) -> bool {
+fn close(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 1e-5 * b.abs()
+}
+
+fn same<T: Element + PartialEq>(a: &[T], b: &[T]) -> bool {
     a.par_chunks(TASK).zip(b.par_chunks(TASK)).all(|(a, b)| a == b)
 }

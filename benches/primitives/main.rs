@@ -9,11 +9,13 @@ mod harness;
 mod histogram;
 mod host;
 mod keys;
+mod rayon_peers;
 mod segmented;
 mod segmented_sort;
 mod select;
 mod selection;
 mod sorts;
+mod start_up;
 
 use anyhow::Result;
 use clap::Parser;
@@ -26,15 +28,21 @@ struct Flags {
     /// Run only the rows whose names start with one of these
     names: Vec<String>,
     /// Lengths, as powers of two [default: 20,24,28 on a GPU; 20,24 on a CPU]
-    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(4..=32))]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(5..=32))]
     sizes: Vec<u32>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
+    /// Passed by the `start-up` row to the processes that it times
+    #[arg(long, hide = true)]
+    first_sum: bool,
 }
 
 fn main() -> Result<()> {
     let flags = Flags::parse();
+    if flags.first_sum {
+        return start_up::first_sum();
+    }
     let queue = Queue::best()?;
     let sizes = match (&flags.sizes[..], queue.device().kind()) {
         ([], DeviceKind::Gpu) => &[20, 24, 28][..],
@@ -55,5 +63,6 @@ fn main() -> Result<()> {
         exact_sum::run(&mut bench, 1 << bits)?;
         host::run(&mut bench, 1 << bits)?;
     }
-    core::odd_even_sort(&mut bench)
+    core::odd_even_sort(&mut bench)?;
+    start_up::run(&bench)
 }
