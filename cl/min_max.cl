@@ -26,19 +26,29 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
     return a;
 }
 
-// The index of this work-item's first item whose key is `key`, or that is NaN.
-INLINE ulong locate(key_t key, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
+// The index of this work-item's first item whose key is the extreme `key`, or that is NaN.
+INLINE ulong locate(key_t key, items_t items, tile_t tile, PARAMS) {
     uint first = UINT_MAX;
-    FOR_EACH_ITEM(row, k) {
-        in_t item = items[row][k];
-        bool matches = TO_KEY(IN, item) == key || IS_NAN(IN, item);
-        if (matches && item_counts(item, tile, row, k)) first = min(first, row * WARP * PACK + k);
+    FOR_EACH_ROW(row) {
+#if IN_VECTORS
+        if (first != UINT_MAX) break;
+        if (tile.full) {
+            key_range_t range = range_of_rows(items, tile, row, row + 1);
+            if (range.min != key && range.max != key && !holds_nan(range)) continue;
+        }
+#endif
+        FOR_EACH_IN_PACK(k) {
+            in_t item = item_at(items, tile, row, k);
+            bool matches = TO_KEY(IN, item) == key || IS_NAN(IN, item);
+            if (matches && item_counts(item, tile, row, k))
+                first = min(first, row * WARP * PACK + k);
+        }
     }
     return first == UINT_MAX ? NOWHERE : FIRST_INDEX + item_index(tile, 0, 0) + first;
 }
 
 // Finds the extreme keys first, and their indices only when they beat the carry's.
-INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
+INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
     key_range_t range = key_range(items, tile);
     if (range.min < carry.min || carry.argmin == NOWHERE) {
         carry.min = range.min;

@@ -2,7 +2,9 @@
 //
 // With LOOK_BACK, one read counts all digits, and each pass is one sweep in which tiles look back
 // for their places. Otherwise each pass counts its digit block by block, and scans those counts.
+#include "lib/items.cl"
 #include "lib/radix_tile.cl"
+#include "lib/radix_walk.cl"
 
 #define DIGIT_ARGS ulong len, uint shift, uint end_bit, uint descending
 #define PASS_ARGS                                                                             \
@@ -56,11 +58,12 @@ INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles,
     const digit_t digit = digit_at(shift, end_bit, descending);
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at((extent_t){len, 0}, index);
-        in_t items[ROWS][PACK];
         SPECIALISE(tile, {
-            load_input(items, keys, 0, tile);
-            FOR_EACH_ROW(row) if (item_exists(tile, row, 0))
-                count_key(to_key(items[row][0], digit), shift, end_bit, histogram);
+            OPEN_ITEMS(items, keys, 0, tile);
+            FOR_EACH_ROW(row) if (item_exists(tile, row, 0)) {
+                prefetch_on_cpu(keys + item_index(tile, row, 0), WALK_AHEAD_BYTES, 1);
+                count_key(to_key(item_at(items, tile, row, 0), digit), shift, end_bit, histogram);
+            }
         })
     }
     SYNC_GROUP();
@@ -140,13 +143,21 @@ KERNEL void radix_move_blocks(PASS_ARGS, global const ulong *totals, ulong share
                               global const ulong *counts) {
     BIND_PARAMS;
     BIND_PASS;
+    tiles_t tiles = block_of_tiles(pass.extent, get_group_id(0), share);
+#if WALKS
+    walk_t walk;
+    ulong before = 0;
+    for (uint digit = 0; digit < DIGITS; before += totals[digit++])
+        start_digit(&walk, digit, before + counts[digit * get_num_groups(0) + get_group_id(0)]);
+    walk_items(&walk, tiles.first * TILE, min(tiles.end * TILE, len), pass);
+#else
     local shared_t shared;
     placement_t placement = {totals};
     FOR_EACH_OWN_DIGIT(k, digit)
         placement.earlier[k] = counts[digit * get_num_groups(0) + get_group_id(0)];
-    tiles_t tiles = block_of_tiles(pass.extent, get_group_id(0), share);
     FOR_EACH_TILE(index, tiles)
         move_tile(pass, tile_at(pass.extent, index), &placement, &shared, params);
+#endif
 }
 
 #endif

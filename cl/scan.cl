@@ -32,16 +32,47 @@ INLINE void store_after(carry_t before, acc_t items[ROWS][PACK], scan_t scan, ti
 #endif
 }
 
+#if GROUP == 1
+
+// The longest chain in acc_t, whose rounding errors add up.
+#define RUN (PACK < 16 ? PACK : 16)
+
+INLINE carry_t walk_tile(carry_t carry, scan_t scan, bool inclusive, tile_t tile, PARAMS) {
+    OPEN_ITEMS(items, scan.in, scan.in_offset, tile);
+    for (uint first = 0; first < tile.to; first += RUN) {
+        global out_t *run = scan.out + (scan.out_offset + tile.first + first);
+        prefetch_on_cpu(run, WALK_AHEAD_BYTES, RUN * sizeof(out_t));
+        acc_t prefix = narrow(carry), before = op_identity();
+        _Pragma("unroll") for (uint k = 0; k < RUN; k++) {
+            acc_t next = operand_at(items, tile, 0, first + k, params);
+            acc_t through = k == 0 ? next : op_combine(before, next, params);
+            acc_t result = op_combine(prefix, inclusive ? through : before, params);
+            if (item_exists(tile, 0, first + k)) run[k] = TO_OUT(result);
+            before = through;
+        }
+        carry = join(carry, widen(before), params);
+    }
+    return carry;
+}
+
+#endif
+
 // Scans a block that follows `carry`, and returns what then precedes the next.
 INLINE carry_t scan_block(carry_t carry, scan_t scan, tiles_t tiles, local shared_t *shared,
                           PARAMS) {
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(scan.extent, index);
+#if GROUP == 1
+        if (!tile.full) carry = walk_tile(carry, scan, scan.inclusive, tile, params);
+        else if (scan.inclusive) carry = walk_tile(carry, scan, true, tile, params);
+        else carry = walk_tile(carry, scan, false, tile, params);
+#else
         acc_t items[ROWS][PACK];
         load_operands(items, scan.in, scan.in_offset, tile, params);
         prefix_t prefix = scan_tile(items, scan.inclusive, shared, params);
         store_after(join(carry, prefix.before, params), items, scan, tile, params);
         carry = join(carry, prefix.total, params);
+#endif
     }
     return carry;
 }
@@ -67,7 +98,7 @@ KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARA
     local uint ticket;
     uint block = take_ticket(mailbox, &ticket);
     carry_t first = opening(start, params);
-#if BLOCK_TILES == 1
+#if BLOCK_TILES == 1 && GROUP > 1
     // The tile waits in registers.
     tile_t tile = tile_at(scan.extent, block);
     acc_t items[ROWS][PACK];

@@ -21,12 +21,53 @@ INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
     return both;
 }
 
-INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
+#if IN_VECTORS && !WIDE_IS_PAIR && !IN_IS_HALF
+#define MOMENTS_IN_VECTORS 1
+
+DECLARE_VECTOR(values_t, in_t, 16);
+DECLARE_VECTOR(reals_t, real_t, 16);
+
+// A full tile in one pass, around its first item. However wild that is, it makes the deviation so
+// large too that at most TILE times a double's rounding is lost.
+INLINE carry_t moments_in_vectors(items_t items, tile_t tile) {
+    const real_t centre = item_at(items, tile, 0, 0);
+    reals_t offsets = 0, squares = 0;
+    keys_t low = MAX_KEY(IN), high = 0;
+    FOR_EACH_ROW(row) {
+        global const values_t *values = ROW_OF(values_t, items, tile, row);
+        FOR_EACH_VECTOR(v) {
+            reals_t offset = CONVERT_VECTOR(values[v], reals_t) - centre;
+            offsets += offset;
+            squares += offset * offset;
+            keys_t keys = to_keys(((global const keys_t *)values)[v]);
+            low = LESSER(low, keys);
+            high = GREATER(high, keys);
+        }
+    }
+    FOLD_LANES(offsets, PLUS);
+    FOLD_LANES(squares, PLUS);
+    const real_t drift = offsets.s0 / TILE;
+    carry_t block = {
+        {TILE, centre + drift, squares.s0 / TILE - drift * drift, fold_range(low, high)},
+        centre * TILE + offsets.s0};
+    return block;
+}
+
+#endif
+
+INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
+#if MOMENTS_IN_VECTORS
+    if (tile.full) {
+        carry_t block = moments_in_vectors(items, tile);
+        if (isfinite(block.sum)) return join(carry, block, params);
+    }
+#endif
     uint count = 0;
     wide_t sums[PACK];
-    FOR_EACH_ITEM(row, k) {
-        bool counts = item_counts(items[row][k], tile, row, k);
-        wide_t value = to_wide(counts ? items[row][k] : (in_t)0);
+    READ_EACH_ITEM(items, tile, row, k) {
+        in_t item = item_at(items, tile, row, k);
+        bool counts = item_counts(item, tile, row, k);
+        wide_t value = to_wide(counts ? item : (in_t)0);
         sums[k] = row == 0 ? value : wide_add(sums[k], value);
         count += counts;
     }
@@ -35,21 +76,22 @@ INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS
     carry_t block;
     block.moments.count = count;
     block.moments.range = key_range(items, tile);
+    FOLD_PACK(to, from) sums[to] = wide_add(sums[to], sums[from]);
     block.sum = sums[0];
-    UNROLL for (uint k = 1; k < PACK; k++) block.sum = wide_add(block.sum, sums[k]);
 
     real_t each = 1 / (real_t)count;
-    wide_t centre = wide_from(wide_high(block.sum) * each);
+    wide_t centre = wide_share(block.sum, count, each);
     real_t offsets[PACK] = {0}, squares[PACK] = {0};
     FOR_EACH_ITEM(row, k) {
-        real_t offset = wide_difference(to_wide(items[row][k]), centre);
-        offset = item_counts(items[row][k], tile, row, k) ? offset : 0;
+        in_t item = item_at(items, tile, row, k);
+        real_t offset = wide_difference(to_wide(item), centre);
+        offset = item_counts(item, tile, row, k) ? offset : 0;
         offsets[k] += offset;
         squares[k] += offset * offset;
     }
-    UNROLL for (uint k = 1; k < PACK; k++) {
-        offsets[0] += offsets[k];
-        squares[0] += squares[k];
+    FOLD_PACK(to, from) {
+        offsets[to] += offsets[from];
+        squares[to] += squares[from];
     }
     real_t drift = offsets[0] * each;
     block.moments.mean = wide_add(centre, wide_from(drift));

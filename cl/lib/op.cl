@@ -2,7 +2,7 @@
 //
 // Within a tile, operands are acc_t. Between tiles, where chains grow long, they are carry_t:
 // wider for float sums, and otherwise the same.
-#include "lib/tile.cl"
+#include "lib/items.cl"
 #include "lib/zipped.cl"
 
 #ifdef REAL
@@ -38,14 +38,48 @@ INLINE acc_t operand(in_t item, tile_t tile, uint row, uint k, PARAMS) {
     return settle_nan(op_map(ZIP(item, SECOND_AT(index), THIRD_AT(index)), index, params));
 }
 
+INLINE acc_t operand_at(items_t items, tile_t tile, uint row, uint k, PARAMS) {
+    return operand(item_at(items, tile, row, k), tile, row, k, params);
+}
+
+#if IN_VECTORS && PLAIN_SUM && !SKIP_NAN
+#define SUMS_IN_VECTORS 1
+
+DECLARE_VECTOR(terms_t, in_t, 16);
+#ifdef REAL
+DECLARE_VECTOR(sums_t, acc_t, 16);
+#else
+// Unsigned, so that they wrap.
+DECLARE_VECTOR(sums_t, KEY(ACC), 16);
+#endif
+
+INLINE acc_t sum_in_vectors(items_t items, tile_t tile) {
+    sums_t total = 0;
+    FOR_EACH_ROW(row) {
+        global const terms_t *terms = ROW_OF(terms_t, items, tile, row);
+        sums_t of_row = 0;
+        FOR_EACH_VECTOR(v) {
+            sums_t term = CONVERT_VECTOR(terms[v], sums_t);
+            of_row = v == 0 ? term : of_row + term;
+        }
+        total += of_row;
+    }
+    FOLD_LANES(total, PLUS);
+    return total.s0;
+}
+
+#endif
+
 // Folds a work-item's items into its carry, out of order: for commutative operators only.
-INLINE carry_t absorb(carry_t carry, in_t items[ROWS][PACK], tile_t tile, PARAMS) {
+INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
+#if SUMS_IN_VECTORS
+    if (tile.full) return join(carry, widen(sum_in_vectors(items, tile)), params);
+#endif
     acc_t columns[PACK];
-    FOR_EACH_ITEM(row, k) {
-        acc_t value = operand(items[row][k], tile, row, k, params);
+    READ_EACH_ITEM(items, tile, row, k) {
+        acc_t value = operand_at(items, tile, row, k, params);
         columns[k] = row == 0 ? value : op_combine(columns[k], value, params);
     }
-    acc_t total = columns[0];
-    UNROLL for (uint k = 1; k < PACK; k++) total = op_combine(total, columns[k], params);
-    return join(carry, widen(total), params);
+    FOLD_PACK(to, from) columns[to] = op_combine(columns[to], columns[from], params);
+    return join(carry, widen(columns[0]), params);
 }

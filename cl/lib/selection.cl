@@ -237,8 +237,10 @@ KERNEL void select_round(INPUT_ARGS, batch_t batch, uint round, uint parts, glob
     const uint now = index * ROUNDS + round, query = query_of(&batch, index);
     job_t job;
     if (round > 0) {
-        job = narrow(jobs[now - 1], &batch, index, len, histograms + (now - 1) * HISTOGRAM,
-                     &memory, params);
+        // Intel's CPU compiler loads this job in round 0 too, so its index must not wrap.
+        const uint last = sub_sat(now, 1u);
+        job = narrow(jobs[last], &batch, index, len, histograms + last * HISTOGRAM, &memory,
+                     params);
     } else {
         job = new_job(&batch, index);
         if (tallies) job = enter_bracket(job, &batch, index, ends, tallies, capacity);

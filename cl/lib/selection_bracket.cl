@@ -13,17 +13,21 @@ typedef struct {
     uint cursor, padding[3];
 } tally_t;
 
+// A work-item alone takes many, so that its cache misses overlap.
+#define SAMPLES_EACH (GROUP == 1 ? SAMPLES_ALONE : 1)
+
 // Takes one element, at a scrambled place, from each of 2^sample_bits equal stretches, and
 // clears the tallies.
 KERNEL void select_sample(global const in_t *in, ulong in_offset, ulong len, uint sample_bits,
                           global in_t *sample, uint bracket_count, global tally_t *tallies
                           PARAM_ARGS) {
-    const uint index = get_global_id(0);
-    for (uint b = 0; index == 0 && b < bracket_count; b++) tallies[b] = (tally_t){{{0}}};
-    if (index >> sample_bits) return;
-    ulong noise = index + 1;
-    UNROLL for (uint i = 0; i < 3; i++) noise = (noise ^ noise >> 29) * 0x9e3779b97f4a7c15ul;
-    sample[index] = in[in_offset + ((index * len + mul_hi(noise, len)) >> sample_bits)];
+    const uint first = get_global_id(0) * SAMPLES_EACH;
+    for (uint b = 0; first == 0 && b < bracket_count; b++) tallies[b] = (tally_t){{{0}}};
+    for (uint index = first; index < first + SAMPLES_EACH && !(index >> sample_bits); index++) {
+        ulong noise = index + 1;
+        UNROLL for (uint i = 0; i < 3; i++) noise = (noise ^ noise >> 29) * 0x9e3779b97f4a7c15ul;
+        sample[index] = in[in_offset + ((index * len + mul_hi(noise, len)) >> sample_bits)];
+    }
 }
 
 typedef struct {

@@ -4,6 +4,8 @@
 // starts anywhere. Each warp owns a contiguous stretch of a tile, in rows of one pack a lane.
 #include "lib/shape.cl"
 #include "lib/chunk.cl"
+#include "lib/cpu.cl"
+#include "lib/prefetch.cl"
 
 typedef struct {
     ulong len;
@@ -63,7 +65,13 @@ INLINE tiles_t interleaved_tiles(extent_t extent) {
     }
 
 #define FOR_EACH_ROW(row) UNROLL for (uint row = 0; row < ROWS; row++)
+// A CPU's long pack stays a loop, which more compilers turn into vector code than an unrolled one.
+#define LONG_PACKS (GROUP == 1 && PACK > 16)
+#if LONG_PACKS
+#define FOR_EACH_IN_PACK(k) _Pragma("nounroll") for (uint k = 0; k < PACK; k++)
+#else
 #define FOR_EACH_IN_PACK(k) UNROLL for (uint k = 0; k < PACK; k++)
+#endif
 #define FOR_EACH_ITEM(row, k) FOR_EACH_ROW(row) FOR_EACH_IN_PACK(k)
 #define FOR_EACH_WORD(w, pack) UNROLL for (uint w = 0; w < sizeof(pack) / 16; w++)
 
@@ -75,56 +83,65 @@ INLINE bool item_exists(tile_t tile, uint row, uint k) {
     return tile.full || tile.own + (row * WARP * PACK + k) < tile.to - tile.from;
 }
 
-#define FILLS_WORDS(type) (sizeof(type) * PACK % 16 == 0)
+#define PREFETCH_ROW(data, offset, tile, row)                                     \
+    prefetch_on_cpu(data + (offset + item_index(tile, row, 0)), WALK_AHEAD_BYTES, \
+                    LONG_PACKS ? PACK * sizeof(*data) : 0)
+
+#define MOVES_AS_WORDS(type) (!LONG_PACKS && sizeof(type) * PACK % 16 == 0)
 #define IS_ALIGNED(type, offset, tile) ((uint)((offset) + (tile).first) * sizeof(type) % 16 == 0)
 
 // Defines load_NAME and store_NAME. A load fills items that do not exist with zero bytes.
 //
 // Packs move as uint4 where they can: compilers split a struct's move into its members'.
-#define DEFINE_TILE_IO(name, type)                                                         \
-    typedef union {                                                                        \
-        uint4 words[(sizeof(type) * PACK + 15) / 16];                                      \
-        type items[PACK];                                                                  \
-    } name##_pack_t;                                                                       \
-                                                                                           \
-    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset, \
-                            tile_t tile) {                                                 \
-        if (FILLS_WORDS(type) && tile.full && IS_ALIGNED(type, offset, tile)) {            \
-            global const name##_pack_t *packs =                                            \
-                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));  \
-            FOR_EACH_ROW(row) {                                                            \
-                name##_pack_t pack;                                                        \
-                FOR_EACH_WORD(w, pack) pack.words[w] = packs[row * WARP].words[w];         \
-                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                         \
-            }                                                                              \
-        } else {                                                                           \
-            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                 \
-            FOR_EACH_ITEM(row, k) {                                                        \
-                items[row][k] = zero.value;                                                \
-                if (item_exists(tile, row, k))                                             \
-                    items[row][k] = data[offset + item_index(tile, row, k)];               \
-            }                                                                              \
-        }                                                                                  \
-    }                                                                                      \
-                                                                                           \
-    /* The extent's head must align `offset`, unless the data is a host slice in place. */ \
-    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,      \
-                             tile_t tile) {                                                \
-        if (FILLS_WORDS(type) && tile.full &&                                              \
-            (!USES_HOST_MEMORY || IS_ALIGNED(type, offset, tile))) {                       \
-            global name##_pack_t *packs =                                                  \
-                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));        \
-            FOR_EACH_ROW(row) {                                                            \
-                name##_pack_t pack;                                                        \
-                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                         \
-                FOR_EACH_WORD(w, pack) packs[row * WARP].words[w] = pack.words[w];         \
-            }                                                                              \
-        } else {                                                                           \
-            FOR_EACH_ITEM(row, k) {                                                        \
-                if (item_exists(tile, row, k))                                             \
-                    data[offset + item_index(tile, row, k)] = items[row][k];               \
-            }                                                                              \
-        }                                                                                  \
+#define DEFINE_TILE_IO(name, type)                                                           \
+    typedef union {                                                                          \
+        uint4 words[(sizeof(type) * PACK + 15) / 16];                                        \
+        type items[PACK];                                                                    \
+    } name##_pack_t;                                                                         \
+                                                                                             \
+    INLINE void load_##name(type items[ROWS][PACK], global const type *data, ulong offset,   \
+                            tile_t tile) {                                                   \
+        if (MOVES_AS_WORDS(type) && tile.full && IS_ALIGNED(type, offset, tile)) {           \
+            global const name##_pack_t *packs =                                              \
+                (global const name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));    \
+            FOR_EACH_ROW(row) {                                                              \
+                name##_pack_t pack;                                                          \
+                FOR_EACH_WORD(w, pack) pack.words[w] = packs[row * WARP].words[w];           \
+                FOR_EACH_IN_PACK(k) items[row][k] = pack.items[k];                           \
+            }                                                                                \
+        } else if (GROUP == 1 && tile.full) {                                                \
+            FOR_EACH_ROW(row) {                                                              \
+                PREFETCH_ROW(data, offset, tile, row);                                       \
+                FOR_EACH_IN_PACK(k) items[row][k] = data[offset + item_index(tile, row, k)]; \
+            }                                                                                \
+        } else {                                                                             \
+            union { uchar bytes[sizeof(type)]; type value; } zero = {{0}};                   \
+            FOR_EACH_ITEM(row, k) {                                                          \
+                items[row][k] = zero.value;                                                  \
+                if (item_exists(tile, row, k))                                               \
+                    items[row][k] = data[offset + item_index(tile, row, k)];                 \
+            }                                                                                \
+        }                                                                                    \
+    }                                                                                        \
+                                                                                             \
+    /* The extent's head must align `offset`, unless the data is a host slice in place. */   \
+    INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,        \
+                             tile_t tile) {                                                  \
+        if (MOVES_AS_WORDS(type) && tile.full &&                                             \
+            (!USES_HOST_MEMORY || IS_ALIGNED(type, offset, tile))) {                         \
+            global name##_pack_t *packs =                                                    \
+                (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));          \
+            FOR_EACH_ROW(row) {                                                              \
+                name##_pack_t pack;                                                          \
+                FOR_EACH_IN_PACK(k) pack.items[k] = items[row][k];                           \
+                FOR_EACH_WORD(w, pack) packs[row * WARP].words[w] = pack.words[w];           \
+            }                                                                                \
+        } else {                                                                             \
+            FOR_EACH_ITEM(row, k) {                                                          \
+                if (item_exists(tile, row, k))                                               \
+                    data[offset + item_index(tile, row, k)] = items[row][k];                 \
+            }                                                                                \
+        }                                                                                    \
     }
 
 DEFINE_TILE_IO(input, in_t)
@@ -137,19 +154,17 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k) {
 }
 
 // Asks the L2 cache for a tile that a later work-group will load. Memory then stays busy while
-// this one waits in a look-back. Before compute capability 9, L2 may be too small for that.
+// this one waits in a look-back.
 #define PREFETCH_BYTES_PER_UNIT 65536
 
 INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
 #if PTX >= 9
-    const uint line = 128, tile_bytes = TILE * sizeof(in_t);
+    const uint tile_bytes = TILE * sizeof(in_t);
     ulong ahead = tile.first + (COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1) * TILE;
     if (ahead + TILE > extent.len) return;
-    UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * line) {
-        uint byte = round + LOCAL_ID * line;
-        if (byte < tile_bytes)
-            __asm__ volatile("prefetch.global.L2 [%0];"
-                             ::"l"((ulong)(data + offset + ahead) + byte));
+    UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * L2_LINE_BYTES) {
+        uint byte = round + LOCAL_ID * L2_LINE_BYTES;
+        if (byte < tile_bytes) prefetch_to_l2(data + offset + ahead, byte);
     }
 #endif
 }

@@ -1,7 +1,7 @@
 // Reducing a work-group's share of tiles.
 //
 // The includer defines COMMUTATIVE and, if so, `absorb`; other operators need lib/tile_scan.cl.
-#include "lib/tile.cl"
+#include "lib/items.cl"
 #include "lib/block.cl"
 
 #ifndef HAS_TILE_SCAN
@@ -17,13 +17,21 @@ INLINE carry_t reduce_tiles(global const in_t *in, ulong offset, extent_t extent
 #if COMMUTATIVE
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(extent, index);
-        in_t items[ROWS][PACK];
         SPECIALISE(tile, {
-            load_input(items, in, offset, tile);
+            OPEN_ITEMS(items, in, offset, tile);
             carry = absorb(carry, items, tile, params);
         })
     }
     return block_reduce(carry, shared->slots, params);
+#elif GROUP == 1
+    FOR_EACH_TILE(index, tiles) {
+        tile_t tile = tile_at(extent, index);
+        OPEN_ITEMS(items, in, offset, tile);
+        SPECIALISE(tile, FOR_EACH_ITEM(row, k) {
+            carry = join(carry, widen(operand_at(items, tile, row, k, params)), params);
+        })
+    }
+    return carry;
 #else
     FOR_EACH_TILE(index, tiles) {
         acc_t items[ROWS][PACK];

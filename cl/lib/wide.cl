@@ -27,6 +27,14 @@ INLINE wide_t wide_add(wide_t a, wide_t b) {
     return wide;
 }
 
+// `whole / count`, given `each = 1 / count`. `fma` keeps a compiler from fusing the product into
+// some of its uses and not others.
+INLINE wide_t wide_share(wide_t whole, real_t count, real_t each) {
+    real_t high = fma(whole.high, each, (real_t)(0));
+    wide_t share = {high, (fma(-high, count, whole.high) + whole.low) * each};
+    return share;
+}
+
 INLINE real_t wide_high(wide_t wide) { return wide.high; }
 INLINE real_t wide_low(wide_t wide) { return wide.low; }
 INLINE real_t wide_difference(wide_t a, wide_t b) { return (a.high - b.high) + (a.low - b.low); }
@@ -37,6 +45,7 @@ typedef real_t wide_t;
 
 INLINE wide_t wide_from(real_t value) { return value; }
 INLINE wide_t wide_add(wide_t a, wide_t b) { return a + b; }
+INLINE wide_t wide_share(wide_t whole, real_t count, real_t each) { return whole * each; }
 INLINE real_t wide_high(wide_t wide) { return wide; }
 INLINE real_t wide_low(wide_t wide) { return (real_t)(0); }
 INLINE real_t wide_difference(wide_t a, wide_t b) { return a - b; }

@@ -268,7 +268,8 @@ impl Programs {
             )));
         }
         shape.rows = shape.rows.min(self.variant.max_rows.unwrap_or(usize::MAX));
-        Ok(if hint.is_some() { shape.adjusted(family, workload, default) } else { shape })
+        let is_changed = hint.is_some() || shape.group != default.group;
+        Ok(if is_changed { shape.adjusted(family, workload, default) } else { shape })
     }
 }
 

@@ -86,6 +86,13 @@ impl Recipe {
                 + shape.group * (shape.rows + 1) * recipe.accumulator.computed().bytes
         };
         self.identity = Some(bytemuck::bytes_of(&op.identity).into());
+        let is_scalar_sum = match op.kind {
+            Kind::IntegerSum { lanes } => lanes == 1,
+            Kind::FloatSum { lane_bytes } => lane_bytes == size_of::<A>(),
+            _ => false,
+        };
+        let has_halves = self.input.is_half || self.accumulator.is_half;
+        self = self.define("PLAIN_SUM", u8::from(is_scalar_sum && op.map.is_none() && !has_halves));
         let map = op.map.unwrap_or_else(|| match self.input == self.accumulator {
             true => "x".into(),
             false => format!("convert_{}(x)", computed.name),

@@ -5,17 +5,19 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::error::check_len;
-use crate::plan::{Programs, Recipe, impl_plan};
+use crate::plan::{Programs, Recipe, has_programs};
 use crate::runtime::{Region, Source, Target, host_vec};
 use crate::tuning::Workload;
-use crate::{DeviceKind, Element, Error, Family, IndexType, Input, Number, Output, Queue, Result};
+use crate::{
+    DeviceKind, Element, Error, Family, IndexType, Input, Number, Output, Plan, Queue, Result,
+};
 use passes::{Job, Payload};
 
 /// A stable sort of numbers, alone or with values, in the order of `total_cmp`.
 ///
 /// It reads and writes the data once for each byte of the key, whatever the data. It needs one
 /// more copy of the keys and values (`argsort`, two of the keys); without that memory, the call
-/// fails before it changes anything.
+/// fails before it changes anything. A NaN lies beyond the infinity of its sign, and -0 below +0.
 ///
 /// If every argument is on the host and they do not fit the device, they are
 /// [streamed](crate::QueueBuilder::streaming_memory) through it, twice for up to 64 chunks. The
@@ -42,7 +44,13 @@ pub struct RadixSort<K> {
     key: PhantomData<K>,
 }
 
-impl_plan!(RadixSort<K>);
+has_programs!(RadixSort<K>);
+
+impl<K: Number> Plan for RadixSort<K> {
+    fn prepare(&self) -> Result<()> {
+        self.prepare_moving(0)
+    }
+}
 
 /// Until a GPU is full, a pass takes as long as one tile, so short inputs get short tiles.
 const SHORT_ROWS: usize = 15;
@@ -51,15 +59,8 @@ const SHORT_KEYS_PER_UNIT: usize = 4096;
 impl<K: Number> RadixSort<K> {
     const KEY_BITS: u64 = 8 * size_of::<K>() as u64;
 
-    /// Builds the plan for sorting keys alone.
+    /// A plan that builds its program on first use, for keys alone or with values.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let plan = Self::unbuilt(queue);
-        plan.prepare_moving(0)?;
-        Ok(plan)
-    }
-
-    /// For primitives that may never sort keys alone.
-    pub(crate) fn unbuilt(queue: &Queue) -> Self {
         let look_back = passes::looks_back(queue);
         let workload = if size_of::<K>() == 8 { Workload::Radix64 } else { Workload::Radix };
         let recipe = Recipe {
@@ -71,7 +72,7 @@ impl<K: Number> RadixSort<K> {
             ..Recipe::new::<K>("RadixSort", "radix_sort.cl", workload)
         };
         let programs = Programs::new(queue, recipe.define("LOOK_BACK", u8::from(look_back)));
-        Self { programs, descending: false, bits: 0..Self::KEY_BITS, key: PhantomData }
+        Ok(Self { programs, descending: false, bits: 0..Self::KEY_BITS, key: PhantomData })
     }
 
     /// Puts the largest key first. Equal keys still keep their order.
@@ -83,7 +84,8 @@ impl<K: Number> RadixSort<K> {
     /// Compares only these bits, which saves a pass for each 8 left out.
     ///
     /// Bits count from the lowest of the key's order-preserving unsigned form: for a signed key,
-    /// its bits with the sign flipped; for a negative float, with all of them flipped.
+    /// its bits with the sign flipped; for a negative float, with all of them flipped. A range
+    /// that passes the key is an error at the call.
     #[must_use]
     pub fn bits(self, bits: impl RangeBounds<u32>) -> Self {
         let start = match bits.start_bound() {
@@ -105,9 +107,7 @@ impl<K: Number> RadixSort<K> {
     }
 
     fn prepare_moving(&self, value_bytes: usize) -> Result<()> {
-        [0, usize::MAX]
-            .iter()
-            .try_for_each(|&len| self.programs_for(len, value_bytes).kernels().map(drop))
+        [0, usize::MAX].iter().try_for_each(|&len| self.programs_for(len, value_bytes).prepare())
     }
 
     fn programs_for(&self, len: usize, value_bytes: usize) -> Programs {
@@ -157,10 +157,7 @@ impl<K: Number> RadixSort<K> {
     ) -> Result<()> {
         let len = keys.element_count();
         check_len("RadixSort", "indices", len, indices.element_count())?;
-        if I::from(len.saturating_sub(1)).is_none() {
-            let message = format!("RadixSort: u32 cannot index {len} keys; use u64 indices");
-            return Err(Error::InvalidArgument(message));
-        }
+        super::indices::check_fits::<I>("RadixSort", len.saturating_sub(1), len)?;
         let queue = self.programs.queue();
         let (key, index) = (size_of::<K>(), size_of::<I>());
         if let (Source::Host(keys), Target::Host(indices)) = (keys.source(), indices.target())

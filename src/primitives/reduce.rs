@@ -13,7 +13,7 @@ use crate::{
 /// Combines all elements of `T` into one `A`, in one read.
 ///
 /// No elements give the operator's identity. The same plan, data and offset give the same bits
-/// every time.
+/// every time. Scratch is a few bytes for each work-group.
 ///
 /// With [`Op::map`], the input may be a tuple of two or three [`Inputs`] of one length, whose
 /// elements are `x`, `y` and `z`.

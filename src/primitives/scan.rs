@@ -11,6 +11,10 @@ use crate::{Addable, Element, Holds, Input, Number, Op, Operator, Output, Plan, 
 /// An inclusive scan writes `start ∘ x[0] ∘ … ∘ x[i]` to `out[i]`; an exclusive one stops at
 /// `x[i - 1]`. The same plan, data and offsets give the same bits every time.
 ///
+/// By default a call reads and writes each element once; the `gpu` family reads twice. Scratch is
+/// a few bytes for each tile. The output is as long as the input, which may be empty. A NaN spoils
+/// every later total, unless it is skipped.
+///
 /// ```
 /// # use clprims::*;
 /// # let queue = Queue::best()?;

@@ -17,6 +17,8 @@ pub const MAX_BLOCKS_ALONE: usize = 4;
 const MIN_BLOCKS_TO_SAMPLE: usize = 256;
 /// A bracket from a sample of 2^18 holds 0.8% of the input.
 const MAX_SAMPLE_BITS: u32 = 18;
+/// The samples that a work-group of one takes.
+const SAMPLES_ALONE: usize = 1024;
 /// In standard deviations: about one bracket in 16,000 misses.
 const BRACKET_REACH: usize = 4;
 /// A bracket's end is counted instead of copied if the sample has it more often than this.
@@ -99,6 +101,7 @@ pub fn recipe<T: Number>(primitive: &'static str, file: &'static str) -> Recipe 
         .define("MAX_QUERIES", MAX_QUERIES)
         .define("BRACKETS", BRACKETS)
         .define("FILTER_BLOCKS", FILTER_BLOCKS)
+        .define("SAMPLES_ALONE", SAMPLES_ALONE)
         .define("DEFAULT_REACH", BRACKET_REACH)
         .define("MAX_COPIED_TIES", MAX_COPIED_TIES)
 }
@@ -217,7 +220,8 @@ impl<'a> Selection<'a> {
         let ends = queue.scratch(2 * count, size_of::<Answer>())?;
         let tallies = queue.scratch(count, TALLY_BYTES)?;
 
-        self.kernels.launch("select_sample", sample_len.div_ceil(shape.group), |launch| {
+        let samples_each = if shape.group == 1 { SAMPLES_ALONE } else { shape.group };
+        self.kernels.launch("select_sample", sample_len.div_ceil(samples_each), |launch| {
             let launch = launch.region(self.input).count(len).value(sample_bits);
             launch.pointer(&*candidates).value(count as u32).pointer(&*tallies)
         })?;

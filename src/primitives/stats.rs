@@ -10,7 +10,8 @@ use crate::{Input, Number, Queue, Result, Summary, UpTo};
 ///
 /// Constant data has a variance of exactly 0. The mean and the deviation are good to 1e-5 of the
 /// deviation, even when the mean is 1e7 times larger; on a device without fp64, that holds for
-/// deviations from 1e-15 to 1e15. A NaN makes everything but the count NaN.
+/// deviations from 1e-15 to 1e15. A NaN makes everything but the count NaN. Scratch is a few
+/// bytes for each work-group.
 ///
 /// ```
 /// # use clprims::*;
@@ -38,7 +39,8 @@ impl<T: Number> Stats<T> {
             carry_bytes: size_of::<u64>() + 3 * wide.bytes() + range_bytes,
             ..Recipe::new::<T>("Stats", "stats.cl", Workload::Moments)
         };
-        let recipe = recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT));
+        let recipe = (recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT)))
+            .define("IN_IS_HALF", u8::from(T::IS_HALF));
         Ok(Self { programs: reduction::build(queue, recipe)?, wide, element: PhantomData })
     }
 

@@ -58,7 +58,7 @@ impl<T: Number> TopK<T> {
     pub fn new(queue: &Queue) -> Result<Self> {
         let programs = Programs::new(queue, selection::recipe::<T>(NAME, "top_k.cl"));
         programs.prepare()?;
-        Ok(Self { programs, sort: RadixSort::unbuilt(queue) })
+        Ok(Self { programs, sort: RadixSort::new(queue)? })
     }
 
     /// Passes over the elements that are NaN. Only if there are fewer than k others do NaNs fill

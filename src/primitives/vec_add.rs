@@ -1,6 +1,7 @@
 use std::marker::PhantomData;
 
 use crate::element::ClType;
+use crate::element::sealed::Ordered;
 use crate::error::check_len;
 use crate::op::addition;
 use crate::plan::{Programs, Recipe, impl_plan};
@@ -9,6 +10,9 @@ use crate::tuning::Workload;
 use crate::{Addable, Input, Output, Plan, Queue, Result};
 
 /// Adds two inputs of one length, element by element. Integers wrap.
+///
+/// A call is one launch, at the speed of a copy, with no scratch. Empty inputs do nothing, and
+/// lengths that differ are an error.
 ///
 /// ```
 /// # use clprims::*;
@@ -34,8 +38,13 @@ impl<T: Addable> VecAdd<T> {
             true => element.written(&format!("{} + {}", element.read("a"), element.read("b"))),
             false => addition::<T>(),
         };
-        let recipe = Recipe::new::<T>("VecAdd", "vec_add.cl", Workload::Elementwise)
+        let mut recipe = Recipe::new::<T>("VecAdd", "vec_add.cl", Workload::Elementwise)
             .define("ADD(a, b)", format!("({sum})"));
+        if !element.is_half {
+            // Integers are added as their unsigned twins, which wrap.
+            let name = if T::Lane::IS_FLOAT { element.name } else { T::CL_BITS };
+            recipe = recipe.define("LANE", name.trim_end_matches(char::is_numeric));
+        }
         let plan = Self { programs: Programs::new(queue, recipe), element: PhantomData };
         plan.prepare()?;
         Ok(plan)

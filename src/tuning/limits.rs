@@ -28,6 +28,7 @@ impl TileShape {
             Radix | Radix64 => 1,
             // A tile holds at least one comparator.
             Network => 2,
+            Selection if has_long_packs => 1 << self.pack.clamp(1, 32).ilog2(),
             _ if has_long_packs => 1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2(),
             _ => 1 << self.pack.clamp(1, MAX_PACK).ilog2(),
         };

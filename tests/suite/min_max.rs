@@ -59,3 +59,20 @@ fn the_first_nan_wins_wherever_it_is_unless_skipped() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_first_extreme_or_nan_is_found_anywhere_in_a_long_tile() -> Result<()> {
+    let plan = MinMax::new(&queue(Family::Cpu))?;
+    let skipping = plan.clone().skip_nan();
+    for at in (0..12_000).step_by(379) {
+        let mut data: Vec<f32> = (0..20_000).map(|i| (i % 100) as f32).collect();
+        (data[at], data[at + 130], data[at + 1], data[at + 4100]) = (-1.0, -1.0, 100.0, 100.0);
+        let found = plan.run(&data)?.unwrap();
+        assert_eq!((found.argmin, found.argmax), (at, at + 1));
+        (data[at + 2], data[at + 300]) = (-f32::NAN, f32::NAN);
+        assert_eq!(skipping.run(&data)?, Some(found));
+        let spoiled = plan.run(&data)?.unwrap();
+        assert_eq!((spoiled.argmin, spoiled.argmax), (at + 2, at + 2));
+    }
+    Ok(())
+}

@@ -117,3 +117,19 @@ fn summaries_merge_into_the_summary_of_the_whole() -> Result<()> {
     assert!(pair.merge(&nan).min.is_nan() && nan.merge(&pair).max.is_nan());
     Ok(())
 }
+
+#[test]
+fn a_pair_of_floats_holds_the_centre_of_large_values() -> Result<()> {
+    let integers: Vec<i64> = (0..30_000).map(|i| 4_000_000_123_457 + i * 7 % 12).collect();
+    let floats: Vec<f32> = (0..30_000).map(|i| (12_345_677 + i * 7 % 5) as f32).collect();
+    for queue in plain_queues() {
+        for len in [3, 11, 30_000] {
+            let (integers, floats) = (&integers[..len], &floats[..len]);
+            let found = Stats::new(&queue)?.run(integers)?.unwrap().std_dev(0);
+            let expected = reference::stats(integers).unwrap().std_dev(0);
+            assert!((found / expected - 1.0).abs() < 1e-5, "{found} for {expected} on {queue:?}");
+            assert_summarises(Stats::new(&queue)?.run(floats)?, floats, &queue);
+        }
+    }
+    Ok(())
+}

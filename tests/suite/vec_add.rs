@@ -42,3 +42,21 @@ fn different_lengths_are_both_named() -> Result<()> {
     assert_eq!(out, [9; 3]);
     Ok(())
 }
+
+#[test]
+fn outputs_too_long_for_a_cache_are_whole_at_any_alignment() -> Result<()> {
+    let plan = VecAdd::new(&queue(Family::Cpu))?;
+    let a: Vec<u32> = (0..3_000_000u32).map(|i| i.wrapping_mul(0x9e37_79b9)).collect();
+    for skipped in 0..4 {
+        let (left, right) = (&a[skipped..], &a[..a.len() - skipped]);
+        let mut expected = [&vec![7; skipped][..], &reference::vec_add(left, right)?].concat();
+        let mut sums = vec![7; a.len()];
+        plan.run(left, right, &mut sums[skipped..])?;
+        assert!(sums == expected);
+        plan.run_in_place(&mut sums[skipped..], right)?;
+        let twice = reference::vec_add(&expected[skipped..], right)?;
+        expected[skipped..].copy_from_slice(&twice);
+        assert!(sums == expected);
+    }
+    Ok(())
+}
