@@ -95,14 +95,19 @@ fn tune<T: Number>(flags: &Flags, job: fn(Work, &Queue) -> Result<Job<T>>) -> Re
             Ok(Candidate { tuning: queue.tunings().pop().context("nothing was built")?, plan })
         };
         let budget = Duration::from_secs(flags.seconds.into());
-        let found = search(build, &mut OnDevice::new(&mut short, &mut timed), budget)?;
-        let [default, best] = [found.default_seconds, found.best_seconds].map(|time| time * 1e3);
-        bar.suspend(|| {
-            found.failures.iter().for_each(|failure| eprintln!("FAILED, so not chosen: {failure}"));
-            writeln!(out, "{name:<18}{:>7}{default:>13.3}{best:>13.3}", found.tried)
-        })?;
-        tunings.extend(found.best);
-        failures += found.failures.len();
+        let failed = match search(build, &mut OnDevice::new(&mut short, &mut timed), budget) {
+            Ok(found) => {
+                let (default, best) = (1e3 * found.default_seconds, 1e3 * found.best_seconds);
+                let row = format!("{name:<18}{:>7}{default:>13.3}{best:>13.3}", found.tried);
+                bar.suspend(|| writeln!(out, "{row}"))?;
+                tunings.extend(found.best);
+                found.failures
+            }
+            // What the other work finds is still worth having.
+            Err(error) => vec![format!("{error:#}")],
+        };
+        bar.suspend(|| failed.iter().for_each(|failure| eprintln!("FAILED in {name}: {failure}")));
+        failures += failed.len();
         bar.inc(1);
     }
     bar.finish_and_clear();
@@ -118,7 +123,7 @@ fn tune<T: Number>(flags: &Flags, job: fn(Work, &Queue) -> Result<Job<T>>) -> Re
         tunings.iter().try_for_each(|tuning| writeln!(out, "    .tuning({tuning})"))?;
         writeln!(out, "    .build()?;")?;
     }
-    ensure!(failures == 0, "{failures} shapes FAILED, by a fault in clprims or in the driver");
+    ensure!(failures == 0, "{failures} FAILED, as shown above; no shape that failed was chosen");
     Ok(())
 }
 
