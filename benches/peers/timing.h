@@ -27,6 +27,8 @@ void time_row(const char *name, size_t len, Work work, SetUp set_up) {
             auto start = Clock::now();
             work();
             times.push_back(micros_since(start));
+            // Some peers take many seconds to sort on a CPU.
+            if (times.size() >= 3 && micros_since(begun) > 5e6) break;
         }
         return times;
     };

@@ -7,6 +7,7 @@ from collections.abc import Callable
 WARM_UP_SECONDS = 0.02
 BUDGET_SECONDS = 0.1
 MIN_RUNS = 15
+PATIENCE_SECONDS = 5.0
 
 
 def run_for(work: Callable[[], object], budget: float, min_runs: int) -> list[float]:
@@ -16,6 +17,9 @@ def run_for(work: Callable[[], object], budget: float, min_runs: int) -> list[fl
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
+        # Some peers take many seconds to sort on a CPU.
+        if len(times) >= 3 and time.perf_counter() - begun > PATIENCE_SECONDS:
+            break
     return times
 
 
