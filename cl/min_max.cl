@@ -38,7 +38,7 @@ INLINE ulong locate(key_t key, items_t items, tile_t tile, PARAMS) {
         }
 #endif
         FOR_EACH_IN_PACK(k) {
-            in_t item = item_at(items, tile, row, k);
+            in_t item = read_item(items, tile, row, k);
             bool matches = TO_KEY(IN, item) == key || IS_NAN(IN, item);
             if (matches && item_counts(item, tile, row, k))
                 first = min(first, row * WARP * PACK + k);

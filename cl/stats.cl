@@ -30,7 +30,7 @@ DECLARE_VECTOR(reals_t, real_t, 16);
 // A full tile in one pass, around its first item. However wild that is, it makes the deviation so
 // large too that at most TILE times a double's rounding is lost.
 INLINE carry_t moments_in_vectors(items_t items, tile_t tile) {
-    const real_t centre = item_at(items, tile, 0, 0);
+    const real_t centre = read_item(items, tile, 0, 0);
     reals_t offsets = 0, squares = 0;
     keys_t low = MAX_KEY(IN), high = 0;
     FOR_EACH_ROW(row) {
@@ -65,7 +65,7 @@ INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
     uint count = 0;
     wide_t sums[PACK];
     READ_EACH_ITEM(items, tile, row, k) {
-        in_t item = item_at(items, tile, row, k);
+        in_t item = read_item(items, tile, row, k);
         bool counts = item_counts(item, tile, row, k);
         wide_t value = to_wide(counts ? item : (in_t)0);
         sums[k] = row == 0 ? value : wide_add(sums[k], value);
@@ -83,7 +83,7 @@ INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
     wide_t centre = wide_share(block.sum, count, each);
     real_t offsets[PACK] = {0}, squares[PACK] = {0};
     FOR_EACH_ITEM(row, k) {
-        in_t item = item_at(items, tile, row, k);
+        in_t item = read_item(items, tile, row, k);
         real_t offset = wide_difference(to_wide(item), centre);
         offset = item_counts(item, tile, row, k) ? offset : 0;
         offsets[k] += offset;

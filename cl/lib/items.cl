@@ -12,7 +12,7 @@ typedef struct {
 
 #define OPEN_ITEMS(items, data, offset, tile) const items_t items = {data, offset}
 
-INLINE in_t item_at(items_t items, tile_t tile, uint row, uint k) {
+INLINE in_t read_item(items_t items, tile_t tile, uint row, uint k) {
     union { uchar bytes[sizeof(in_t)]; in_t value; } zero = {{0}};
     if (!item_exists(tile, row, k)) return zero.value;
     return items.data[items.offset + tile.first + row * PACK + k];
@@ -42,7 +42,7 @@ typedef in_t (*items_t)[PACK];
     in_t items[ROWS][PACK];                   \
     load_input(items, data, offset, tile)
 
-INLINE in_t item_at(items_t items, tile_t tile, uint row, uint k) { return items[row][k]; }
+INLINE in_t read_item(items_t items, tile_t tile, uint row, uint k) { return items[row][k]; }
 
 #define READ_EACH_ITEM(items, tile, row, k) FOR_EACH_ITEM(row, k)
 #define FOLD_PACK(to, from) UNROLL for (uint to = 0, from = 1; from < PACK; from++)

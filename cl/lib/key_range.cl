@@ -62,7 +62,7 @@ INLINE key_range_t key_range(items_t items, tile_t tile) {
 #endif
     key_range_t range = empty_range();
     READ_EACH_ITEM(items, tile, row, k) {
-        in_t item = item_at(items, tile, row, k);
+        in_t item = read_item(items, tile, row, k);
         bool counts = item_counts(item, tile, row, k);
         key_t low = counts ? TO_KEY(IN, item) : MAX_KEY(IN), high = counts ? TO_KEY(IN, item) : 0;
         range.min = LESSER(range.min, low);

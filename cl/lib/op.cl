@@ -39,7 +39,7 @@ INLINE acc_t operand(in_t item, tile_t tile, uint row, uint k, PARAMS) {
 }
 
 INLINE acc_t operand_at(items_t items, tile_t tile, uint row, uint k, PARAMS) {
-    return operand(item_at(items, tile, row, k), tile, row, k, params);
+    return operand(read_item(items, tile, row, k), tile, row, k, params);
 }
 
 #if IN_VECTORS && PLAIN_SUM && !SKIP_NAN

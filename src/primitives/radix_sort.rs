@@ -189,7 +189,8 @@ impl<K: Number> RadixSort<K> {
                 Self::KEY_BITS
             )));
         }
-        Ok(start as u32..end as u32)
+        // The kernels cannot shift by a whole key.
+        Ok(if start == end { 0..0 } else { start as u32..end as u32 })
     }
 
     fn enqueue(&self, keys: &Region, payload: Payload) -> Result<()> {

@@ -190,3 +190,14 @@ fn a_lack_of_memory_leaves_the_input() -> Result<()> {
     assert_eq!(keys.slice(..3)?.to_vec()?, [9, 8, 0]);
     Ok(())
 }
+
+#[test]
+fn no_bits_at_the_top_of_the_key_leave_the_order() -> Result<()> {
+    let keys: Vec<u32> = (0..30_000u32).map(|i| i.wrapping_mul(0x9e37_79b9)).collect();
+    for queue in queues() {
+        let mut order = vec![0u32; keys.len()];
+        RadixSort::new(&queue)?.bits(32..).argsort(&keys, &mut order)?;
+        assert!(order.into_iter().eq(0..30_000), "{queue:?}");
+    }
+    Ok(())
+}
