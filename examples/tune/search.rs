@@ -69,11 +69,15 @@ pub fn search<P: Send>(
             _ => break,
         }
     }
-    // Timed afresh, since the time that won was picked for being low.
+    // Timed afresh, since the times that won were picked for being low.
     let default_seconds = judge.seconds(&default.plan)?;
-    let best_seconds =
-        best.as_ref().map_or(Ok(default_seconds), |best| judge.seconds(&best.plan))?;
-    let best = best.map(|best| best.tuning);
+    let afresh = best.as_ref().map(|best| judge.seconds(&best.plan)).transpose()?;
+    let (best, best_seconds) = match best.zip(afresh) {
+        Some((best, seconds)) if seconds <= MARGIN * default_seconds => {
+            (Some(best.tuning), seconds)
+        }
+        _ => (None, default_seconds),
+    };
     Ok(Found { best, default_seconds, best_seconds, tried: seen.len(), failures })
 }
 

@@ -37,10 +37,13 @@ impl<const N: usize> Judge<usize> for Scripted<N> {
     }
 }
 
-fn search_from_packs_of_two<const N: usize>(mut judge: Scripted<N>) -> Result<search::Found> {
+fn search_from_packs_of_two(
+    packs_that_build: u32,
+    mut judge: impl Judge<usize>,
+) -> Result<search::Found> {
     let build = |tuning: Option<Tuning>| {
         let tuning = tuning.unwrap_or(packs(2));
-        let pack = (0..N).map(|bits| 1 << bits).find(|&pack| packs(pack) == tuning);
+        let pack = (0..packs_that_build).map(|bits| 1 << bits).find(|&pack| packs(pack) == tuning);
         ensure!(pack.is_some(), "it does not build");
         Ok(Candidate { tuning, plan: pack.unwrap() })
     };
@@ -49,7 +52,7 @@ fn search_from_packs_of_two<const N: usize>(mut judge: Scripted<N>) -> Result<se
 
 #[test]
 fn the_search_climbs_while_it_gains_more_than_noise() -> Result<()> {
-    let found = search_from_packs_of_two(Scripted([9.0, 8.0, 6.0, 4.0, 3.99, 1.0], None))?;
+    let found = search_from_packs_of_two(6, Scripted([9.0, 8.0, 6.0, 4.0, 3.99, 1.0], None))?;
     assert_eq!((found.best, found.default_seconds, found.best_seconds), (Some(packs(8)), 8.0, 4.0));
     assert_eq!((found.tried, found.failures.len()), (5, 0));
     Ok(())
@@ -57,12 +60,33 @@ fn the_search_climbs_while_it_gains_more_than_noise() -> Result<()> {
 
 #[test]
 fn a_shape_that_is_wrong_or_fails_is_reported_and_never_chosen() -> Result<()> {
-    let found = search_from_packs_of_two(Scripted([0.1, 8.0, 6.0], Some(1)))?;
+    let found = search_from_packs_of_two(3, Scripted([0.1, 8.0, 6.0], Some(1)))?;
     assert_eq!(found.best, Some(packs(4)));
     let expected =
         ["Tuning::for_all().pack(1): WRONG RESULT", "Tuning::for_all().pack(8): it does not build"];
     assert_eq!(found.failures, expected);
-    let refusal = search_from_packs_of_two(Scripted([1.0, 1.0], Some(2))).err().unwrap();
+    let refusal = search_from_packs_of_two(2, Scripted([1.0, 1.0], Some(2))).err().unwrap();
     assert!(refusal.to_string().contains("WRONG RESULT from the default"));
+    Ok(())
+}
+
+#[test]
+fn a_lead_that_does_not_last_is_not_chosen() -> Result<()> {
+    /// Packs of 1 are fast this many more times.
+    struct Lucky(i32);
+
+    impl Judge<usize> for Lucky {
+        fn is_right(&mut self, _: &usize) -> Result<bool> {
+            Ok(true)
+        }
+
+        fn seconds(&mut self, &pack: &usize) -> Result<f64> {
+            self.0 -= i32::from(pack == 1);
+            Ok(if pack == 1 && self.0 >= 0 { 1.0 } else { 2.0 })
+        }
+    }
+    for (luck, best) in [(1, None), (4, None), (5, Some(packs(1)))] {
+        assert_eq!(search_from_packs_of_two(3, Lucky(luck))?.best, best);
+    }
     Ok(())
 }
