@@ -99,7 +99,9 @@ fn tune<T: Number>(flags: &Flags, job: fn(Work, &Queue) -> Result<Job<T>>) -> Re
             Ok(found) => {
                 let (default, best) = (1e3 * found.default_seconds, 1e3 * found.best_seconds);
                 let row = format!("{name:<18}{:>7}{default:>13.3}{best:>13.3}", found.tried);
-                bar.suspend(|| writeln!(out, "{row}"))?;
+                // At once, so that a search that is stopped has not been in vain.
+                let shape = found.best.map(|best| format!("\n  {best}")).unwrap_or_default();
+                bar.suspend(|| writeln!(out, "{row}{shape}"))?;
                 tunings.extend(found.best);
                 found.failures
             }

@@ -48,7 +48,7 @@ impl<K: Number> OddEvenSort<K> {
     pub fn new(queue: &Queue) -> Result<Self> {
         let recipe = Recipe {
             local_bytes: |recipe, shape, _| shape.tile() * recipe.input.bytes,
-            ..Recipe::new::<K>("OddEvenSort", "odd_even_sort.cl", Workload::Network)
+            ..Recipe::new::<K>("OddEvenSort", "odd_even_sort.cl", Workload::OddEvenSort)
         };
         let programs = Programs::new(queue, recipe);
         let plan = Self { programs, strategy: OddEvenStrategy::MergeNetwork, key: PhantomData };

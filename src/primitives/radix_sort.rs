@@ -62,7 +62,8 @@ impl<K: Number> RadixSort<K> {
     /// A plan that builds its program on first use, for keys alone or with values.
     pub fn new(queue: &Queue) -> Result<Self> {
         let look_back = passes::looks_back(queue);
-        let workload = if size_of::<K>() == 8 { Workload::Radix64 } else { Workload::Radix };
+        let workload =
+            if size_of::<K>() == 8 { Workload::RadixSort64 } else { Workload::RadixSort };
         let recipe = Recipe {
             local_bytes: if look_back {
                 passes::local_bytes::<true>

@@ -94,7 +94,7 @@ pub fn recipe<T: Number>(primitive: &'static str, file: &'static str) -> Recipe 
             let stage = FILTER_BLOCKS * block_len(shape) / 64 + 1;
             round.max(BRACKETS * stage * recipe.input.bytes) + 256
         },
-        ..Recipe::new::<T>(primitive, file, Workload::Selection)
+        ..Recipe::new::<T>(primitive, file, Workload::Quantiles)
     };
     (recipe.define("DIGIT_BITS", digit_bits(size_of::<T>())))
         .define("ROUNDS", rounds(size_of::<T>()))

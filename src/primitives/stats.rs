@@ -37,7 +37,7 @@ impl<T: Number> Stats<T> {
         let range_bytes = (2 * size_of::<T>()).max(size_of::<u64>());
         let recipe = Recipe {
             carry_bytes: size_of::<u64>() + 3 * wide.bytes() + range_bytes,
-            ..Recipe::new::<T>("Stats", "stats.cl", Workload::Moments)
+            ..Recipe::new::<T>("Stats", "stats.cl", Workload::Stats)
         };
         let recipe = (recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT)))
             .define("IN_IS_HALF", u8::from(T::IS_HALF));

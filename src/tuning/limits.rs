@@ -25,31 +25,31 @@ impl TileShape {
         let has_long_packs = self.group == 1 && default.pack > MAX_PACK;
         let pack = match workload {
             // A stable ranking needs each row of keys to be contiguous.
-            Radix | Radix64 => 1,
+            RadixSort | RadixSort64 => 1,
             // A tile holds at least one comparator.
-            Network => 2,
-            Selection if has_long_packs => 1 << self.pack.clamp(1, 32).ilog2(),
+            OddEvenSort => 2,
+            Quantiles if has_long_packs => 1 << self.pack.clamp(1, 32).ilog2(),
             _ if has_long_packs => 1 << self.pack.clamp(1, MAX_LONG_PACK).ilog2(),
             _ => 1 << self.pack.clamp(1, MAX_PACK).ilog2(),
         };
         let mut most_rows = most_rows(workload, pack).min(MAX_TILE / self.group / pack);
         if self.group > 1 {
-            let most_items = MAX_UNROLLED_ITEMS * if workload == Compaction { 2 } else { 1 };
+            let most_items = MAX_UNROLLED_ITEMS * if workload == Select { 2 } else { 1 };
             most_rows = most_rows.min(MAX_UNROLLED_ITEMS).min(most_items / pack);
         }
         let rows = self.rows.min(most_rows).max(1);
         let rows = match workload {
             // An odd count keeps evenly spread digits out of one memory bank.
-            Radix | Radix64 => (rows - 1) | 1,
+            RadixSort | RadixSort64 => (rows - 1) | 1,
             _ => rows,
         };
         let block_tiles = match (family, workload) {
             // Their look-back takes one tile a work-group.
-            (Family::Nvidia, Segments | SegmentMoments) => 1,
+            (Family::Nvidia, SegmentedReduce | SegmentedStats) => 1,
             _ => self.block_tiles.clamp(1, MAX_BLOCK_TILES),
         };
         let most_groups_per_unit = match workload {
-            Radix | Radix64 => 1 << 24,
+            RadixSort | RadixSort64 => 1 << 24,
             // Each work-group may fold the totals of all before it, which takes quadratic time.
             _ => 128,
         };
@@ -60,16 +60,16 @@ impl TileShape {
 
 fn most_rows(workload: Workload, pack: usize) -> usize {
     let most_items = match workload {
-        Reduce | Moments | Scan if pack > MAX_PACK => return MAX_CHAIN,
-        Reduce | Moments | Scan => return MAX_CHAIN - pack,
+        Reduce | Stats | Scan if pack > MAX_PACK => return MAX_CHAIN,
+        Reduce | Stats | Scan => return MAX_CHAIN - pack,
         // A work-item's items are the bits of one word.
-        Selection | Segments | SegmentMoments => 32,
+        Quantiles | SegmentedReduce | SegmentedStats => 32,
         // An f64's bins have room for 1,024 terms between carries.
         ExactSum => 1024,
         // These lie in private memory, of which a GPU reserves as much for every work-item.
         Elementwise | Resizing | Gather | Scatter | Search | Histogram => 1024,
-        Compaction | Radix | Radix64 => 1 << 14,
-        Network | Merge | SegmentedSort => MAX_TILE,
+        Select | RadixSort | RadixSort64 => 1 << 14,
+        OddEvenSort | Merge | SegmentedSort => MAX_TILE,
     };
     most_items / pack
 }
@@ -93,7 +93,7 @@ mod tests {
         for group in [1, 3, 64, MAX_GROUP] {
             for value in [0, 1, 2, 7, 33, 65_536, usize::MAX] {
                 let [radix, network, selection, compaction, segments, exact_sum] =
-                    [Radix, Network, Selection, Compaction, Segments, ExactSum]
+                    [RadixSort, OddEvenSort, Quantiles, Select, SegmentedReduce, ExactSum]
                         .map(|workload| adjust(workload, group, value));
                 assert!(radix.pack == 1 && radix.rows % 2 == 1 && radix.tile() < 1 << 16);
                 assert!(network.tile() >= 2);

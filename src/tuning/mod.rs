@@ -92,7 +92,7 @@ pub enum Workload {
     /// `Reduce` and `MinMax`.
     Reduce,
     /// `Stats`.
-    Moments,
+    Stats,
     /// `Scan`.
     Scan,
     /// `VecAdd`, and `Map` between types of one size.
@@ -104,23 +104,23 @@ pub enum Workload {
     /// `Scatter`.
     Scatter,
     /// `OddEvenSort`.
-    Network,
+    OddEvenSort,
     /// `RadixSort` with keys of up to 32 bits.
-    Radix,
+    RadixSort,
     /// `RadixSort` with 64-bit keys.
-    Radix64,
+    RadixSort64,
     /// `Merge` and `MergeSort`.
     Merge,
     /// `Search`.
     Search,
     /// `Quantiles` and `TopK`.
-    Selection,
+    Quantiles,
     /// `Select`, `Partition`, `Unique` and `RunLength`.
-    Compaction,
+    Select,
     /// Reductions and scans by key or by segment.
-    Segments,
+    SegmentedReduce,
     /// Statistics by key or by segment.
-    SegmentMoments,
+    SegmentedStats,
     /// `SegmentedSort`.
     SegmentedSort,
     /// `Histogram`.

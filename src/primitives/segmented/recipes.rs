@@ -41,7 +41,7 @@ impl Work {
     ) -> Result<Programs> {
         let op = op.into_definition();
         let complete = op.is_complete();
-        let recipe = Recipe::new::<T>(self.primitive, "segmented.cl", Workload::Segments);
+        let recipe = Recipe::new::<T>(self.primitive, "segmented.cl", Workload::SegmentedReduce);
         self.programs(queue, recipe.operator(queue, op), complete)
     }
 
@@ -50,7 +50,7 @@ impl Work {
         let range_bytes = (2 * size_of::<T>()).max(size_of::<u64>());
         let recipe = Recipe {
             carry_bytes: size_of::<u64>() + 2 * wide.bytes() + range_bytes,
-            ..Recipe::new::<T>(self.primitive, "segmented_stats.cl", Workload::SegmentMoments)
+            ..Recipe::new::<T>(self.primitive, "segmented_stats.cl", Workload::SegmentedStats)
         };
         let recipe = recipe.wide(wide, "").define("IN_IS_INTEGER", u8::from(!T::IS_FLOAT));
         self.programs(queue, recipe, true)

@@ -8,7 +8,7 @@ use crate::{Element, Queue, Result};
 
 /// The caller adds what marks an element: see `cl/lib/marks.cl`.
 pub fn recipe<T: Element>(queue: &Queue, primitive: &'static str) -> Recipe {
-    let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Compaction);
+    let mut recipe = Recipe::new::<T>(primitive, "select.cl", Workload::Select);
     recipe.carry_bytes = size_of::<u64>();
     recipe.local_bytes = |recipe, shape, _| {
         // Positions have 16 bits, so a longer tile fits no device.
