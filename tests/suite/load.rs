@@ -286,12 +286,16 @@ mod flat_memory {
         };
         work(20_000)?;
         let (free_before, resident_before) = (free(), process_bytes("VmRSS"));
-        work(1_000_000)?;
-        let (resident, scratch, free) = (process_bytes("VmRSS"), queue.scratch_bytes(), free());
-        println!("host {resident_before} to {resident}; free {free_before} to {free}");
-        assert!(
-            resident < resident_before + SLACK && free + SLACK > free_before && scratch < SLACK
-        );
+        let mut resident = Vec::new();
+        for _ in 0..10 {
+            work(100_000)?;
+            resident.push(process_bytes("VmRSS"));
+        }
+        let (scratch, free) = (queue.scratch_bytes(), free());
+        println!("host: {resident_before}, then {resident:?}; free: {free_before}, then {free}");
+        assert!(resident.iter().all(|&bytes| bytes < resident_before + SLACK), "host memory grew");
+        assert!(free + SLACK > free_before, "device memory grew");
+        assert!(scratch < SLACK, "{scratch} bytes of scratch");
         Ok(())
     }
 }
