@@ -33,7 +33,13 @@ typedef struct {
 #define OFFSETS ((offsets_t){words + (words_offset << is_wide), is_wide, segments})
 
 INLINE ulong offset_at(offsets_t offsets, ulong index) {
+#if ON_CPU && GROUP > 1 && defined(__ENDIAN_LITTLE__)
+    // No branch: in some builds, PoCL 5 takes the value after one to be the same in all work-items.
+    global const uint *words = offsets.words + (index << offsets.is_wide);
+    return upsample(words[offsets.is_wide] * offsets.is_wide, words[0]);
+#else
     return offsets.is_wide ? ((global const ulong *)offsets.words)[index] : offsets.words[index];
+#endif
 }
 
 INLINE uint passes_for(ulong len) {

@@ -81,7 +81,7 @@ INLINE void merge_tile(local stage_t *stage, run_t runs[WAYS], run_t out, PARAMS
         stage_run(stage, runs[way], first[way]);
     }
     finish_staging(stage, end);
-    // Unrolled on CPUs too: as loops, these can crash under PoCL 5 and 7.
+    // Unrolled on CPUs too: as loops, these can crash the compilers of PoCL 5 and 7.
     _Pragma("unroll") for (uint apart = 1; apart < WAYS; apart *= 2) {
         pair_t pair;
         _Pragma("unroll") for (uint way = 0; way < WAYS; way += 2 * apart) {
