@@ -37,7 +37,10 @@ impl SubGroups {
 impl Device {
     pub(crate) fn sub_groups(&self) -> Option<SubGroups> {
         let extensions = self.id().text(ffi::CL_DEVICE_EXTENSIONS);
-        SubGroups::offered(&self.info().version, &extensions, self.id().list(SUB_GROUP_SIZES_INTEL))
+        // Oclgrind reports a question that the device does not know.
+        let has_sizes = extensions.contains("cl_intel_required_subgroup_size");
+        let sizes = if has_sizes { self.id().list(SUB_GROUP_SIZES_INTEL) } else { Vec::new() };
+        SubGroups::offered(&self.info().version, &extensions, sizes)
     }
 
     /// Each kernel's sub-group size in work-groups of `group`, if the driver tells.
