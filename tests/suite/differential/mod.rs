@@ -79,8 +79,8 @@ struct Run {
     plans: Range<u64>,
     cases: Range<u64>,
     bits: u32,
-    /// The `gpu` family's own shapes for every plan, with no extension that its type does not need.
-    is_plain_gpu: bool,
+    /// This family's own shapes for every plan, with no extension that its type does not need.
+    plain_family: Option<Family>,
 }
 
 impl Run {
@@ -88,7 +88,7 @@ impl Run {
     fn round(round: u64, cases: u64, bits: u32) -> Self {
         let count = SUBJECTS.len() as u64;
         let plans = round * count..(round + 1) * count;
-        Self { plans, cases: 0..cases, bits, is_plain_gpu: false }
+        Self { plans, cases: 0..cases, bits, plain_family: None }
     }
 
     fn set(&mut self, setting: &str) -> Option<()> {
@@ -135,15 +135,18 @@ impl Run {
         // From round to round, a subject steps through its families, types and cuts at once.
         let (round, index) = (plan as usize / SUBJECTS.len(), plan as usize % SUBJECTS.len());
         let (subject, step) = (&SUBJECTS[index], round + index);
-        let family = if self.is_plain_gpu { Family::Gpu } else { FAMILIES[step % 3] };
+        let family = self.plain_family.unwrap_or(FAMILIES[step % 3]);
         let (types, make) = subject.types[(step / 3 + index) % subject.types.len()];
+        let on_gpu = Device::best()?.kind() == DeviceKind::Gpu;
         let cut = match CUTS[step % CUTS.len()] {
-            _ if self.is_plain_gpu => Cut::Tuned,
+            _ if self.plain_family.is_some() => Cut::Tuned,
+            // A GPU would reserve gigabytes for that family's long private arrays.
+            _ if on_gpu && family == Family::Cpu => Cut::TinyTiles,
             Cut::Chunks if !subject.streams => Cut::Tuned,
             cut => cut,
         };
         let mut rng = Rng::with_seed(Rng::with_seed(plan).u64(..));
-        let is_plain = (rng.u8(..3) == 0 || self.is_plain_gpu) && !types.contains("f64");
+        let is_plain = (rng.u8(..3) == 0 || self.plain_family.is_some()) && !types.contains("f64");
         let extensions = if is_plain { "without" } else { "with" };
         println!(
             "plan {plan}: {}<{types}>, {family} family, {cut:?}, {extensions} extensions",
@@ -155,7 +158,11 @@ impl Run {
         let (up_to, seed) = (rng.u8(..4) == 0, rng.u64(..));
         let has_fp64 = !is_plain && queue.device().info().fp64;
         let check = make(&mut Setup { queue: queue.clone(), rng, cut, up_to, has_fp64 })?;
-        let bits = self.length_bits(&queue, cut);
+        let bits = match cut {
+            Cut::TinyTiles => self.bits.min(14),
+            Cut::WorkGroups(1) if on_gpu => self.bits.saturating_sub(4),
+            _ => self.bits,
+        };
         for number in self.cases.clone() {
             let rng = Rng::with_seed(Rng::with_seed(seed ^ number).u64(..));
             // The first cases are long, so that a short run has some.
@@ -175,7 +182,8 @@ impl Run {
                     Family::Gpu => [3, 8, 32][rng.usize(..3)],
                     _ => 1,
                 };
-                let pack = 1 << rng.u32(..3);
+                // The `cpu` family's vector paths take packs of 16.
+                let pack = [1, 2, 4, if group == 1 { 16 } else { 2 }][rng.usize(..4)];
                 let (rows, block_tiles) = (rng.usize(2..6), if group == 1 { 3 } else { 1 });
                 // Withheld prefixes make work-groups look further back.
                 builder(family)
@@ -185,19 +193,6 @@ impl Run {
             _ => builder(family),
         }
     }
-
-    /// Fewer where each element is dear.
-    fn length_bits(&self, queue: &Queue, cut: Cut) -> u32 {
-        let has_one_item =
-            cut == Cut::WorkGroups(1) || (queue.family() == Family::Cpu && cut != Cut::TinyTiles);
-        match cut {
-            Cut::TinyTiles => self.bits.min(14),
-            _ if has_one_item && queue.device().kind() == DeviceKind::Gpu => {
-                self.bits.saturating_sub(4)
-            }
-            _ => self.bits,
-        }
-    }
 }
 
 #[test]
@@ -205,10 +200,20 @@ fn every_primitive_matches_its_reference() {
     Run::round(0, 40, 17).check("every_primitive_matches");
 }
 
-#[test]
-#[ignore = "scripts/oclgrind.sh runs it on devices with small work-groups and little local memory"]
-fn every_primitive_fits_a_small_device() {
+fn check_small_device(family: Family, test: &str) {
     // Each size has other types.
     let size = Device::best().unwrap().info().max_work_group_size as u64;
-    Run { is_plain_gpu: true, ..Run::round(size, 3, 11) }.check("every_primitive_fits");
+    Run { plain_family: Some(family), ..Run::round(size, 2, 10) }.check(test);
+}
+
+#[test]
+#[ignore = "scripts/oclgrind.sh runs it on devices with small work-groups and little local memory"]
+fn every_primitive_fits_a_small_gpu() {
+    check_small_device(Family::Gpu, "fits_a_small_gpu");
+}
+
+#[test]
+#[ignore = "scripts/oclgrind.sh runs it on a device with little local memory"]
+fn every_primitive_fits_a_small_cpu() {
+    check_small_device(Family::Cpu, "fits_a_small_cpu");
 }

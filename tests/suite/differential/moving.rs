@@ -59,6 +59,9 @@ pub fn gather<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
 pub fn scatter<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
     let plan = Scatter::<T>::new(&setup.queue);
     let (plan, distinct) = setup.maybe(plan, Scatter::distinct_indices)?;
+    // Values of one word race for their index by design, and Oclgrind would report that.
+    let may_race = setup.queue.device().info().platform != "Oclgrind";
+    let distinct = distinct || (size_of::<T>() <= 8 && !may_race);
     Ok(Box::new(move |case| {
         let (mut indices, limit) = indices(case);
         if distinct {

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs the differential test on plans FIRST to END - 1, one process each, and counts the cases.
+# Usage: scripts/differential.sh FIRST END ['cases=0..100 bits=17']
+# SUITE names a test binary that is already built, and JOBS the number of processes at a time.
+set -euo pipefail
+first=${1:?the first plan} end=${2:?the end of the plans}
+export SETTINGS=${3:-} CLPRIMS_CACHE=${CLPRIMS_CACHE:-off}
+
+if [ -z "${SUITE:-}" ]; then
+    cd "$(dirname "$0")/.."
+    cargo test --all-features --test suite --no-run
+    SUITE=$(cargo test --all-features --test suite --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))/\1/p')
+fi
+
+# A crash is a failure too, and ends one plan only.
+run_plan() {
+    if log=$(CLPRIMS_DIFFERENTIAL="$SETTINGS plans=$1" "$SUITE" --nocapture every_primitive_matches 2>&1); then
+        grep '^plan .* passed' <<<"$log"
+    else
+        printf '%s\nplan %s failed with status %s\n' "$log" "$1" "$?"
+    fi
+}
+export -f run_plan
+export SUITE
+
+seq "$first" $((end - 1)) | xargs -n 1 -P "${JOBS:-$(nproc)}" bash -c 'run_plan "$1"' _ |
+    awk -v plans=$((end - first)) '
+        /^plan [0-9]+ passed/ { cases += $4; done++ }
+        /^plan [0-9]+ failed/ { failed++ }
+        { print; fflush() }
+        END {
+            printf "%d cases passed; %d of %d plans failed\n", cases, failed, plans
+            exit failed > 0 || done != plans
+        }'
