@@ -9,17 +9,17 @@ grep -qs pocl /etc/OpenCL/vendors/*.icd || missing+=(pocl-opencl-icd)
 command -v oclgrind >/dev/null || missing+=(oclgrind)
 scripts/install.sh "${missing[@]}"
 
-# Keeps the tests' programs out of the user's own cache.
-export CLPRIMS_CACHE=${CLPRIMS_CACHE:-$PWD/target/program-cache}
-cargo test --all-features
+# To save a program, PoCL compiles each kernel once more, and it has a cache of its own anyway.
+# The tests of the cache name their own folders.
+export CLPRIMS_CACHE=${CLPRIMS_CACHE:-off}
 
-# Oclgrind crashes on optimised kernels, and exits with 0 after a finding: only stderr tells.
+cargo test --all-features --no-run
 suite=$(cargo test --all-features --test suite --no-run 2>&1 | sed -n 's/.*Executable.*(\(.*\))/\1/p')
-findings=$(mktemp)
-trap 'cat "$findings" >&2; rm "$findings"' EXIT
-# Its check of uninitialised values also crashes across threads, so each test has its own process.
-"$suite" --list tiny_tiles_ | sed -n 's/: test$//p' |
-    CLPRIMS_CACHE=off CLPRIMS_DEVICE=Oclgrind xargs -n 1 -P 2 \
-        oclgrind --data-races --uninitialized --check-api --num-threads 1 \
-        --build-options -cl-opt-disable "$suite" --exact 2>"$findings"
-[ ! -s "$findings" ]
+# PoCL compiles on one thread a process, so the tests are shared among several.
+"$suite" --list | sed -n 's/: test$//p' |
+    xargs -n 6 -P "$(nproc)" "$suite" -q --test-threads 1 --exact
+mapfile -t others < <(ls tests | sed '/^suite$/d; s/\.rs$//; s/^/--test=/')
+cargo test --all-features --lib "${others[@]}"
+cargo test --all-features --doc
+
+scripts/oclgrind.sh "$suite"

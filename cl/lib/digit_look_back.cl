@@ -1,8 +1,9 @@
 // Decoupled look-back for many counts at once: one word for each tile and digit.
 //
-// These accesses race by design. A word is a 30-bit count, a bit that marks a prefix, and the
-// parity of the launch that wrote it. The words start as zero, the first launch has parity 1, and
-// every launch writes them all, so that none is cleared in between.
+// These accesses race by design, and need no fence: a word moves atomically and is whole in itself.
+// It is a 30-bit count, a bit that marks a prefix, and the parity of the launch that wrote it. The
+// words start as zero, the first launch has parity 1, and every launch writes them all, so that
+// none is cleared in between.
 #include "lib/look_back.cl"
 
 #define COUNT_IS_PREFIX (1u << 30)

@@ -1,8 +1,9 @@
 // Tickets, and carries that work-groups pass to each other within one launch.
 //
-// These are the only accesses that race by design. A carry is cut into words that each move
-// atomically and carry their own tag: the launch's epoch and the kind of value. A reader accepts
-// a carry only when all tags agree, so no fence is needed and nothing is cleared between launches.
+// Only here and in lib/digit_look_back.cl does a work-group read what another may be writing. A
+// carry is cut into words that each move atomically and carry their own tag: the launch's epoch
+// and the kind of value. A reader accepts a carry only when all tags agree, so no fence is needed
+// and nothing is cleared between launches. The single-launch reduction posts its partials here too.
 #include "lib/shape.cl"
 
 #define MAIL_NONE 2u

@@ -38,6 +38,21 @@ fn what_the_device_lacks_is_named() -> Result<()> {
     Ok(())
 }
 
+fn check_summaries(queue: &Queue) -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(8);
+    // Narrower keys leave padding in the carries, which Oclgrind calls uninitialised.
+    let data = numbers::<i32>(&mut rng, 1500);
+    let mut input = Guarded::new(queue, &mut rng, &data);
+    let atomic = Reduce::sum(queue)?.strategy(ReduceStrategy::Atomic);
+    assert_eq!(atomic.run(input.view())?, reference::sum(&data));
+    assert_eq!(MinMax::new(queue)?.run(input.view())?, reference::min_max(&data));
+    let summary = Stats::new(queue)?.run(input.view())?.unwrap();
+    assert_eq!(summary.sum, reference::sum(&data) as f64);
+    VecAdd::new(queue)?.run_in_place(input.view_mut(), &data)?;
+    assert_same(&input.read(), &reference::vec_add(&data, &data)?, queue);
+    Ok(())
+}
+
 #[test]
 fn tiny_tiles_take_every_level_and_strategy() -> Result<()> {
     for family in FAMILIES {
@@ -46,20 +61,41 @@ fn tiny_tiles_take_every_level_and_strategy() -> Result<()> {
         check_sums(&queue, &Scan::<f32>::sum(&queue)?, 10);
         check_sorts::<f32>(&queue, OddEvenStrategy::MergeNetwork, 3, 10);
         check_sorts::<f32>(&queue, OddEvenStrategy::Transposition, 3, 5);
-
-        let mut rng = fastrand::Rng::with_seed(8);
-        // Narrower keys leave padding in the carries, which Oclgrind calls uninitialised.
-        let data = numbers::<i32>(&mut rng, 1500);
-        let mut input = Guarded::new(&queue, &mut rng, &data);
-        let atomic = Reduce::sum(&queue)?.strategy(ReduceStrategy::Atomic);
-        assert_eq!(atomic.run(input.view())?, reference::sum(&data));
-        assert_eq!(MinMax::new(&queue)?.run(input.view())?, reference::min_max(&data));
-        let summary = Stats::new(&queue)?.run(input.view())?.unwrap();
-        assert_eq!(summary.sum, reference::sum(&data) as f64);
-        VecAdd::new(&queue)?.run_in_place(input.view_mut(), &data)?;
-        assert_same(&input.read(), &reference::vec_add(&data, &data)?, &queue);
+        check_summaries(&queue)?;
     }
     Ok(())
+}
+
+#[test]
+fn tiny_tiles_add_to_totals_and_write_ranks() -> Result<()> {
+    let data = any_bits::<u8>(&mut fastrand::Rng::with_seed(10), 2100);
+    for (family, group, len) in
+        [(Family::Nvidia, 32, 2100), (Family::Gpu, 3, 50), (Family::Cpu, 1, 50)]
+    {
+        let shape = TileShape { group, rows: 1, pack: 1, block_tiles: 1, groups_per_unit: 3 };
+        let queue = builder(family).tile_shape(shape).build()?;
+        let mut sums = vec![0u32; len];
+        Scan::sum(&queue)?
+            .strategy(ScanStrategy::BlockAddition)
+            .inclusive(&data[..len], &mut sums)?;
+        assert_same(&sums, &reference::inclusive_sum(&data[..len]), family);
+
+        let (queue, data) = (tiny(family).streaming_memory(1024).build()?, &data[..1100]);
+        let mut found = [0; 2];
+        Quantiles::new(&queue)?.nth_into(data, &[3, 900], &mut found)?;
+        assert_same(&found, &reference::nth(data, &[3, 900])?, family);
+    }
+    Ok(())
+}
+
+#[test]
+fn short_tiles_in_vectors() -> Result<()> {
+    // The `cpu` family's vector paths take packs of 16.
+    let shape = TileShape { group: 1, rows: 2, pack: 16, block_tiles: 2, groups_per_unit: 3 };
+    let queue = builder(Family::Cpu).tile_shape(shape).build()?;
+    check_sums(&queue, &Scan::<f32>::sum(&queue)?, 9);
+    check_sums(&queue, &Scan::<u32>::sum(&queue)?, 9);
+    check_summaries(&queue)
 }
 
 #[test]
@@ -100,4 +136,25 @@ fn large_work_groups_and_elements_are_cut_down_to_fit() -> Result<()> {
     Gather::new(&queue)?.run(&pages, Vec::from_iter((0..40u32).rev()), &mut reversed)?;
     assert_eq!((reversed[0].0[63][63], reversed[39].0[0][0]), (39, 0));
     Ok(())
+}
+
+// scripts/oclgrind.sh checks that Oclgrind reports each of these faults.
+
+#[test]
+#[ignore = "a fault for Oclgrind to find"]
+fn planted_race() -> Result<()> {
+    let queue = tiny(Family::Gpu).compiler_options("-D barrier=mem_fence").build()?;
+    Reduce::sum(&queue)?.run(&[1u32; 50]).map(drop)
+}
+
+#[test]
+#[ignore = "a fault for Oclgrind to find"]
+fn planted_wild_read() -> Result<()> {
+    Map::new(&queue(Family::Gpu), "(&x)[x]")?.run_in_place(&mut [1000u32])
+}
+
+#[test]
+#[ignore = "a fault for Oclgrind to find"]
+fn planted_uninitialised_value() -> Result<()> {
+    Map::new(&queue(Family::Gpu), "({ uint unset; x + unset; })")?.run_in_place(&mut [1u32])
 }

@@ -1,5 +1,9 @@
 //! Queues, seeded data and comparisons that the tests share.
 
+#[cfg(feature = "tracing")]
+#[path = "launch_log.rs"]
+mod launch_log;
+
 use std::fmt::Debug;
 
 use bytemuck::Pod;
@@ -34,6 +38,8 @@ macro_rules! for_each_integer {
 pub(crate) use {for_each_integer, for_each_number};
 
 pub fn builder(family: Family) -> QueueBuilder {
+    #[cfg(feature = "tracing")]
+    launch_log::start();
     Queue::builder(&Device::best().expect("the tests need an OpenCL device")).family(family)
 }
 
