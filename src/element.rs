@@ -1,6 +1,6 @@
 //! The types that buffers hold, and what each kind of primitive asks of them.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, Num, NumCast, PrimInt};
@@ -8,7 +8,10 @@ use num_traits::{AsPrimitive, Num, NumCast, PrimInt};
 /// A type that has a twin in OpenCL C: a number, an array of 2, 4, 8 or 16 numbers (an OpenCL
 /// vector), or a struct of your own.
 ///
-/// A struct's size is checked against the device's when a plan is built.
+/// A struct's size is checked against the device's when a plan is built. Its name may be in
+/// CamelCase or end in `_t`, except `in_t`, `acc_t`, `out_t`, `second_t`, `third_t` and `params_t`.
+/// Any other type, function or macro in its definition needs a name in CamelCase: the rest are kept
+/// for the kernels.
 ///
 /// ```
 /// #[repr(C)]
@@ -42,7 +45,7 @@ pub trait Addable: Element + sealed::Lanes {}
 /// stored in 16 bits and computed in `f32`: every expression sees them as `float`, and a result is
 /// rounded from `f32` to nearest even only when it is written. Sorts keep their bits.
 pub trait Number:
-    Addable + Num + NumCast + AsPrimitive<f64> + PartialOrd + Debug + sealed::Ordered
+    Addable + Num + NumCast + AsPrimitive<f64> + PartialOrd + Debug + Display + sealed::Ordered
 {
 }
 

@@ -35,11 +35,11 @@ pub enum Error {
     },
 
     /// An argument has the wrong number of elements. Nothing was written.
-    #[error("{call}: the length of `{argument}` is {actual}, but it must be {expected}")]
+    #[error("{primitive}: the length of `{argument}` is {actual}, but it must be {expected}")]
     #[non_exhaustive]
     LengthMismatch {
         /// The primitive or function.
-        call: &'static str,
+        primitive: &'static str,
         /// The argument at fault.
         argument: &'static str,
         /// The length needed.
@@ -48,12 +48,13 @@ pub enum Error {
         actual: usize,
     },
 
-    /// An output has no room for all the results. Its contents are unspecified.
-    #[error("{call}: the length of `{argument}` is {actual}, but there are {needed} results")]
+    /// An output has no room for all the results. Its contents are unspecified. Where only the device
+    /// learns the count, as in most `_into` calls, the error is [`BadIndex`](Self::BadIndex).
+    #[error("{primitive}: the length of `{argument}` is {actual}, but there are {needed} results")]
     #[non_exhaustive]
     OutputTooShort {
         /// The primitive.
-        call: &'static str,
+        primitive: &'static str,
         /// The argument at fault.
         argument: &'static str,
         /// The least length that would do.
@@ -62,7 +63,8 @@ pub enum Error {
         actual: usize,
     },
 
-    /// An index or range lies outside a buffer or view.
+    /// An index or range lies outside a buffer or view. Bad offsets and ranks are
+    /// [`InvalidArgument`](Self::InvalidArgument), or on the device [`BadIndex`](Self::BadIndex).
     #[error("{wanted} is out of range for a buffer or view of length {len}")]
     #[non_exhaustive]
     OutOfRange {
@@ -161,7 +163,7 @@ const INSTALL_ADVICE: &str = if cfg!(target_os = "linux") {
 };
 
 pub(crate) fn check_len(
-    call: &'static str,
+    primitive: &'static str,
     argument: &'static str,
     expected: usize,
     actual: usize,
@@ -169,5 +171,5 @@ pub(crate) fn check_len(
     if expected == actual {
         return Ok(());
     }
-    Err(Error::LengthMismatch { call, argument, expected, actual })
+    Err(Error::LengthMismatch { primitive, argument, expected, actual })
 }

@@ -151,17 +151,24 @@ impl<A: Integer> Op<A> {
 
 /// An [`Op`] on `A` that can read elements of `T`: `A` [holds](Holds) every `T`, or the operator
 /// has a [`map`](Op::map).
-pub trait Operator<T, A>: sealed::IntoDefinition<A> {}
+pub trait Operator<T, A>: sealed::IntoDefinition<T, A> {}
 
 impl<T, A: Holds<T>> Operator<T, A> for Op<A, false> {}
 impl<T, A> Operator<T, A> for Op<A, true> {}
 
 mod sealed {
-    pub trait IntoDefinition<A> {
+    // Over `T` too, or another crate could implement `Operator` for a `T` of its own.
+    pub trait IntoDefinition<T, A> {
         fn into_definition(self) -> super::Definition<A>;
     }
 
-    impl<A, const MAPPED: bool> IntoDefinition<A> for super::Op<A, MAPPED> {
+    impl<T, A: crate::Holds<T>> IntoDefinition<T, A> for super::Op<A, false> {
+        fn into_definition(self) -> super::Definition<A> {
+            self.0
+        }
+    }
+
+    impl<T, A> IntoDefinition<T, A> for super::Op<A, true> {
         fn into_definition(self) -> super::Definition<A> {
             self.0
         }

@@ -107,10 +107,7 @@ impl<'de> Deserialize<'de> for GroupSummary {
 }
 
 fn check_range<T: Number, E: de::Error>(min: T, max: T) -> Result<(), E> {
-    match min <= max || (min.is_not_a_number() && max.is_not_a_number()) {
-        true => Ok(()),
-        false => Err(E::custom(format!("no data has a `min` of {min:?} and a `max` of {max:?}"))),
-    }
+    crate::summary::check_range(min, max).map_err(E::custom)
 }
 
 fn check_moments<E: de::Error>(mean: f64, variance: f64, [min, max]: [f64; 2]) -> Result<(), E> {

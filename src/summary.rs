@@ -57,7 +57,8 @@ impl<T: Number> Extremes<T> {
         joined([label::<T>(b'E'), field(self.min), field(self.max), argmin, argmax])
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error.
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error, as
+    /// are figures that no data has.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let [_, min, max, argmin, argmax] = fields::<T, 5>("Extremes", bytes)?;
         let index = |field| {
@@ -67,7 +68,9 @@ impl<T: Number> Extremes<T> {
             })
         };
         let (argmin, argmax) = (index(argmin)?, index(argmax)?);
-        Ok(Self { min: number(min), max: number(max), argmin, argmax })
+        let [min, max] = [min, max].map(number);
+        check_range(min, max)?;
+        Ok(Self { min, max, argmin, argmax })
     }
 }
 
@@ -155,16 +158,29 @@ impl<T: Number> Summary<T> {
         joined([label::<T>(b'S'), min, max, field(self.count), sum, mean, variance])
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error.
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. Another length or type is an error, as
+    /// are figures that no data has.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let [_, min, max, count, sum, mean, variance] = fields::<T, 7>("Summary", bytes)?;
         let [min, max] = [min, max].map(number);
         let [sum, mean, population_variance] = [sum, mean, variance].map(number);
+        check_range(min, max)?;
+        if count == [0; 8] || population_variance < 0.0 {
+            let problem = "a Summary has a `count` of at least 1, and no negative variance";
+            return Err(Error::InvalidArgument(problem.into()));
+        }
         Ok(Self { count: number(count), sum, mean, min, max, population_variance })
     }
 }
 
 type Field = [u8; 8];
+
+pub(crate) fn check_range<T: Number>(min: T, max: T) -> Result<()> {
+    if min <= max || (min.is_not_a_number() && max.is_not_a_number()) {
+        return Ok(());
+    }
+    Err(Error::InvalidArgument(format!("no data has a `min` of {min:?} and a `max` of {max:?}")))
+}
 
 pub(crate) fn corrected_variance(of_population: f64, count: u64, ddof: u64) -> f64 {
     match count.saturating_sub(ddof) {

@@ -134,7 +134,7 @@ impl Kernel {
 
     /// The work-group size, if it is fixed: by the builder, by the kernel's
     /// `reqd_work_group_size`, or because the source includes the building blocks.
-    pub fn work_group_size(&self) -> Option<[usize; 3]> {
+    pub fn fixed_work_group_size(&self) -> Option<[usize; 3]> {
         self.group
     }
 

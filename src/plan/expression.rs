@@ -88,13 +88,15 @@ pub(super) fn functions(recipe: &Recipe, variant: &Variant) -> String {
     let (mut readers, mut locals, mut undefine) = (String::new(), String::new(), String::new());
     for (name, Declaration { element, is_table }) in &variant.parameters {
         let (stored, element, computed) = (element, element.name, element.computed().name);
+        // The kernels come after a user's name for the type has been undefined.
+        types += &format!("typedef {element} clprims_type_{name};\n");
         if !is_table {
-            fields.push((element.to_string(), format!("value_{name}")));
+            fields.push((format!("clprims_type_{name}"), format!("value_{name}")));
             let value = stored.read(&format!("clprims_params->value_{name}"));
             locals += &format!("const {computed} {name} = {value};\n");
             continue;
         }
-        fields.push((format!("global const {element} *"), format!("table_{name}")));
+        fields.push((format!("global const clprims_type_{name} *"), format!("table_{name}")));
         fields.push(("ulong".into(), format!("offset_{name}")));
         fields.push(("ulong".into(), format!("len_{name}")));
         let entry = stored.read(&format!("p->table_{name}[p->offset_{name} + index]"));

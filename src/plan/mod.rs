@@ -70,7 +70,8 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
     }
 
     /// Builds now what the first call would build: with `u32` indices, and no values or weights.
-    /// For other calls, a plan has `prepare_indices`, `prepare_pairs` or `prepare_weighted`.
+    /// For other calls, a plan has `prepare_indices`, `prepare_pairs` (which serves `argsort` too)
+    /// or `prepare_weighted`.
     ///
     /// The first call that [streams](crate::QueueBuilder::streaming_memory) may still build
     /// programs of its own.

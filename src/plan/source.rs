@@ -136,18 +136,17 @@ fn assemble(queue: &Queue, recipe: &Recipe, variant: &Variant, shape: TileShape)
         include(&mut code, &mut seen, "lib/half.cl");
     }
 
+    // A user's `pair_t` or `item_t` must not meet the kernels' own, now or in a later version.
+    let renamed = || {
+        let own = types.iter().filter(|element| !element.definition.is_empty());
+        own.map(|element| element.name).filter(|name| name.ends_with("_t") && !name.contains(' '))
+    };
+    code.extend(renamed().map(|name| format!("#define {name} your_{name}\n")));
     code += "#line 1 \"element types\"\n";
     code.extend(types.iter().map(declaration));
     code += &format!("typedef {} in_t;\n", recipe.input.name);
     code += &format!("typedef {} acc_t;\n", output.computed().name);
     code += &format!("typedef {} out_t;\n", output.name);
-    if variant.value_bytes > 0 {
-        // Values are only moved, so any type of their size shares one program.
-        let (bytes, words) = (variant.value_bytes, ["uchar", "ushort", "uint", "uint2", "uint4"]);
-        let shift = bytes.trailing_zeros().min(4) as usize;
-        code +=
-            &format!("typedef struct {{ {} words[{}]; }} value_t;\n", words[shift], bytes >> shift);
-    }
     if let Some(bytes) = &recipe.identity {
         let bytes = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
         let identity = output.read("identity.value");
@@ -160,6 +159,14 @@ fn assemble(queue: &Queue, recipe: &Recipe, variant: &Variant, shape: TileShape)
     }
     // Before the kernels' macros, so that those cannot clash with users' names.
     code += &expression::functions(recipe, variant);
+    code.extend(renamed().map(|name| format!("#undef {name}\n")));
+    if variant.value_bytes > 0 {
+        // Values are only moved, so any type of their size shares one program.
+        let (bytes, words) = (variant.value_bytes, ["uchar", "ushort", "uint", "uint2", "uint4"]);
+        let shift = bytes.trailing_zeros().min(4) as usize;
+        code +=
+            &format!("typedef struct {{ {} words[{}]; }} value_t;\n", words[shift], bytes >> shift);
+    }
 
     let numbers = [
         (

@@ -151,7 +151,7 @@ impl<'a> Results<'a> {
         for Room { argument, len: actual, needed } in self.rooms {
             if needed(so_far) > actual {
                 let needed = needed(so_far);
-                return Err(Error::OutputTooShort { call, argument, needed, actual });
+                return Err(Error::OutputTooShort { primitive: call, argument, needed, actual });
             }
         }
         Ok(so_far.count)

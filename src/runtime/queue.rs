@@ -172,10 +172,11 @@ impl QueueBuilder {
     /// Bounds the device memory that one call uses for host data, which is otherwise half of the
     /// device's.
     ///
-    /// The reductions, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Histogram`, `Quantiles`,
-    /// `TopK` and `RadixSort` take host data of any size, in chunks that keep within the bound.
-    /// Any other slice that is larger than it is refused, a histogram's counts included. Up to
-    /// 1 MiB of it is left for counters and partial results, which can pass a very small bound.
+    /// `Reduce`, `MinMax`, `Stats`, `ExactSum`, `Scan`, `Map`, `VecAdd`, `Select`, `Partition`,
+    /// `Histogram`, `Quantiles`, `TopK` and `RadixSort` take host data of any size, in chunks that
+    /// keep within the bound. Any other slice that is larger than a bound set here is refused, a
+    /// histogram's counts included. Up to 1 MiB of it is left for counters and partial results,
+    /// which can pass a very small bound.
     ///
     /// A call that streams waits, and if it fails, part of its output may have been written.
     /// Rounded float results keep their error bounds, but their last bits depend on the bound.
@@ -192,7 +193,7 @@ impl QueueBuilder {
     }
 
     /// Keeps this crate's kernels from using fp64 and 64-bit atomics, to show how a program fares
-    /// on the many GPUs that lack them. Plans on `f64` are then an error.
+    /// on the many GPUs that lack them. Plans that compute in `f64` are then an error.
     ///
     /// ```
     /// # use clprims::*;

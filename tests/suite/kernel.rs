@@ -258,7 +258,7 @@ const COLLECTIVES: &str = "
 
 fn check_collectives(builder: KernelBuilder, attributes: &str) -> Result<()> {
     let kernel = builder.build(&COLLECTIVES.replace("ATTRIBUTES", attributes), "collect")?;
-    let [width, height, _] = kernel.work_group_size().unwrap();
+    let [width, height, _] = kernel.fixed_work_group_size().unwrap();
     let group = width * height;
     let warp = if group % 32 == 0 { 32 } else { group };
     let steps = affine_steps(&mut fastrand::Rng::with_seed(4), 2 * group);
@@ -274,7 +274,7 @@ fn check_collectives(builder: KernelBuilder, attributes: &str) -> Result<()> {
         [&within(group)[..], &within(warp), &[mirrored, [warp as u32, (i % group / warp) as u32]]]
             .concat()
     });
-    assert_same(&out, &expected.concat(), (kernel.work_group_size(), &builder));
+    assert_same(&out, &expected.concat(), (kernel.fixed_work_group_size(), &builder));
     Ok(())
 }
 

@@ -178,3 +178,22 @@ fn an_expression_must_give_a_value_on_every_path() -> Result<()> {
     assert_error(sum("if (x > 1) return x;"), &["did not build", "non-void function"]);
     Ok(())
 }
+
+#[test]
+fn a_struct_may_have_a_name_that_the_kernels_use() -> Result<()> {
+    #[repr(C)]
+    #[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Pair(u32, u32);
+
+    impl Element for Pair {
+        const CL_NAME: &str = "pair_t";
+        const CL_DEFINITION: &str = "typedef struct { uint key, tag; } pair_t;";
+    }
+
+    let mut pairs = [Pair(3, 0), Pair(1, 1), Pair(2, 2)];
+    let by_distance = "pair_t p = from; return abs_diff(a.key, p.key) < abs_diff(b.key, p.key);";
+    let plan = MergeSort::by(&Queue::best()?, by_distance)?.with("from", Pair(0, 9));
+    plan.sort(&mut pairs)?;
+    assert_eq!(pairs, [Pair(1, 1), Pair(2, 2), Pair(3, 0)]);
+    Ok(())
+}

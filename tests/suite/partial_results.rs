@@ -73,3 +73,13 @@ fn damaged_values_merge_without_a_panic() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn bytes_that_no_data_gives_are_refused() {
+    let (summary, extremes) =
+        (reference::stats(&[1u8, 5]).unwrap(), reference::min_max(&[1u8, 5]).unwrap());
+    let (mut empty, mut crossed) = (summary.to_bytes(), extremes.to_bytes());
+    (empty[24], crossed[8]) = (0, 6);
+    assert_error(Summary::<u8>::from_bytes(&empty), &["count"]);
+    assert_error(Extremes::<u8>::from_bytes(&crossed), &["`min` of 6", "`max` of 5"]);
+}
