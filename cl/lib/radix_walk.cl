@@ -4,8 +4,9 @@
 // keep 256 lines and pages busy, and regular keys would send them all to one set of the cache.
 #include "lib/radix_tile.cl"
 
-// Wider values are long runs by themselves, and their buffers would not fit the stack.
-#define WALKS (GROUP == 1 && VALUE_BYTES <= 32)
+// Wider values are long runs by themselves, and their buffers would not fit the stack. A GPU would
+// reserve the buffers for every work-item that it can run.
+#define WALKS (GROUP == 1 && ON_CPU && VALUE_BYTES <= 32)
 
 #if WALKS
 

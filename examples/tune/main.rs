@@ -18,8 +18,9 @@ use judge::OnDevice;
 use search::{Candidate, search};
 use work::{Job, Work};
 
-/// The length that is checked against the reference: many tiles, and a part of one.
-const SHORT_LEN: usize = 500_009;
+/// The length that is checked against the reference: many tiles and a part of one, and too long
+/// for the short tiles that a GPU sorts few keys in.
+const SHORT_LEN: usize = 1_200_007;
 
 /// Searches for the fastest tile shapes on a device, and prints the code that sets them.
 #[derive(Parser)]

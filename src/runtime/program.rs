@@ -13,6 +13,8 @@ use crate::{Device, Error, Queue, Result};
 
 pub struct Program {
     key: u128,
+    /// Saved before its code: OpenCL does not say what other options would do to a binary.
+    options: CString,
     pub(super) kernels: Vec<Kernel>,
     handle: ProgramHandle,
 }
@@ -38,7 +40,7 @@ impl SharedPrograms {
 }
 
 impl Program {
-    fn new(key: u128, handle: ProgramHandle) -> Result<Self> {
+    fn new(key: u128, options: CString, handle: ProgramHandle) -> Result<Self> {
         let describe = |(name, handle): (String, KernelHandle)| {
             Ok(Kernel {
                 name,
@@ -48,7 +50,7 @@ impl Program {
             })
         };
         let kernels = handle.kernels()?.into_iter().map(describe).collect::<Result<_>>()?;
-        Ok(Self { key, kernels, handle })
+        Ok(Self { key, options, kernels, handle })
     }
 
     /// Whether `device` can run every kernel in work-groups of the size that it was built for.
@@ -74,7 +76,7 @@ impl Queue {
         source: &str,
     ) -> Result<Arc<Program>> {
         let context = &self.0.context;
-        let parts = [&context.binary_target(), &self.binary_settings(), source];
+        let parts = [&context.binary_target(), &self.binary_settings(), standard, source];
         let key = binary::digest(parts.iter().flat_map(|part| part.as_bytes().iter().chain(b"\0")));
         let slot = context.programs.slot(key);
         let mut slot = lock(&slot);
@@ -93,7 +95,8 @@ impl Queue {
             }
         }
         let options = self.options_in(standard, "")?;
-        let program = Program::new(key, self.build_source(primitive, source, &options)?)?;
+        let handle = self.build_source(primitive, source, &options)?;
+        let program = Program::new(key, options, handle)?;
         if let Some(entry) = entry
             && let Ok(file) = self.pack_binaries([&program])
         {
@@ -123,8 +126,9 @@ impl Queue {
         &self,
         programs: impl IntoIterator<Item = &'a Program>,
     ) -> Result<Vec<u8>> {
-        let binaries =
-            programs.into_iter().map(|program| Ok((program.key, program.handle.binary()?)));
+        let binaries = programs.into_iter().map(|Program { key, options, handle, .. }| {
+            Ok((*key, [options.as_bytes_with_nul(), &handle.binary()?].concat()))
+        });
         let binaries = binaries.collect::<Result<Vec<_>>>()?;
         Ok(binary::pack(&self.0.context.binary_target(), &self.binary_settings(), &binaries))
     }
@@ -136,10 +140,6 @@ impl Queue {
     fn binary_settings(&self) -> String {
         let options = self.settings().compiler_options.trim();
         format!("the {} family with compiler options `{options}`", self.family())
-    }
-
-    fn options(&self) -> Result<CString> {
-        self.options_with("")
     }
 
     pub(super) fn options_with(&self, more: &str) -> Result<CString> {
@@ -155,10 +155,13 @@ impl Queue {
             .map_err(|_| Error::InvalidArgument("compiler options must not contain NUL".into()))
     }
 
-    fn load(&self, key: u128, code: &[u8]) -> Result<Program> {
+    fn load(&self, key: u128, saved: &[u8]) -> Result<Program> {
+        let options = CStr::from_bytes_until_nul(saved)
+            .map_err(|_| Error::InvalidBinary("it is damaged".into()))?;
+        let code = &saved[options.count_bytes() + 1..];
         let handle = ProgramHandle::from_binary(&self.0.context.handle, self.device().id(), code)?;
-        handle.build(&self.options()?)?;
-        Program::new(key, handle)
+        handle.build(options)?;
+        Program::new(key, options.into(), handle)
     }
 
     pub(super) fn build_source(

@@ -74,7 +74,9 @@ impl TileShape {
     /// The next shape to try when this one needs too much of the device.
     pub(crate) fn smaller(self, keep_group: bool) -> Option<Self> {
         if self.rows > 1 && (keep_group || self.group == 1 || self.rows * 16 > self.group) {
-            Some(Self { rows: self.rows / 2, ..self })
+            // An odd count stays odd: it was chosen to spread items over memory banks.
+            let half = self.rows / 2;
+            Some(Self { rows: if self.rows % 2 == 1 { (half - 1) | 1 } else { half }, ..self })
         } else if self.group > 1 && !keep_group {
             Some(Self { group: self.group / 2, ..self })
         } else if self.block_tiles > 1 {

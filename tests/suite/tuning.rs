@@ -306,3 +306,15 @@ fn a_tuning_prints_as_code_and_its_neighbours_change_one_value() {
         assert!(!extreme.neighbours().contains(&extreme));
     }
 }
+
+#[test]
+fn a_shape_that_was_cut_down_builds_as_itself() -> Result<()> {
+    let built = |tuning: Tuning| -> Result<Tuning> {
+        let queue = builder(Family::Cpu).tuning(tuning).build()?;
+        RadixSort::<u32>::new(&queue)?.prepare_pairs::<[u32; 16]>()?;
+        Ok(queue.tunings()[0])
+    };
+    let cut_down = built(Tuning::new(Workload::RadixSort, 68).rows(8185))?;
+    assert_eq!(built(cut_down)?, cut_down);
+    Ok(())
+}
