@@ -59,19 +59,21 @@ fn bytes_of_another_type_or_length_are_refused() {
 }
 
 #[test]
-fn damaged_values_merge_without_a_panic() -> Result<()> {
+fn damaged_values_merge_without_a_panic() {
+    fn first_accepted<T>(mut read: impl FnMut() -> Result<T>) -> T {
+        (0..1000).find_map(|_| read().ok()).expect("some damage goes unnoticed")
+    }
     for (_, mut rng) in cases(2000, 0) {
         let mut damaged = |label: &[u8], fields| {
             let mut field = || [0, u64::MAX, rng.u64(..)][rng.usize(..3)].to_le_bytes();
             [label, &(0..fields).flat_map(|_| field()).collect::<Vec<u8>>()].concat()
         };
-        let [a, b] = [(); 2].map(|()| Summary::<f64>::from_bytes(&damaged(b"Sdouble\0", 6)));
-        let (a, b) = (a?, b?);
+        let mut summary = || Summary::<f64>::from_bytes(&damaged(b"Sdouble\0", 6));
+        let (a, b) = (first_accepted(&mut summary), first_accepted(&mut summary));
         assert_eq!(a.merge(&b).count, a.count.saturating_add(b.count));
-        let extremes = Extremes::<i64>::from_bytes(&damaged(b"Elong\0\0\0", 4))?;
+        let extremes = first_accepted(|| Extremes::<i64>::from_bytes(&damaged(b"Elong\0\0\0", 4)));
         assert_eq!(extremes.offset_by(usize::MAX).merge(&extremes), extremes);
     }
-    Ok(())
 }
 
 #[test]

@@ -104,7 +104,7 @@ pub const SUBJECTS: &[Subject] = &[
     Subject::new("Gather", moved!(moving::gather::<T, I>)),
     Subject::new("Scatter", moved!(moving::scatter::<T, I>)),
     Subject::new("Select", numbers!(moving::select::<T, E, I>)).streaming(),
-    Subject::new("Partition", moved!(moving::partition::<T>)),
+    Subject::new("Partition", moved!(moving::partition::<T>)).streaming(),
     Subject::new("Unique", moved!(moving::unique::<T>)),
     Subject::new("RunLength", moved!(moving::run_length::<T, I>)),
 ];
