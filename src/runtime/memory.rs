@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use ocl::ffi;
 
-use super::api::Mem;
+use super::api::{Mem, Window};
 use super::context::Context;
 use super::users::User;
 use crate::{Error, Queue, Result};
@@ -22,6 +22,8 @@ pub struct Memory {
     pub mem: Mem,
     pub bytes: usize,
     pub home: Home,
+    /// Where the host reads it without a command, if it can.
+    pub window: Option<Window>,
     pub context: Arc<Context>,
     /// The queue that wrote last, then those that have read since.
     pub users: Mutex<Vec<User>>,
@@ -123,6 +125,6 @@ impl Queue {
 
     pub(super) fn adopt(&self, mem: Mem, bytes: usize, home: Home) -> Memory {
         let users = Mutex::new(vec![User::of(self)]);
-        Memory { mem, bytes, home, context: self.0.context.clone(), users }
+        Memory { mem, bytes, home, window: None, context: self.0.context.clone(), users }
     }
 }

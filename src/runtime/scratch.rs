@@ -7,6 +7,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
+use super::api::Window;
 use super::memory::{Home, Memory};
 use super::queue::State;
 use super::{Region, lock};
@@ -128,7 +129,8 @@ impl Queue {
             Some(memory) => memory,
             None => {
                 let mem = extension.allocate(&self.0.context.handle, bytes)?;
-                Arc::new(self.adopt(mem, bytes, Home::Host))
+                let window = Window::open(&mem, &self.0.context.mapping_queue()?, bytes)?;
+                Arc::new(Memory { window, ..self.adopt(mem, bytes, Home::Host) })
             }
         };
         Ok(Scratch { queue: self, region: Region::at_start(memory, 1, element_bytes) })

@@ -3,7 +3,6 @@
 use super::Region;
 use super::api::{CommandQueue, EventSlot};
 use super::input_output::{Source, Target};
-use super::memory::Home;
 use super::quirks::FILL_REACH;
 use super::ring::{self, Lanes};
 use crate::error::check_len;
@@ -93,9 +92,9 @@ impl Queue {
             return Ok(());
         }
         let (mem, offset) = from.address();
-        self.transfer(CommandKind::Download, from, |slot| match from.memory.home {
-            Home::Host => commands.read_mapped(mem, offset, to),
-            _ => commands.read(mem, offset, to, slot),
+        self.transfer(CommandKind::Download, from, |slot| match &from.memory.window {
+            Some(window) => window.read(commands, offset, to),
+            None => commands.read(mem, offset, to, slot),
         })
     }
 

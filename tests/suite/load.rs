@@ -227,11 +227,25 @@ fn look_back_ends_while_another_process_uses_the_device() -> Result<()> {
 }
 
 #[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod flat_memory {
     use super::*;
     use crate::faults::memory::{ballast, process_bytes};
 
     const SLACK: usize = 4 << 20;
+
+    /// What `malloc` has handed out. A small leak hides in resident memory, where it fills the
+    /// room that a compiler left.
+    fn heap_bytes() -> usize {
+        #[repr(C)]
+        struct Mallinfo([usize; 10]);
+        // SAFETY: this is glibc's signature, and the function has no preconditions.
+        unsafe extern "C" {
+            safe fn mallinfo2() -> Mallinfo;
+        }
+        let Mallinfo([.., in_own_mappings, _, _, in_arenas, _, _]) = mallinfo2();
+        in_own_mappings + in_arenas
+    }
 
     #[test]
     fn queues_and_calls_leave_nothing_behind() -> Result<()> {
@@ -255,7 +269,9 @@ mod flat_memory {
             work(20, 20)?;
             let before = process_bytes("VmRSS");
             work(200, 1)?;
+            let heap_before = heap_bytes();
             work(1, 10_000)?;
+            assert!(heap_bytes() < heap_before + 10_000 * 16, "each call leaks");
             // Leaking just the upload would take 64 KiB a call.
             let after = process_bytes("VmRSS");
             assert!(after < before + SLACK, "{before} to {after}");
@@ -286,14 +302,16 @@ mod flat_memory {
         };
         work(20_000)?;
         let (free_before, resident_before) = (free(), process_bytes("VmRSS"));
-        let mut resident = Vec::new();
+        let (heap_before, mut resident) = (heap_bytes(), Vec::new());
         for _ in 0..10 {
             work(100_000)?;
             resident.push(process_bytes("VmRSS"));
         }
-        let (scratch, free) = (queue.scratch_bytes(), free());
+        let (heap, scratch, free) = (heap_bytes(), queue.scratch_bytes(), free());
+        println!("heap: {heap_before}, then {heap}");
         println!("host: {resident_before}, then {resident:?}; free: {free_before}, then {free}");
         assert!(resident.iter().all(|&bytes| bytes < resident_before + SLACK), "host memory grew");
+        assert!(heap < heap_before + SLACK / 4, "the heap grew");
         assert!(free + SLACK > free_before, "device memory grew");
         assert!(scratch < SLACK, "{scratch} bytes of scratch");
         Ok(())

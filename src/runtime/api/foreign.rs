@@ -68,6 +68,12 @@ impl Mem {
         unsafe { retained("clRetainMemObject", mem.as_ptr(), retain, release) }.map(Self)
     }
 
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let (retain, release) = (ffi::clRetainMemObject, ffi::clReleaseMemObject);
+        // SAFETY: `self` keeps the handle alive.
+        unsafe { retained("clRetainMemObject", self.0.raw, retain, release) }.map(Self)
+    }
+
     pub fn to_ocl(&self) -> foreign::Mem {
         // SAFETY: the buffer is valid, and this call takes a reference of its own.
         unsafe { foreign::Mem::from_raw_copied_ptr(self.0.raw) }

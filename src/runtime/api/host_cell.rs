@@ -2,10 +2,11 @@
 //! which is a fifth of the time of a short reduction.
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use ocl::ffi;
 
-use super::{ContextHandle, DeviceId, Handle, Mem, Raw};
+use super::{CommandQueue, ContextHandle, DeviceId, Handle, Mem, PinnedBlock, Raw};
 use crate::Result;
 
 const MEM_LOCATION_HOST_NV: u64 = 1;
@@ -37,5 +38,25 @@ impl HostMemoryExtension {
             (self.0)(context, flags, MEM_LOCATION_HOST_NV, bytes, null_mut(), status)
         })
         .map(Mem)
+    }
+}
+
+/// A lasting view of such a buffer, since the driver leaks 32 bytes with each mapping.
+pub struct Window(PinnedBlock);
+
+impl Window {
+    /// OpenCL does not promise that a mapping shows the device's writes, so this tries one.
+    pub fn open(mem: &Mem, commands: &Arc<CommandQueue>, bytes: usize) -> Result<Option<Self>> {
+        let block = PinnedBlock::mapping(mem.try_clone()?, commands, bytes)?;
+        commands.fill((mem, 0), 1, &[1], None)?;
+        commands.finish()?;
+        Ok((block.bytes()[0] == 1).then_some(Self(block)))
+    }
+
+    /// Waits for `writer`, which must be the only queue that uses the buffer.
+    pub fn read(&self, writer: &CommandQueue, offset: usize, data: &mut [u8]) -> Result<()> {
+        writer.finish()?;
+        data.copy_from_slice(&self.0.bytes()[offset..][..data.len()]);
+        Ok(())
     }
 }

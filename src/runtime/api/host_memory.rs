@@ -30,16 +30,6 @@ impl CommandQueue {
         })
     }
 
-    /// As `read`, by mapping, which moves nothing when the buffer is in host memory.
-    pub fn read_mapped(&self, from: &Mem, offset: usize, data: &mut [u8]) -> Result<()> {
-        let mapped = self.map(from, offset, data.len(), ffi::CL_MAP_READ)?;
-        // SAFETY: the map succeeded, so that many bytes are readable until the unmap.
-        unsafe {
-            data.as_mut_ptr().copy_from_nonoverlapping(mapped.cast(), data.len());
-            self.unmap(from, mapped)
-        }
-    }
-
     /// Waits until the host sees what kernels wrote to a buffer from [`Mem::over`].
     pub fn show_to_host(&self, mem: &Mem, offset: usize, len: usize) -> Result<()> {
         let mapped = self.map(mem, offset, len, ffi::CL_MAP_READ)?;
@@ -86,7 +76,10 @@ unsafe impl Sync for PinnedBlock {}
 impl PinnedBlock {
     /// `len` is at least 1.
     pub fn new(context: &ContextHandle, commands: &Arc<CommandQueue>, len: usize) -> Result<Self> {
-        let mem = Mem::on_host(context, len)?;
+        Self::mapping(Mem::on_host(context, len)?, commands, len)
+    }
+
+    pub(super) fn mapping(mem: Mem, commands: &Arc<CommandQueue>, len: usize) -> Result<Self> {
         let start = commands.map(&mem, 0, len, ffi::CL_MAP_READ | ffi::CL_MAP_WRITE)?.cast::<u8>();
         // SAFETY: the map succeeded, so that many bytes are writable.
         unsafe { start.write_bytes(0, len) };

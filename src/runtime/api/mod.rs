@@ -19,7 +19,7 @@ use ocl::ffi;
 use crate::{Error, Result};
 
 pub use commands::{CommandQueue, Event, EventSlot, Mem};
-pub use host_cell::HostMemoryExtension;
+pub use host_cell::{HostMemoryExtension, Window};
 pub use host_memory::{PinnedBlock, Shuttle};
 pub use platform::{ContextHandle, DeviceId, PlatformId};
 pub use program::{AddressSpace, ArgumentInfo, KernelHandle, ProgramHandle};
