@@ -59,6 +59,8 @@ int main(int count, char **arguments) {
     });
     require(device != devices.end(), "finding a device of that name");
     std::printf("# Boost.Compute %s on %s\n", BOOST_LIB_VERSION, device->name().c_str());
-    compute::command_queue queue(compute::context(*device), *device);
+    // On Intel's runtime a queue does not keep its context valid.
+    compute::context context(*device);
+    compute::command_queue queue(context, *device);
     for (int i = 2; i < count; i++) run(queue, size_t(1) << std::atoi(arguments[i]));
 }

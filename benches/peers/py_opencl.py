@@ -52,5 +52,7 @@ if __name__ == "__main__":
     named = [device for device in devices if wanted in device.name.lower()]
     require(len(named) > 0, f"finding a device whose name has `{wanted}`")
     print(f"# PyOpenCL {cl.VERSION_TEXT} on {named[0].name}")
+    # On Intel's runtime a queue does not keep its context valid.
+    context = cl.Context(named[:1])
     for bits in sys.argv[2:]:
-        bench(cl.CommandQueue(cl.Context(named[:1])), 1 << int(bits))
+        bench(cl.CommandQueue(context), 1 << int(bits))
