@@ -19,7 +19,7 @@ LABELS = {
     "exact-sum-f32": "Exact sum",
     "scan-f32": "Scan",
     "select-u32": "Select",
-    "histogram-u32": "Histogram",
+    "histogram-u32": "Histogram of u32",
     "radix-sort-u32": "Radix sort",
     "radix-sort-pairs-u32": "Radix sort of pairs",
     "merge-sort-u32": "Merge sort",
