@@ -39,7 +39,8 @@ fn alignment<T>() -> usize {
     1 << size_of::<T>().trailing_zeros().clamp(4, 7)
 }
 
-/// A queue that enqueues on `theirs`, which must be in-order.
+/// A queue that enqueues on `theirs`, which must be in-order. Keep its `ocl::Context` until this
+/// returns: on Intel's runtime, a queue alone does not keep that valid.
 ///
 /// Its buffers work on every queue that was adopted from the same context and device.
 pub fn adopt_queue(theirs: &ocl::Queue) -> Result<Queue> {
@@ -55,7 +56,13 @@ pub fn adopt_queue(theirs: &ocl::Queue) -> Result<Queue> {
     let device = Device::all()?.into_iter().find(|device| device.id() == id).ok_or_else(|| {
         Error::Unsupported("cannot adopt the queue of a sub-device; use the whole device".into())
     })?;
-    let context = register(Arc::new(Context::around(&device, commands.context()?)));
+    let handle = commands.context().map_err(|error| match error {
+        Error::Driver { code: ocl::ffi::CL_INVALID_CONTEXT, .. } => Error::InvalidArgument(
+            "cannot adopt a queue whose `ocl::Context` has been dropped; keep it until then".into(),
+        ),
+        error => error,
+    })?;
+    let context = register(Arc::new(Context::around(&device, handle)));
     let settings = Queue::builder(&device);
     let family = settings.choose_family()?;
     Ok(settings.around(family, context, commands))

@@ -4,12 +4,13 @@ use clprims::*;
 use crate::support::*;
 
 /// A queue on a context that this crate did not open.
-fn foreign_queue() -> anyhow::Result<ocl::Queue> {
+fn foreign_queue() -> anyhow::Result<(ocl::Queue, ocl::Context)> {
     let best = Device::best()?;
     let platform = ocl::Platform::list()[best.info().platform_index];
     let device = ocl::Device::list_all(platform)?[best.info().device_index];
     // With all of the platform's devices, as `ocl` makes it by default.
-    Ok(ocl::Queue::new(&ocl::Context::builder().platform(platform).build()?, device, None)?)
+    let context = ocl::Context::builder().platform(platform).build()?;
+    Ok((ocl::Queue::new(&context, device, None)?, context))
 }
 
 fn foreign_buffer(queue: &ocl::Queue, data: &[u32]) -> ocl::Result<ocl::Buffer<u32>> {
@@ -23,7 +24,7 @@ fn read(buffer: &ocl::Buffer<u32>) -> ocl::Result<Vec<u32>> {
 
 #[test]
 fn adopted_buffers_are_the_same_memory_and_outlive_their_owner() -> anyhow::Result<()> {
-    let their_queue = foreign_queue()?;
+    let (their_queue, their_context) = foreign_queue()?;
     let (theirs, queue) = (foreign_buffer(&their_queue, &[1; 5000])?, adopt_queue(&their_queue)?);
     assert_eq!(queue.device(), &Device::best()?);
     // SAFETY: the two take turns, on one queue.
@@ -33,7 +34,7 @@ fn adopted_buffers_are_the_same_memory_and_outlive_their_owner() -> anyhow::Resu
     theirs.cmd().fill(2, None).enq()?;
 
     let sibling = ocl::Queue::new(&their_queue.context(), their_queue.device(), None)?;
-    drop((theirs, their_queue));
+    drop((theirs, their_queue, their_context));
     assert_eq!(Reduce::sum(&adopt_queue(&sibling)?)?.run(&ours)?, 10_000);
     assert_error(Reduce::sum(&Queue::best()?)?.run(&ours), &["another OpenCL context"]);
     Ok(())
@@ -73,7 +74,7 @@ unsafe impl ocl::OclPrm for Wide {}
 
 #[test]
 fn what_cannot_work_is_refused() -> anyhow::Result<()> {
-    let theirs = foreign_queue()?;
+    let (theirs, _context) = foreign_queue()?;
     let unordered = Some(ocl::CommandQueueProperties::new().out_of_order());
     // Not every device has such queues.
     if let Ok(unordered) = ocl::Queue::new(&theirs.context(), theirs.device(), unordered) {
@@ -105,5 +106,16 @@ fn what_cannot_work_is_refused() -> anyhow::Result<()> {
         adopt_buffer::<Wide>(&adopt_queue(&theirs)?, &builder.build()?)
     };
     assert_error(adopted, &["aligned to 64"]);
+    Ok(())
+}
+
+#[test]
+fn a_queue_without_its_context_works_or_says_why_not() -> anyhow::Result<()> {
+    let (theirs, context) = foreign_queue()?;
+    drop(context);
+    match adopt_queue(&theirs) {
+        Ok(queue) => assert_eq!(Reduce::sum(&queue)?.run(&[1u32, 2])?, 3),
+        refused => assert_error(refused, &["`ocl::Context` has been dropped"]),
+    }
     Ok(())
 }

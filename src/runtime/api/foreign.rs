@@ -49,7 +49,8 @@ impl CommandQueue {
 
     pub fn context(&self) -> Result<ContextHandle> {
         let raw = self.info::<usize>(ffi::CL_QUEUE_CONTEXT)? as Raw;
-        // SAFETY: the queue keeps its context alive.
+        // SAFETY: the queue keeps its context's memory alive. Intel's runtime may have marked it
+        // invalid, and then refuses.
         unsafe { retained("clRetainContext", raw, ffi::clRetainContext, ffi::clReleaseContext) }
             .map(ContextHandle)
     }
