@@ -48,7 +48,7 @@ impl Context {
         }
     }
 
-    /// A queue that only pins memory, so that this never waits for kernels.
+    /// A queue for mapping host memory, so that this never waits for kernels.
     pub fn mapping_queue(&self) -> Result<Arc<CommandQueue>> {
         self.queue_in(&self.mapping_queue, false)
     }

@@ -129,7 +129,7 @@ impl Queue {
             Some(memory) => memory,
             None => {
                 let mem = extension.allocate(&self.0.context.handle, bytes)?;
-                let window = Window::open(&mem, &self.0.context.mapping_queue()?, bytes)?;
+                let window = Window::open(&mem, &self.0.context.mapping_queue()?, bytes);
                 Arc::new(Memory { window, ..self.adopt(mem, bytes, Home::Host) })
             }
         };

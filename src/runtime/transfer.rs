@@ -93,7 +93,8 @@ impl Queue {
         }
         let (mem, offset) = from.address();
         self.transfer(CommandKind::Download, from, |slot| match &from.memory.window {
-            Some(window) => window.read(commands, offset, to),
+            // SAFETY: only a result cell has a window, and its queue lends it to one call.
+            Some(window) => unsafe { window.read(commands, offset, to) },
             None => commands.read(mem, offset, to, slot),
         })
     }

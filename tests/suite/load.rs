@@ -226,7 +226,6 @@ fn look_back_ends_while_another_process_uses_the_device() -> Result<()> {
     outcome
 }
 
-#[cfg(target_os = "linux")]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod flat_memory {
     use super::*;
@@ -238,13 +237,13 @@ mod flat_memory {
     /// room that a compiler left.
     fn heap_bytes() -> usize {
         #[repr(C)]
-        struct Mallinfo([usize; 10]);
+        struct Mallinfo([u32; 10]);
         // SAFETY: this is glibc's signature, and the function has no preconditions.
         unsafe extern "C" {
-            safe fn mallinfo2() -> Mallinfo;
+            safe fn mallinfo() -> Mallinfo;
         }
-        let Mallinfo([.., in_own_mappings, _, _, in_arenas, _, _]) = mallinfo2();
-        in_own_mappings + in_arenas
+        let Mallinfo([.., in_own_mappings, _, _, in_arenas, _, _]) = mallinfo();
+        in_own_mappings as usize + in_arenas as usize
     }
 
     #[test]

@@ -46,15 +46,17 @@ pub struct Window(PinnedBlock);
 
 impl Window {
     /// OpenCL does not promise that a mapping shows the device's writes, so this tries one.
-    pub fn open(mem: &Mem, commands: &Arc<CommandQueue>, bytes: usize) -> Result<Option<Self>> {
-        let block = PinnedBlock::mapping(mem.try_clone()?, commands, bytes)?;
-        commands.fill((mem, 0), 1, &[1], None)?;
-        commands.finish()?;
-        Ok((block.bytes()[0] == 1).then_some(Self(block)))
+    pub fn open(mem: &Mem, commands: &Arc<CommandQueue>, bytes: usize) -> Option<Self> {
+        let block = PinnedBlock::mapping(mem.try_clone().ok()?, commands, bytes).ok()?;
+        commands.fill((mem, 0), 1, &[1], None).and_then(|()| commands.finish()).ok()?;
+        (block.bytes()[0] == 1).then_some(Self(block))
     }
 
-    /// Waits for `writer`, which must be the only queue that uses the buffer.
-    pub fn read(&self, writer: &CommandQueue, offset: usize, data: &mut [u8]) -> Result<()> {
+    /// Waits for `writer`, and copies.
+    ///
+    /// # Safety
+    /// Only commands that are already on `writer` may write the buffer until this returns.
+    pub unsafe fn read(&self, writer: &CommandQueue, offset: usize, data: &mut [u8]) -> Result<()> {
         writer.finish()?;
         data.copy_from_slice(&self.0.bytes()[offset..][..data.len()]);
         Ok(())
