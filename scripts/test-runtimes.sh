@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs tests on PoCL 7 and on Intel's CPU runtime, which both have sub-groups. Linux on x86-64 only.
-# The arguments are names of tests, `sub_groups` by default.
+# The arguments are names of tests: by default, those of what only these runtimes show.
 # The runtimes come from conda-forge, and go into target/runtimes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[ $# -gt 0 ] || set -- sub_groups
+[ $# -gt 0 ] || set -- sub_groups interop padding
 runtimes=$PWD/target/runtimes
 unset OCL_ICD_FILENAMES CLPRIMS_DEVICE
 # Asking PoCL for a binary to cache makes it compile each program again.

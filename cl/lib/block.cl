@@ -119,7 +119,8 @@ INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
         if (warp == WARP_ID) prefix.before = prefix.total;
         prefix.total = join(prefix.total, WARP_TOTAL(slots, warp), params);
     }
-    if (LANE_ID > 0) prefix.before = join(prefix.before, slots[LOCAL_ID - 1], params);
+    carry_t in_warp = SLOT_BELOW(slots, LANE_ID, 1);
+    if (LANE_ID > 0) prefix.before = join(prefix.before, in_warp, params);
     SYNC_GROUP();
     return prefix;
 }
@@ -130,15 +131,14 @@ INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
     slots[LOCAL_ID] = value;
     SYNC_GROUP();
     for (uint step = 1; step < GROUP; step *= 2) {
-        if (LOCAL_ID >= step) value = join(slots[LOCAL_ID - step], value, params);
+        carry_t earlier = SLOT_BELOW(slots, LOCAL_ID, step);
+        if (LOCAL_ID >= step) value = join(earlier, value, params);
         SYNC_GROUP();
         slots[LOCAL_ID] = value;
         SYNC_GROUP();
     }
-    prefix_t prefix;
-    prefix.before = empty_carry();
-    if (LOCAL_ID > 0) prefix.before = slots[LOCAL_ID - 1];
-    prefix.total = slots[GROUP - 1];
+    prefix_t prefix = {SLOT_BELOW(slots, LOCAL_ID, 1), slots[GROUP - 1]};
+    if (LOCAL_ID == 0) prefix.before = empty_carry();
     SYNC_GROUP();
     return prefix;
 }

@@ -11,6 +11,10 @@
 #define SYNC_EACH_WARP() SYNC_GROUP()
 #endif
 
+// The slot `step` below a work-item's, or its own if its `rank` is too low. No branch guards the
+// load, since PoCL 7 can load a struct's padding outside one.
+#define SLOT_BELOW(slots, rank, step) (slots)[LOCAL_ID - ((rank) >= (step) ? (step) : 0)]
+
 #if HAS_SHUFFLE
 
 #define VOTERS 32
@@ -102,7 +106,7 @@ INLINE void warp_sync(void) {}
     INLINE type name##_from_below(type value, uint step, local type *slots) { \
         slots[LOCAL_ID] = value;                                              \
         SYNC_EACH_WARP();                                                     \
-        if (LANE_ID >= step) value = slots[LOCAL_ID - step];                  \
+        value = SLOT_BELOW(slots, LANE_ID, step);                             \
         SYNC_EACH_WARP();                                                     \
         return value;                                                         \
     }

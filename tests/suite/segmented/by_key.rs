@@ -146,3 +146,15 @@ fn short_outputs_and_unequal_lengths_are_named() -> Result<()> {
     }
     Ok(())
 }
+
+/// Without fp64, the carry of statistics ends in padding, which crashed a scan on PoCL 7.
+#[test]
+#[cfg(feature = "half")]
+fn padding_in_a_carry_is_not_read_out_of_bounds() -> Result<()> {
+    let queue = builder(Family::Nvidia).without_extensions().build()?;
+    let values = [1.0, 3.0, 8.0].map(half::bf16::from_f32);
+    let (mut keys, mut groups) = ([0; 3], [bytemuck::Zeroable::zeroed(); 3]);
+    let count = ReduceByKey::stats(&queue)?.run(&[7u16, 7, 9], &values, &mut keys, &mut groups)?;
+    assert_eq!((count, groups[0].mean, groups[1].mean), (2, 2.0, 8.0));
+    Ok(())
+}
