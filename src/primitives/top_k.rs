@@ -110,7 +110,15 @@ impl<T: Number> TopK<T> {
         }
         let (queue, outputs) = (self.programs.queue(), 3 * k * (size_of::<T>() + size_of::<I>()));
         let fits = queue.has_room_for(len + len / 16 + outputs / size_of::<T>(), &[size_of::<T>()]);
-        if fits || matches!(input.source(), Source::Device(_)) {
+        let input_on_device = !is_on_host(&input);
+        if input_on_device && (is_too_long(queue, &values) || is_too_long(queue, &indices)) {
+            // The scratch for k results is needed anyway, so the bound does not apply to them.
+            let (mut best, mut places) = (queue.zeros(k)?, queue.zeros(k)?);
+            self.select(input, &mut best, &mut places, order)?;
+            queue.copy(&best, values)?;
+            return queue.copy(&places, indices);
+        }
+        if fits || input_on_device {
             return self.select(input, values, indices, order);
         }
         let (best_values, best_indices): (Vec<T>, Vec<I>) =
@@ -180,6 +188,15 @@ impl<T: Number> TopK<T> {
             })
         })
     }
+}
+
+fn is_on_host<T>(data: &impl Input<T>) -> bool {
+    matches!(data.source(), Source::Host(_))
+}
+
+/// Whether `output` is a slice that the queue's bound on host data has no room for.
+fn is_too_long<T>(queue: &Queue, output: &impl Input<T>) -> bool {
+    is_on_host(output) && !queue.has_room_for(output.element_count(), &[size_of::<T>()])
 }
 
 /// Fills `keys` and `indices` with the first elements in the selection's order, unsorted.

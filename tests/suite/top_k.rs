@@ -174,3 +174,14 @@ fn tiny_tiles_collect_with_and_without_floors() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn slices_beyond_the_streaming_bound_take_results_from_a_buffer() -> Result<()> {
+    let queue = Queue::builder(&Device::best()?).streaming_memory(1 << 14).build()?;
+    let input = queue.upload(Vec::from_iter(0..20_000u32))?;
+    let (mut values, mut indices) = (vec![0; 10_000], vec![0u32; 10_000]);
+    TopK::new(&queue)?.largest(&input, &mut values, &mut indices)?;
+    assert!(values.iter().copied().eq((10_000..20_000).rev()));
+    assert_eq!(indices, values);
+    Ok(())
+}
