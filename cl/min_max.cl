@@ -1,76 +1,12 @@
 // MinMax: an operator for lib/reduction.cl.
-#include "lib/key_range.cl"
+#include "lib/extremes.cl"
 
 #define COMMUTATIVE 1
-#define NOWHERE ULONG_MAX
 
-typedef struct {
-    ulong argmin, argmax;
-    key_t min, max;
-} carry_t;
-
-INLINE carry_t empty_carry(void) {
-    carry_t carry = {NOWHERE, NOWHERE, MAX_KEY(IN), 0};
-    return carry;
-}
-
-// The key of -0 lies just below that of +0, with which it ties.
-INLINE bool is_minus_zero(key_t key) { return IS_FLOAT(IN) && key == MAX_KEY(IN) / 2; }
-INLINE key_t tied(key_t key) { return key + is_minus_zero(key); }
-
-INLINE carry_t join(carry_t a, carry_t b, PARAMS) {
-    if (tied(b.min) < tied(a.min) || (tied(b.min) == tied(a.min) && b.argmin < a.argmin)) {
-        a.min = b.min;
-        a.argmin = b.argmin;
-    }
-    if (tied(b.max) > tied(a.max) || (tied(b.max) == tied(a.max) && b.argmax < a.argmax)) {
-        a.max = b.max;
-        a.argmax = b.argmax;
-    }
-    return a;
-}
-
-// The index of this work-item's first item that ties with the extreme `key`, or that is NaN. If
-// that is a zero, `key` takes its sign.
-INLINE ulong locate(key_t *key, items_t items, tile_t tile, PARAMS) {
-    const key_t wanted = tied(*key), is_zero = is_minus_zero(wanted - 1);
-    // Twice the position, and one more for -0.
-    uint first = UINT_MAX;
-    FOR_EACH_ROW(row) {
-#if IN_VECTORS
-        if (first != UINT_MAX) break;
-        if (tile.full) {
-            key_range_t range = range_of_rows(items, tile, row, row + 1);
-            if (tied(range.min) != wanted && tied(range.max) != wanted && !holds_nan(range))
-                continue;
-        }
-#endif
-        FOR_EACH_IN_PACK(k) {
-            in_t item = read_item(items, tile, row, k);
-            key_t below = wanted - TO_KEY(IN, item);
-            const bool matches = below <= is_zero || IS_NAN(IN, item);
-            if (matches && item_counts(item, tile, row, k, params))
-                first = min(first, 2 * (row * WARP * PACK + k) | ((uint)below & 1));
-        }
-    }
-    if (first == UINT_MAX) return NOWHERE;
-    *key = wanted - (first & is_zero);
-    return FIRST_INDEX + item_index(tile, 0, 0) + first / 2;
-}
-
-// Finds the extreme keys first, and their indices only when they beat the carry's.
-INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
-    key_range_t range = key_range(items, tile, params);
-    if (tied(range.min) < tied(carry.min) || carry.argmin == NOWHERE) {
-        carry.argmin = locate(&range.min, items, tile, params);
-        carry.min = range.min;
-    }
-    if (tied(range.max) > tied(carry.max) || carry.argmax == NOWHERE) {
-        carry.argmax = locate(&range.max, items, tile, params);
-        carry.max = range.max;
-    }
-    return carry;
-}
+typedef extremes_t carry_t;
+#define empty_carry no_extremes
+#define join(a, b, params) join_extremes(a, b)
+#define absorb absorb_extremes
 
 typedef ulong4 result_t;
 

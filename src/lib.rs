@@ -12,6 +12,7 @@
 //! the strings `NaN`, `inf` and `-inf`, since JSON has no such numbers. Reading refuses what no
 //! data could give, such as a `min` above its `max`.
 
+pub mod array;
 mod driver;
 mod expr;
 mod kernel;

@@ -9,7 +9,7 @@ use syn::{ItemMod, ItemUse, UseTree, Visibility};
 
 /// The folders of `src/` that keep the rules.
 const CHECKED: &[&str] =
-    &["types", "expr", "driver", "runtime", "plan", "primitives", "kernel", "reference"];
+    &["types", "expr", "driver", "runtime", "plan", "primitives", "kernel", "array", "reference"];
 
 /// The lowest comes first. `reference` is in none, so nothing may import it.
 const LAYERS: &[&[&str]] = &[

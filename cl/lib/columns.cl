@@ -12,9 +12,5 @@
 #define LOAD_OTHER_COLUMNS EACH_COLUMN(LOAD_COLUMN)
 
 #define COLUMN_ITEM(n) , items##n[row][k]
-#define LOAD_COLUMN(n)                  \
-    column##n##_t items##n[ROWS][PACK]; \
-    load_column##n(items##n, params->column##n, params->column##n##_offset, tile);
-#define DEFINE_COLUMN_IO(n) DEFINE_TILE_IO(column##n, column##n##_t)
 EACH_COLUMN(DEFINE_COLUMN_IO)
 #endif

@@ -10,6 +10,9 @@
 #include "lib/cpu.cl"
 #include "lib/prefetch.cl"
 
+// Whether a loaded tile remembers which of a work-item's items the filters keep.
+#define SIFTS (FILTERED && GROUP > 1 && ROWS * PACK <= 64)
+
 typedef struct {
     ulong len;
     uint head;
@@ -20,6 +23,10 @@ typedef struct {
     uint from, to;  // the positions that hold data
     bool full;
     uint own;       // this work-item's first position, counted from `from`
+#if SIFTS
+    bool is_sifted;  // whether it has been loaded, and `kept` has a bit for each of its items
+    ulong kept;
+#endif
 } tile_t;
 
 // Where this work-item's pack of a row stands among the tile's packs.
@@ -34,6 +41,10 @@ INLINE tile_t tile_at(extent_t extent, ulong index) {
     tile.to = (uint)min(extent.len - tile.first, (ulong)TILE);
     tile.full = tile.from == 0 && tile.to == TILE;
     tile.own = afresh(pack_position(0) * PACK - tile.from);
+#if SIFTS
+    tile.is_sifted = false;
+    tile.kept = 0;
+#endif
     return tile;
 }
 
@@ -147,17 +158,48 @@ INLINE bool item_exists(tile_t tile, uint row, uint k) {
         }                                                                                    \
     }
 
+#define DEFINE_COLUMN_IO(n) DEFINE_TILE_IO(column##n, column##n##_t)
+#define LOAD_COLUMN(n)                  \
+    column##n##_t items##n[ROWS][PACK]; \
+    load_column##n(items##n, params->column##n, params->column##n##_offset, tile);
+
 #if DERIVED
 
-INLINE void derive_tile(in_t items[ROWS][PACK], tile_t tile, PARAMS) {
+EACH_SOURCE(DEFINE_COLUMN_IO)
+
+// Work-items that cooperate load whole packs of each column first.
+#if GROUP > 1
+#define LOAD_SOURCES EACH_SOURCE(LOAD_COLUMN)
+#define SOURCE_ITEM(n) items##n[row][k],
+#else
+#define LOAD_SOURCES
+#define SOURCE_ITEM SOURCE_AT_INDEX
+#endif
+
+INLINE tile_t derive_tile(in_t items[ROWS][PACK], tile_t tile, PARAMS) {
     const union { uchar bytes[sizeof(in_t)]; in_t value; } zero = {{0}};
+    LOAD_SOURCES
     FOR_EACH_ITEM(row, k) {
         items[row][k] = zero.value;
-        if (item_exists(tile, row, k)) items[row][k] = derive(item_index(tile, row, k), params);
+        if (!item_exists(tile, row, k)) continue;
+        const ulong index = item_index(tile, row, k);
+        const bool keeps = passes_filters(EACH_SOURCE(SOURCE_ITEM) index, params);
+        items[row][k] = derive_if(keeps, EACH_SOURCE(SOURCE_ITEM) index, params);
+#if SIFTS
+        tile.kept |= (ulong)keeps << (row * PACK + k);
+#endif
     }
+#if SIFTS
+    tile.is_sifted = true;
+#endif
+    return tile;
 }
 
+#if SIFTS
+#define load_input(items, data, offset, tile) (tile = derive_tile(items, tile, params))
+#else
 #define load_input(items, data, offset, tile) derive_tile(items, tile, params)
+#endif
 
 #else
 
@@ -166,9 +208,13 @@ DEFINE_TILE_IO(input, in_t)
 #endif
 
 // Whether an item exists, and no filter leaves it out.
-#if FILTERED
-#define ITEM_IS_KEPT(tile, row, k) \
+#define PASSES_AT(tile, row, k) \
     (item_exists(tile, row, k) && is_kept(item_index(tile, row, k), params))
+#if SIFTS
+#define ITEM_IS_KEPT(tile, row, k) \
+    (tile.is_sifted ? tile.kept >> (row * PACK + k) & 1 : PASSES_AT(tile, row, k))
+#elif FILTERED
+#define ITEM_IS_KEPT PASSES_AT
 #else
 #define ITEM_IS_KEPT item_exists
 #endif

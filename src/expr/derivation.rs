@@ -1,5 +1,6 @@
 //! How the elements that a primitive reads follow from columns.
 
+use crate::expr::formula::Formula;
 use crate::expr::function::{Declarations, Function, Scope};
 use crate::expr::tree::Expr;
 use crate::types::dtype::DType;
@@ -10,7 +11,9 @@ pub struct Derivation {
     pub columns: Vec<DType>,
     /// As it is stored.
     pub element: DType,
-    /// The map, then the filters.
+    /// It stands for the map and the filters, if there is one.
+    pub formula: Option<Formula>,
+    /// The map and then the filters, or else those that the formula calls.
     functions: Vec<Function>,
     pub parameters: Declarations,
 }
@@ -18,7 +21,14 @@ pub struct Derivation {
 impl Derivation {
     pub fn new(columns: Vec<DType>, element: DType, map: Expr) -> Self {
         let map = Function::of_columns("input's map", "clprims_derive", &columns, map);
-        Self { columns, element, functions: vec![map], parameters: Declarations::new() }
+        let parameters = Declarations::new();
+        Self { columns, element, formula: None, functions: vec![map], parameters }
+    }
+
+    pub fn of_formula(columns: Vec<DType>, formula: Formula, functions: Vec<Function>) -> Self {
+        let element = formula.terms[usize::from(formula.element.value)].dtype;
+        let parameters = Declarations::new();
+        Self { columns, element, formula: Some(formula), functions, parameters }
     }
 
     pub fn add_filter(&mut self, keep: Expr) {
@@ -27,7 +37,10 @@ impl Derivation {
     }
 
     pub fn filters(&self) -> usize {
-        self.functions.len() - 1
+        match &self.formula {
+            Some(formula) => usize::from(formula.keep.is_some()),
+            None => self.functions.len() - 1,
+        }
     }
 
     pub fn scope(&self) -> Scope<'_> {

@@ -2,6 +2,8 @@
 
 pub mod derivation;
 pub mod errors;
+pub mod formula;
 pub mod function;
+pub mod operation;
 pub mod shifts;
 pub mod tree;

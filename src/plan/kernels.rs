@@ -68,8 +68,15 @@ impl Kernels<'_> {
 
     /// Apart from [`launch`](Self::launch), so that it is not compiled again for each closure.
     fn run<'k>(&'k self, mut launch: Launch<'k>, groups: usize) -> Result<()> {
-        for (index, _) in self.variant.columns(self.recipe) {
-            launch = launch.region(&self.operands[index]);
+        let mut columns = self.variant.columns(self.recipe).peekable();
+        // For timings: only a kernel that was given the first column reads the others.
+        let is_read = columns.peek().is_some() && launch.has(&self.operands[0]);
+        for (index, _) in columns {
+            let column = &*self.operands[index];
+            launch = match is_read && index > 0 {
+                true => launch.region(column),
+                false => launch.pointer(column).count(column.offset),
+            };
         }
         if let Some(Link { first_index, carry_in, carry_out }) = self.link {
             launch = launch.count(first_index).pointer(carry_in).pointer(carry_out);
@@ -77,15 +84,13 @@ impl Kernels<'_> {
         if let Some(count) = self.count() {
             launch = launch.region(count).fault_flag(self.recipe.primitive, COUNT_TOO_LARGE);
         }
+        for argument in self.settings.formula_arguments.iter().flat_map(|all| all.iter()) {
+            launch = pass(launch, argument);
+        }
         let mut has_tables = false;
         for (_, value) in self.values() {
-            launch = match value {
-                Value::Bytes(bytes) => launch.bytes(bytes),
-                Value::Table(table) => {
-                    has_tables = true;
-                    launch.region(table).count(table.len)
-                }
-            };
+            has_tables |= matches!(value, Value::Table(_));
+            launch = pass(launch, value);
         }
         if has_tables {
             launch = launch.fault_flag(self.recipe.primitive, BAD_INDEX);
@@ -107,6 +112,13 @@ impl Kernels<'_> {
                 self.recipe.primitive
             ))),
         }
+    }
+}
+
+fn pass<'k>(launch: Launch<'k>, value: &Value) -> Launch<'k> {
+    match value {
+        Value::Bytes(bytes) => launch.bytes(bytes),
+        Value::Table(table) => launch.region(table).count(table.len),
     }
 }
 

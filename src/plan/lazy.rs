@@ -1,5 +1,6 @@
 //! An input whose elements are computed as a plan reads them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use crate::expr::tree::Expr;
 use crate::plan::parameter::{Parameter, device_count};
 use crate::runtime::transfer::argument::Input;
 use crate::runtime::transfer::columns::{Elements, Inputs};
-use crate::runtime::transfer::source::{Columns, Derived, Source, Values};
+use crate::runtime::transfer::source::{Columns, Derived, Source};
 use crate::types::dtype::DType;
 use crate::types::element::Element;
 use crate::types::error::{Error, Result};
@@ -62,7 +63,8 @@ impl<'a, T: Element> Lazy<'a, T> {
     ) -> Self {
         let element = DType::of::<T>();
         let derivation = Derivation::new(C::types(), element, Expr::text(element, expression));
-        let derived = Derived { derivation: derivation.into(), values: Values::new(), count: None };
+        let (values, arguments) = Default::default();
+        let derived = Derived { derivation: derivation.into(), values, arguments, count: None };
         Self { columns: Box::new(Untyped(inputs, PhantomData)), derived, element: PhantomData }
     }
 
@@ -95,10 +97,11 @@ impl<T> Columns<T> for Lazy<'_, T> {
     fn source(&self, call: &'static str) -> Result<Source<'_>> {
         match self.columns.source(call)? {
             Source { columns, derived: None } if !columns.is_empty() => {
-                Ok(Source { columns, derived: Some(&self.derived) })
+                Ok(Source { columns, derived: Some(Cow::Borrowed(&self.derived)) })
             }
             _ => Err(Error::InvalidArgument(format!(
-                "{call}: a `Lazy` needs at least one buffer, view or slice, and takes no `Lazy`"
+                "{call}: a `Lazy` needs at least one buffer, view or slice, and takes no `Lazy`, and \
+                 an `Array` only after `eval`"
             ))),
         }
     }

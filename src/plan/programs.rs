@@ -138,6 +138,7 @@ impl Programs {
         let mut programs = self.clone();
         programs.variant.derivation = Some(derived.derivation.clone());
         programs.settings.derivation_values = derived.values.clone();
+        programs.settings.formula_arguments = Some(derived.arguments.clone());
         programs
     }
 
@@ -154,13 +155,6 @@ impl Programs {
         }
         let programs = Self::new(self.queue(), recipe());
         helpers.push(((step, element), programs.clone()));
-        programs
-    }
-
-    /// A copy for a second pass of a call, which has already reported that it is done.
-    pub(crate) fn without_progress(&self) -> Self {
-        let mut programs = self.clone();
-        programs.settings.progress = None;
         programs
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::expr::derivation::Derivation;
+use crate::expr::formula::Formula;
 use crate::expr::function::{Declarations, Scope};
 use crate::plan::recipe::Recipe;
-use crate::runtime::transfer::source::{DeviceCount, Values};
+use crate::runtime::transfer::source::{DeviceCount, Value, Values};
 use crate::types::cl::Switch;
 use crate::types::dtype::DType;
 
@@ -33,6 +34,7 @@ pub struct Settings {
     pub values: Values,
     /// Those of the derivation's parameters.
     pub derivation_values: Values,
+    pub formula_arguments: Option<Arc<Vec<Value>>>,
     pub count: Option<DeviceCount>,
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
@@ -50,6 +52,10 @@ impl Variant {
         }
     }
 
+    pub fn formula(&self) -> Option<&Formula> {
+        self.derivation.as_ref()?.formula.as_ref()
+    }
+
     pub fn scopes<'a>(&'a self, recipe: &'a Recipe) -> Vec<Scope<'a>> {
         let own = Scope { functions: &recipe.functions, parameters: &self.parameters };
         [own].into_iter().chain(self.derivation.as_ref().map(|steps| steps.scope())).collect()
@@ -61,6 +67,7 @@ impl Variant {
         let parameters = scopes.iter().flat_map(|scope| scope.parameters.values());
         let others = (self.columns(recipe).map(|(_, element)| *element))
             .chain(parameters.map(|parameter| parameter.element))
+            .chain(self.formula().into_iter().flat_map(|all| &all.terms).map(|term| term.dtype))
             .chain([recipe.accumulator]);
         let mut types = vec![recipe.input];
         for element in others.chain(self.derivation.iter().map(|derivation| derivation.element)) {

@@ -7,11 +7,17 @@ use crate::plan::recipe::Recipe;
 use crate::primitives::compaction::{self, VALUES};
 use crate::primitives::count::{Count, Results};
 use crate::runtime::memory::region::Region;
+use crate::runtime::queue::Queue;
 use crate::runtime::transfer::operand::Operand;
 use crate::runtime::transfer::source::Derived;
 use crate::types::cl;
 use crate::types::error::Result;
 use crate::types::tuning::Workload;
+
+/// A plan for [`evaluate`], where there is no other.
+pub fn plan(queue: &Queue) -> Programs {
+    Programs::new(queue, Recipe::new::<u8>("Map", "map.cl", Workload::Resizing))
+}
 
 /// Writes to `to`, which is as long as the columns, and returns how many elements there are.
 pub fn evaluate(

@@ -5,13 +5,14 @@ mod chain;
 mod compaction;
 mod comparison;
 mod count;
-mod evaluation;
+pub(crate) mod evaluation;
 mod indices;
 mod key_words;
 mod merge_tiles;
 mod ranking;
 mod reading;
 mod reduction;
+pub(crate) mod statistics;
 
 mod exact_sum;
 mod gather;

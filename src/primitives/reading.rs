@@ -11,7 +11,7 @@ use crate::primitives::evaluation::evaluate;
 use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::transfer::argument::{Output, Readable, Writable};
 use crate::runtime::transfer::operand::Operand;
-use crate::runtime::transfer::source::{Columns, DeviceCount, Source};
+use crate::runtime::transfer::source::{Column, Columns, DeviceCount, Source};
 use crate::types::error::{Error, Result, check_len};
 
 const ALL: usize = usize::MAX;
@@ -48,7 +48,7 @@ impl<'a> Reading<'a> {
         fuses: Fuses,
     ) -> Result<Self> {
         let source = input.source(programs.recipe().primitive)?;
-        let needed = match (programs.count(), source.derived) {
+        let needed = match (programs.count(), &source.derived) {
             (Some(count), Some(_)) if !fuses.map => read_count(programs, count)?,
             _ => ALL,
         };
@@ -80,7 +80,7 @@ impl<'a> Reading<'a> {
             uncut_len: len,
             evaluated: None,
         };
-        let Some(derived) = derived else { return Ok(reading) };
+        let Some(derived) = derived.as_deref() else { return Ok(reading) };
         // The plan's own count is among the elements that are kept, so it must come last.
         let (is_filtered, is_last) = (derived.derivation.filters() > 0, programs.count().is_none());
         let is_fused = fuses.map && (!is_filtered || (fuses.filter && is_last));
@@ -108,6 +108,10 @@ impl<'a> Reading<'a> {
             reading.evaluated = Some(room);
             if is_filtered {
                 reading.uncut_len = kept;
+                // An array is only as long as what its filter keeps.
+                if derived.derivation.formula.is_some() {
+                    reading.given_len = kept;
+                }
             }
         }
         Ok(reading)
@@ -217,6 +221,12 @@ fn read_count(programs: &Programs, count: &DeviceCount) -> Result<usize> {
 impl<T> Columns<T> for Part<'_, T> {
     fn source(&self, _: &'static str) -> Result<Source<'_>> {
         Ok(Source::of_columns(vec![self.operand()]))
+    }
+}
+
+impl<T> Column<T> for Part<'_, T> {
+    fn column(&self) -> Result<Operand<'_>> {
+        Ok(self.operand())
     }
 }
 

@@ -6,7 +6,6 @@ use crate::plan::recipe::{Fuses, Recipe, Wide};
 use crate::primitives::reduction;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::columns::Inputs;
-use crate::types::cl;
 use crate::types::element::Number;
 use crate::types::element::sealed::Ordered;
 use crate::types::error::Result;
@@ -20,8 +19,7 @@ use crate::types::tuning::Workload;
 /// deviations from 1e-15 up. A NaN makes everything but the count NaN. Scratch is a few bytes for
 /// each work-group.
 ///
-/// Data so large that its sums overflow is read a second time, scaled down, by a program that is
-/// built then. A sum or variance is infinite only if it is too large for an `f64`.
+/// A sum or variance is infinite only if it is too large for an `f64`.
 ///
 /// ```
 /// # use clprims::*;
@@ -33,7 +31,7 @@ use crate::types::tuning::Workload;
 #[derive(Debug, Clone)]
 pub struct Stats<T> {
     programs: Programs,
-    wide: Wide,
+    spread: Spread,
     element: PhantomData<T>,
 }
 
@@ -42,16 +40,14 @@ impl_plan!(Stats<T>);
 impl<T: Number> Stats<T> {
     /// Makes the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let wide = Wide::new(queue, size_of::<T>() == size_of::<f64>());
-        let range_bytes = (2 * size_of::<T>()).max(size_of::<u64>());
+        let spread = Spread::new(queue, size_of::<T>());
         let recipe = Recipe {
-            carry_bytes: size_of::<u64>() + 3 * wide.bytes() + range_bytes,
-            ..Recipe::new::<T>("Stats", "stats.cl", Workload::Stats)
+            carry_bytes: spread.bytes(),
+            ..spread.define(Recipe::new::<T>("Stats", "stats.cl", Workload::Stats))
         };
-        let recipe = recipe.wide(wide, "").define("SHRINK_EXPONENT", shrink(wide).log2().round());
         Ok(Self {
             programs: reduction::programs(queue, recipe.fusing(Fuses::EVERYTHING))?,
-            wide,
+            spread,
             element: PhantomData,
         })
     }
@@ -64,36 +60,46 @@ impl<T: Number> Stats<T> {
 
     /// Waits, and returns the summary, or `None` if no element counts.
     pub fn run(&self, input: impl Inputs<T>) -> Result<Option<Summary<T>>> {
-        let (count, [min, max], [sum, variance]) = self.measure(&self.programs, &input)?;
-        if count == 0 {
-            return Ok(None);
-        }
-        let summary = Summary::new(count, sum, variance, min, max);
-        if !summary.has_overflowed() {
-            return Ok(Some(summary));
-        }
-        let shrinking = self.programs.without_progress().switch(cl::SHRINKS, true);
-        let (.., shrunk) = self.measure(&shrinking, &input)?;
-        Ok(Some(summary.mended(shrunk, shrink(self.wide))))
-    }
-
-    /// The count, the range, and the sum and variance.
-    fn measure(
-        &self,
-        programs: &Programs,
-        input: impl Inputs<T>,
-    ) -> Result<(u64, [T; 2], [f64; 2])> {
-        let [count, min, max, sum_high, sum_low, variance, ..]: [u64; 8] =
-            reduction::run(programs, input)?;
-        let real = |key| match self.wide.doubles {
+        let [count, min, max, sum_high, sum_low, variance, is_shrunk, _]: [u64; 8] =
+            reduction::run(&self.programs, input)?;
+        let real = |key| match self.spread.wide.doubles {
             true => f64::from_order_key(key),
             false => f32::from_order_key(key).into(),
         };
-        let range = [min, max].map(T::from_order_key);
-        Ok((count, range, [real(sum_high) + real(sum_low), real(variance)]))
+        let [min, max] = [min, max].map(T::from_order_key);
+        let (sum, variance) = (real(sum_high) + real(sum_low), real(variance));
+        let scale = if is_shrunk == 0 { 1.0 } else { self.spread.shrink() };
+        let summary = Summary::new(count, sum / scale, variance / scale / scale, min, max);
+        Ok((count > 0).then(|| match summary.has_overflowed() {
+            true => summary.mended([sum, variance], scale),
+            false => summary,
+        }))
     }
 }
 
-fn shrink(wide: Wide) -> f64 {
-    if wide.doubles { SHRINK_F64 } else { SHRINK_F32 }
+/// The host's side of `cl/lib/spread.cl`.
+#[derive(Debug, Clone)]
+pub(super) struct Spread {
+    wide: Wide,
+    element_bytes: usize,
+}
+
+impl Spread {
+    pub fn new(queue: &Queue, element_bytes: usize) -> Self {
+        Self { wide: Wide::new(queue, element_bytes == size_of::<f64>()), element_bytes }
+    }
+
+    /// At least the size of `spread_t`.
+    pub fn bytes(&self) -> usize {
+        let range_bytes = (2 * self.element_bytes).max(size_of::<u64>());
+        (1 + usize::from(self.wide.pair)) * size_of::<u64>() + 3 * self.wide.bytes() + range_bytes
+    }
+
+    pub fn define(&self, recipe: Recipe) -> Recipe {
+        recipe.wide(self.wide, "").define("SHRINK_EXPONENT", self.shrink().log2().round())
+    }
+
+    fn shrink(&self) -> f64 {
+        if self.wide.doubles { SHRINK_F64 } else { SHRINK_F32 }
+    }
 }

@@ -16,7 +16,7 @@ use crate::types::error::Result;
 /// through that one. Dropping a buffer is safe while the device still works on it. That queue may
 /// keep its memory for a later buffer of about that size: see [`Queue::release_scratch`].
 pub struct Buffer<T> {
-    pub(super) queue: Queue,
+    pub(crate) queue: Queue,
     pub(crate) region: Region,
     element: PhantomData<T>,
 }

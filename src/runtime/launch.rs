@@ -1,5 +1,7 @@
 //! Building the command for one of this crate's kernels.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
 use crate::driver::commands::Grid;
@@ -87,6 +89,13 @@ impl<'a> Launch<'a> {
     pub fn region(mut self, region: &Region) -> Self {
         self.data_bytes += region.bytes();
         self.pointer(region).count(region.offset)
+    }
+
+    /// Whether an argument so far points into the allocation of `region`.
+    pub fn has(&self, region: &Region) -> bool {
+        self.arguments.iter().any(|argument| {
+            matches!(argument, Argument::Allocation(own) if Arc::ptr_eq(&own.allocation, &region.allocation))
+        })
     }
 
     /// The two arguments of `clprims_raise_fault`, for a flag that names `primitive` and `problem`.

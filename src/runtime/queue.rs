@@ -164,6 +164,10 @@ impl Queue {
         &self.0.settings
     }
 
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn quirks(&self) -> &Quirks {
         self.device().quirks()
     }

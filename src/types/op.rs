@@ -75,6 +75,19 @@ impl<A: Element> Op<A> {
     }
 }
 
+impl<A: Element> Op<A, true> {
+    /// Lets an operator that was checked against its input be kept in one type.
+    pub(crate) fn from_definition(definition: Definition<A>) -> Self {
+        Self(definition)
+    }
+
+    /// Equal for operators that give the same plan.
+    pub(crate) fn key(&self) -> impl PartialEq + Send + Sync + use<A> {
+        let Definition { identity, combine, map, commutative } = self.0.clone();
+        (bytemuck::bytes_of(&identity).to_vec(), combine, map, commutative)
+    }
+}
+
 impl<A, const MAPPED: bool> Op<A, MAPPED> {
     /// Promises that the order of operands does not matter, which makes reductions faster.
     #[must_use]
@@ -132,7 +145,7 @@ pub trait Operator<T, A>: sealed::IntoDefinition<T, A> {}
 impl<T, A: Holds<T>> Operator<T, A> for Op<A, false> {}
 impl<T, A> Operator<T, A> for Op<A, true> {}
 
-mod sealed {
+pub(crate) mod sealed {
     // Over `T` too, or another crate could implement `Operator` for a `T` of its own.
     pub trait IntoDefinition<T, A> {
         fn into_definition(self) -> super::Definition<A>;

@@ -1,6 +1,7 @@
 //! Every primitive against its reference, on the device that `Device::best` picks.
 
 mod api;
+mod array;
 mod differential;
 mod exact_sum;
 mod faults;

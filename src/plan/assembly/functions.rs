@@ -6,6 +6,7 @@ use crate::expr::function::{Declaration, Scope, parameter_label};
 use crate::expr::shifts;
 use crate::plan::recipe::Recipe;
 use crate::plan::variant::Variant;
+use crate::types::dtype::DType;
 
 /// Makes errors of a value that is dropped, as in `a, b`, and of a division by a constant 0.
 const STRICTNESS: &str = "\
@@ -54,6 +55,11 @@ pub fn define(recipe: &Recipe, variant: &Variant, checks_shifts: bool) -> String
         params.add("global uint *", "count_flag");
         params.add("uint", "count_code");
     }
+    for (place, (element, is_table)) in
+        variant.formula().iter().flat_map(|f| f.arguments()).enumerate()
+    {
+        params.add_argument(format!("argument{place}"), element, is_table);
+    }
     let mut functions = String::new();
     for scope in variant.scopes(recipe) {
         let Names { locals, restore } = params.add_scope(scope);
@@ -65,12 +71,26 @@ pub fn define(recipe: &Recipe, variant: &Variant, checks_shifts: bool) -> String
         }
     }
     let checks = ["#line 1 \"checks\"\n", STRICTNESS, shifts::DEFINITIONS].concat();
-    params.finish() + &checks + &functions + "#pragma clang diagnostic pop\n"
+    let formula = variant.derivation.as_ref().and_then(|derivation| {
+        Some(derivation.formula.as_ref()?.to_c(&derivation.columns, variant.streamed))
+    });
+    let formula = formula.unwrap_or_default();
+    params.finish() + &checks + &functions + "#pragma clang diagnostic pop\n" + &formula
 }
 
 impl Params {
     fn add(&mut self, element: impl Into<String>, name: impl Into<String>) {
         self.fields.push((element.into(), name.into()));
+    }
+
+    fn add_argument(&mut self, name: String, element: DType, is_table: bool) {
+        let alias = format!("clprims_{name}_t");
+        self.types += &format!("typedef {} {alias};\n", element.name);
+        self.add(if is_table { format!("global const {alias} *") } else { alias }, &name);
+        if is_table {
+            self.add("ulong", format!("{name}_offset"));
+            self.add("ulong", format!("{name}_len"));
+        }
     }
 
     fn add_scope(&mut self, scope: Scope) -> Names {

@@ -147,6 +147,13 @@ fn assemble(
         code += &includes.expand("lib/half.cl")?;
     }
 
+    if variant.formula().is_some() {
+        let has_ptx = queue.family() == Family::Nvidia && device.compute_capability() > 0;
+        code += &format!("#define FORMULA_HAS_PTX {}\n", u8::from(has_ptx));
+        code += &format!("#define FORMULA_ON_CPU {}\n", u8::from(device.kind() == DeviceKind::Cpu));
+        code += &includes.expand("lib/arithmetic.cl")?;
+    }
+
     if !recipe.functions.is_empty() || variant.derivation.is_some() {
         // Each inlined copy could fuse `a * b + c` in its own way, and timing decides which copy a
         // look-back runs. It stays off to the end, for compilers that decide after inlining.
@@ -179,6 +186,7 @@ fn assemble(
     }
 
     let filters = variant.derivation.as_ref().map_or(0, |derivation| derivation.filters());
+    let sources = variant.derivation.as_ref().map_or(0, |derivation| derivation.columns.len());
     let derived = variant.derivation.as_ref().map_or(recipe.input, |derivation| derivation.element);
     let each = |index: usize| format!("DO({index}) ");
     let numbers = [
@@ -217,6 +225,7 @@ fn assemble(
                     .map(|(index, _)| each(index))
                     .collect(),
             ),
+            ("EACH_SOURCE(DO)", (0..sources).map(each).collect()),
             ("EACH_FILTER(DO)", (0..filters).map(each).collect()),
             ("TO_DERIVED(value)", derived.written("value")),
             ("FROM_IN(item)", recipe.input.read("item")),

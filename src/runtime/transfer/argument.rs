@@ -3,7 +3,7 @@
 use crate::runtime::buffer::Buffer;
 use crate::runtime::memory::pinned::Pinned;
 use crate::runtime::transfer::operand::Operand;
-use crate::runtime::transfer::source::{Columns, Source};
+use crate::runtime::transfer::source::{Column, Columns, Source};
 use crate::runtime::view::{View, ViewMut};
 use crate::types::element::Element;
 use crate::types::error::Result;
@@ -30,7 +30,7 @@ impl<T, R: Readable<T> + ?Sized> Input<T> for R {}
 impl<T, W: Writable<T> + ?Sized> Output<T> for &mut W {}
 impl<T: Element> Output<T> for ViewMut<'_, T> {}
 
-pub trait Readable<T>: Columns<T> {
+pub trait Readable<T>: Column<T> {
     fn operand(&self) -> Operand<'_>;
 
     fn element_count(&self) -> usize {
@@ -48,6 +48,11 @@ macro_rules! operands {
         impl<T: Element, $($generics)*> Columns<T> for $type {
             fn source(&self, _: &'static str) -> Result<Source<'_>> {
                 Ok(Source::of_columns(vec![self.operand()]))
+            }
+        }
+        impl<T: Element, $($generics)*> Column<T> for $type {
+            fn column(&self) -> Result<Operand<'_>> {
+                Ok(self.operand())
             }
         }
         impl<T: Element, $($generics)*> Readable<T> for $type {

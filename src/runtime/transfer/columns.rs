@@ -1,8 +1,8 @@
 //! Several arguments of one length, read side by side.
 
-use crate::runtime::transfer::argument::{Input, Output};
+use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::operand::Operand;
-use crate::runtime::transfer::source::{Columns, Source};
+use crate::runtime::transfer::source::{Column, Columns, Source};
 use crate::types::dtype::DType;
 use crate::types::element::Element;
 use crate::types::error::{Result, check_len};
@@ -16,8 +16,9 @@ pub trait Selectable: Elements {
     type First: Element;
 }
 
-/// What a plan reads: an [`Input`] or a [`Lazy`](crate::Lazy). A plan with an expression over its
-/// elements may also take a tuple of up to 12 `Input`s of one length, or `()` for none.
+/// What a plan reads: an [`Input`](crate::Input), an [`Array`](crate::array::Array) or a
+/// [`Lazy`](crate::Lazy). A plan with an expression over its elements may also take a tuple of up to
+/// 12 `Input`s and `Array`s of one length, or `()` for none.
 ///
 /// The expression calls a tuple's elements `x`, `y`, `z`, and then `x3` to `x11`.
 pub trait Inputs<T>: Columns<T> {
@@ -82,23 +83,25 @@ macro_rules! tuple {
             type First = X;
         }
 
-        impl<X: Element, A: Input<X>, $($element: Element, $input: Input<$element>),+>
+        impl<X: Element, A: Column<X>, $($element: Element, $input: Column<$element>),+>
             Columns<(X, $($element),+)> for (A, $($input),+)
         {
             fn source(&self, call: &'static str) -> Result<Source<'_>> {
                 let (x, $($name),+) = self;
-                $(check_len(call, stringify!($name), x.element_count(), $name.element_count())?;)+
-                Ok(Source::of_columns(vec![x.operand(), $($name.operand()),+]))
+                let (x, $($name),+) = (x.column()?, $($name.column()?),+);
+                $(check_len(call, stringify!($name), x.len, $name.len)?;)+
+                Ok(Source::of_columns(vec![x, $($name),+]))
             }
         }
 
-        impl<X: Element, A: Output<X>, $($element: Element, $input: Input<$element>),+>
+        impl<X: Element, A: Output<X>, $($element: Element, $input: Column<$element>),+>
             Split<(X, $($element),+), X> for (A, $($input),+)
         {
             fn operands(&mut self, call: &'static str) -> Result<Vec<Operand<'_>>> {
                 let (x, $($name),+) = self;
-                $(check_len(call, stringify!($name), x.element_count(), $name.element_count())?;)+
-                Ok(vec![x.operand_mut(), $((*$name).operand()),+])
+                let (x, $($name),+) = (x.operand_mut(), $((*$name).column()?),+);
+                $(check_len(call, stringify!($name), x.len, $name.len)?;)+
+                Ok(vec![x, $($name),+])
             }
         }
     };

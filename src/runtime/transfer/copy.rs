@@ -2,6 +2,7 @@
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::ledger::call::Call;
+use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Input, Output};
 use crate::runtime::transfer::operand::Place;
@@ -23,8 +24,13 @@ impl Queue {
         Ok(buffer)
     }
 
-    fn uninitialised<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(self, self.allocator().allocate_buffer(len, size_of::<T>())?))
+    pub(crate) fn uninitialised<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(Buffer::new(self, self.allocate(len, size_of::<T>())?))
+    }
+
+    /// The memory of a buffer, without its type.
+    pub(crate) fn allocate(&self, len: usize, element_bytes: usize) -> Result<Region> {
+        self.allocator().allocate_buffer(len, element_bytes)
     }
 
     /// Copies `input` over `output`, which must be as long. Either may be on the host, and the

@@ -1,5 +1,6 @@
 //! What a primitive reads, without Rust's types.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::types::error::Result;
 /// Columns of one length. The elements are theirs, or derived from them.
 pub struct Source<'a> {
     pub(crate) columns: Vec<Operand<'a>>,
-    pub(crate) derived: Option<&'a Derived>,
+    pub(crate) derived: Option<Cow<'a, Derived>>,
 }
 
 impl<'a> Source<'a> {
@@ -25,6 +26,8 @@ impl<'a> Source<'a> {
 pub struct Derived {
     pub derivation: Arc<Derivation>,
     pub values: Values,
+    /// Those of its formula.
+    pub arguments: Arc<Vec<Value>>,
     /// How much of the columns takes part.
     pub count: Option<DeviceCount>,
 }
@@ -45,6 +48,23 @@ pub enum Value {
 pub trait Columns<T> {
     /// Checks that the lengths agree.
     fn source(&self, call: &'static str) -> Result<Source<'_>>;
+}
+
+/// What can be one of several columns.
+pub trait Column<T>: Columns<T> {
+    fn column(&self) -> Result<Operand<'_>>;
+}
+
+impl<T, C: Column<T> + ?Sized> Column<T> for &C {
+    fn column(&self) -> Result<Operand<'_>> {
+        (**self).column()
+    }
+}
+
+impl<T, C: Column<T> + ?Sized> Column<T> for &mut C {
+    fn column(&self) -> Result<Operand<'_>> {
+        (**self).column()
+    }
 }
 
 impl<T, C: Columns<T> + ?Sized> Columns<T> for &C {

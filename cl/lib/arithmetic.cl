@@ -1,0 +1,34 @@
+// The division and square root of floats, rounded to nearest as the host's are. OpenCL C promises
+// that only for doubles.
+#pragma requires FORMULA_HAS_PTX, FORMULA_ON_CPU
+#include "lib/number.cl"
+
+#if FORMULA_HAS_PTX
+
+INLINE float float_quotient(float a, float b) {
+    __asm__("div.rn.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
+    return a;
+}
+
+INLINE float float_root(float a) {
+    __asm__("sqrt.rn.f32 %0, %1;" : "=f"(a) : "f"(a));
+    return a;
+}
+
+#elif HAS_FP64 && !FORMULA_ON_CPU
+
+// A double has over twice a float's digits, so the second rounding does no harm.
+INLINE float float_quotient(float a, float b) { return (double)a / (double)b; }
+INLINE float float_root(float a) { return sqrt((double)a); }
+
+#else
+
+INLINE float float_quotient(float a, float b) { return a / b; }
+INLINE float float_root(float a) { return sqrt(a); }
+
+#endif
+
+#if HAS_FP64
+INLINE double double_quotient(double a, double b) { return a / b; }
+INLINE double double_root(double a) { return sqrt(a); }
+#endif

@@ -1,0 +1,26 @@
+//! Typed, lazy arrays, whose steps are fused into the primitives that consume them.
+
+// The graph, and how it is read.
+mod explain;
+mod graph;
+mod lowering;
+mod node;
+mod pass;
+mod plans;
+mod schedule;
+mod site;
+mod step;
+mod typed;
+mod value;
+
+// The methods.
+mod elementwise;
+mod folds;
+mod operators;
+mod ordering;
+mod positions;
+mod statistics;
+
+pub use statistics::SkipNan;
+pub use typed::{Array, Operand, Upload};
+pub use value::{Bits, Real, Scalar, Value};

@@ -1,0 +1,217 @@
+//! The graph behind arrays.
+//!
+//! A node is fused into its consumers, unless it is an output of a job. Jobs are the only part that
+//! changes: once one has run, it keeps its outputs and lets go of its inputs.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use crate::array::pass::{Data, Pass};
+use crate::array::plans::Plans;
+use crate::array::site::{Site, check_indices_fit};
+use crate::expr::operation::Operation;
+use crate::runtime::lock::lock;
+use crate::types::dtype::DType;
+use crate::types::error::{Error, Result, check_len};
+
+pub struct Node {
+    pub plans: Arc<Plans>,
+    pub site: Site,
+    pub dtype: DType,
+    pub kind: Kind,
+    pub inputs: Vec<Arc<Node>>,
+    /// The length before any filter, once it is known.
+    pub len: OnceLock<usize>,
+    /// The last filter's mask, which may have one of its own. Arrays with the same one line up.
+    pub mask: Option<Arc<Node>>,
+    /// Whether its length is 1 whatever the data, so that one program serves every length beside it.
+    pub is_single: bool,
+    /// At least the size of the code that it fuses: see `graph.rs`.
+    pub weight: u32,
+    /// The most jobs on a path below it.
+    pub depth: u32,
+    /// The jobs on it that later calls may share.
+    pub shared: Mutex<Vec<(Key, Weak<Job>)>>,
+}
+
+pub enum Kind {
+    Data(Data),
+    /// A scalar of up to 8 bytes, which needs no allocation.
+    Word([u8; 8]),
+    Output(Arc<Job>, usize),
+    Failed(Box<Error>),
+    /// `0..len`.
+    Range(usize),
+    /// The `u32` index of each of the input's elements, before any filter.
+    Positions,
+    Apply(Operation),
+    /// An integer division or remainder, which fails on a divisor of 0.
+    Checked(Operation),
+    /// A user's OpenCL C, and the type that it gives.
+    Text(Box<(String, DType)>),
+    /// Of values and a mask.
+    Filter,
+    /// Of values and indices.
+    Take,
+    /// From a start to an end, or to the input's own.
+    Slice(usize, Option<usize>),
+    /// Without so many at the front and at the back, as far as there are any.
+    Trim(usize, usize),
+    Reverse,
+    Concat,
+}
+
+/// What two calls must have in common to share a job, besides its first input.
+pub struct Key {
+    pub name: &'static str,
+    pub options: [u64; 2],
+    pub other_inputs: Vec<Weak<Node>>,
+}
+
+/// An output, or why only that one has no value.
+pub type Outputs = Vec<Result<Data>>;
+pub type Run = dyn Fn(&Pass) -> Result<Outputs> + Send + Sync;
+pub type LengthRule = dyn Fn(&[usize]) -> Result<usize> + Send + Sync;
+
+/// A step that runs by itself.
+pub struct Job {
+    pub depth: u32,
+    pub state: Mutex<State>,
+}
+
+pub struct State {
+    pub requests: Vec<u64>,
+    /// No request can be added after that.
+    pub has_started: bool,
+    /// `Err` until it has run.
+    pub outputs: Result<Outputs, Arc<Work>>,
+}
+
+pub struct Work {
+    pub plans: Arc<Plans>,
+    pub site: Site,
+    pub inputs: Vec<Arc<Node>>,
+    pub len: Option<Box<LengthRule>>,
+    /// `None` stores the input, with any faults: see [`Data::Spoiled`].
+    pub run: Option<Box<Run>>,
+}
+
+impl Job {
+    pub fn pending(&self) -> Option<Arc<Work>> {
+        lock(&self.state).outputs.as_ref().err().cloned()
+    }
+}
+
+impl Node {
+    /// The number of elements, if no filter or pending job decides it.
+    pub fn known_len(&self) -> Option<usize> {
+        self.len.get().copied().filter(|_| self.mask.is_none())
+    }
+
+    /// Its elements, if they have been computed.
+    pub fn data(&self) -> Option<Result<Data>> {
+        match &self.kind {
+            Kind::Data(data) => Some(Ok(data.clone())),
+            Kind::Word(bytes) => Some(Ok(Data::Host(bytes[..self.dtype.bytes].into()))),
+            Kind::Failed(error) => Some(Err(Error::clone(error))),
+            Kind::Output(job, place) => {
+                let output = lock(&job.state).outputs.as_ref().ok()?[*place].clone();
+                Some(output.map_err(|error| self.site.blame(error)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The length before any filter. The jobs below it must have run.
+    pub fn find_len(&self) -> Result<usize> {
+        if let Some(&len) = self.len.get() {
+            return Ok(len);
+        }
+        let len = match self.data() {
+            Some(data) => data?.len(),
+            None => {
+                self.inputs.iter().try_for_each(|input| input.find_len().map(drop))?;
+                self.len_from_inputs().map_err(|error| self.site.blame(error))?
+            }
+        };
+        Ok(*self.len.get_or_init(|| len))
+    }
+
+    /// For a node that is fused, once the lengths of its inputs are known.
+    pub fn len_from_inputs(&self) -> Result<usize> {
+        let len = |input: usize| self.inputs[input].len.get().copied().unwrap_or_default();
+        match self.kind {
+            Kind::Range(len) => check_indices_fit(len, "Map").map(|()| len),
+            Kind::Positions => check_indices_fit(len(0), "Select").map(|()| len(0)),
+            Kind::Filter => check_len("", "mask", len(0), len(1)).map(|()| len(0)),
+            Kind::Take => Ok(len(1)),
+            Kind::Slice(..) | Kind::Trim(..) => Ok(self.kind.part_of(len(0))?.len()),
+            Kind::Concat => len(0)
+                .checked_add(len(1))
+                .ok_or_else(|| Error::InvalidArgument("the result is too long for a usize".into())),
+            _ => {
+                let others = self.inputs.iter().filter(|input| input.known_len() != Some(1));
+                let mut lens = others.filter_map(|input| input.len.get().copied());
+                let first = lens.next().unwrap_or(1);
+                lens.try_for_each(|len| check_len("", "other", first, len)).map(|()| first)
+            }
+        }
+    }
+}
+
+impl Kind {
+    /// What a slice or a trim keeps of `len` elements.
+    pub fn part_of(&self, len: usize) -> Result<Range<usize>> {
+        match *self {
+            Self::Slice(start, end) => match end.unwrap_or(len) {
+                end if start <= end && end <= len => Ok(start..end),
+                end => Err(Error::OutOfRange { wanted: format!("{start}..{end}"), len }),
+            },
+            Self::Trim(front, back) if front + back < len => Ok(front..len - back),
+            _ => Ok(0..0),
+        }
+    }
+
+    /// Whether it reads this input at other indices than its own.
+    pub fn moves(&self, input: usize) -> bool {
+        matches!(
+            (self, input),
+            (Self::Slice(..) | Self::Trim(..) | Self::Reverse | Self::Concat, _) | (Self::Take, 0)
+        )
+    }
+}
+
+/// The jobs that `nodes` read directly, and that have not run.
+pub fn pending_jobs(nodes: &[Arc<Node>]) -> Vec<Arc<Job>> {
+    let mut seen = Vec::from_iter(nodes.iter().filter(|node| node.depth > 0));
+    let (mut jobs, mut next) = (Vec::new(), 0);
+    while let Some(&node) = seen.get(next) {
+        if let Kind::Output(job, _) = &node.kind {
+            jobs.extend(job.pending().map(|_| job.clone()));
+        }
+        for input in node.inputs.iter().filter(|input| input.depth > 0) {
+            if !seen.iter().any(|known| Arc::ptr_eq(known, input)) {
+                seen.push(input);
+            }
+        }
+        next += 1;
+    }
+    jobs
+}
+
+/// A chain may be any number of jobs long, so it is taken apart in a loop.
+impl Drop for Work {
+    fn drop(&mut self) {
+        let mut orphans = std::mem::take(&mut self.inputs);
+        orphans.retain(|node| node.depth > 0);
+        while let Some(node) = orphans.pop() {
+            let Some(Node { kind, inputs, mask, .. }) = Arc::into_inner(node) else { continue };
+            orphans.extend(inputs.into_iter().chain(mask));
+            let Kind::Output(job, _) = kind else { continue };
+            let state = Arc::into_inner(job).and_then(|job| job.state.into_inner().ok());
+            if let Some(mut work) = state.and_then(|state| Arc::into_inner(state.outputs.err()?)) {
+                orphans.append(&mut work.inputs);
+            }
+        }
+    }
+}
