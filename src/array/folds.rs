@@ -37,7 +37,7 @@ impl<T: Value> Array<T> {
     /// The elements combined by `op`, or its identity if there are none.
     #[track_caller]
     pub fn reduce<A: Element>(&self, op: impl Operator<T::Stored, A>) -> Array<A> {
-        reduce(Site::here("reduce"), self, op, |plan| plan, false)
+        reduce(Site::here("reduce"), self, op, None)
     }
 }
 
@@ -45,21 +45,24 @@ impl<T: Number> SkipNan<T> {
     /// The elements combined by `op`, or its identity if there are none.
     #[track_caller]
     pub fn reduce<A: Element>(&self, op: impl Operator<T, A>) -> Array<A> {
-        reduce(Site::here("reduce"), &self.0, op, Reduce::skip_nan, true)
+        reduce(Site::here("reduce"), &self.0, op, Some(Reduce::skip_nan))
     }
 }
+
+/// `skip_nan`, which only plans of numbers have.
+type Choice<P> = Option<fn(P) -> P>;
 
 fn reduce<T: Value, A: Element>(
     site: Site,
     array: &Array<T>,
     op: impl Operator<T::Stored, A>,
-    option: fn(Reduce<T::Stored, A>) -> Reduce<T::Stored, A>,
-    skips_nan: bool,
+    option: Choice<Reduce<T::Stored, A>>,
 ) -> Array<A> {
     let op = Op::<A, true>::from_definition(op.into_definition());
     Step::new(site, array).statistic().run(move |pass| {
-        let plan =
-            pass.plan((op.key(), skips_nan), |queue| Reduce::new(queue, op.clone()).map(option))?;
+        let plan = pass.plan((op.key(), option.is_some()), |queue| {
+            Reduce::new(queue, op.clone()).map(option.unwrap_or(|plan| plan))
+        })?;
         if pass.is_awaited {
             return plan.run(pass.input(0)).map(Data::host);
         }
@@ -72,13 +75,13 @@ impl Array<bool> {
     /// Whether the mask is true anywhere.
     #[track_caller]
     pub fn any(&self) -> Self {
-        Self::of(reduce(Site::here("any"), self, Op::<u8>::bit_or(), |plan| plan, false).node)
+        Self::of(reduce(Site::here("any"), self, Op::<u8>::bit_or(), None).node)
     }
 
     /// Whether the mask is true everywhere, as an empty one is.
     #[track_caller]
     pub fn all(&self) -> Self {
-        Self::of(reduce(Site::here("all"), self, Op::<u8>::product(), |plan| plan, false).node)
+        Self::of(reduce(Site::here("all"), self, Op::<u8>::product(), None).node)
     }
 }
 

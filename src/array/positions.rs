@@ -4,10 +4,15 @@ use std::ops::{Bound, RangeBounds};
 
 use crate::array::graph;
 use crate::array::node::Kind;
+use crate::array::pass::Data;
 use crate::array::site::Site;
+use crate::array::step::Step;
 use crate::array::typed::{Array, Operand};
 use crate::array::value::Value;
 use crate::expr::operation::Operation;
+use crate::primitives::{Expand, Transpose};
+use crate::runtime::ledger::spoilage::Access;
+use crate::types::checks::matrix::height_of;
 use crate::types::element::{Integer, Number};
 
 impl<T: Value> Array<T> {
@@ -52,6 +57,38 @@ impl<T: Value> Array<T> {
     #[track_caller]
     pub fn concat(&self, other: impl Operand<T>) -> Self {
         self.fuse(Site::here("concat"), Kind::Concat, [other.into_array(self).node])
+    }
+
+    /// Each element as many times as its count says. A single count serves them all.
+    #[track_caller]
+    pub fn repeat<C: Integer>(&self, counts: impl AsRef<Array<C>>) -> Self {
+        let (site, mut counts) = (Site::here("repeat"), counts.as_ref().clone());
+        if counts.node.known_len() == Some(1) && self.node.known_len() != Some(1) {
+            let positions = self.fuse::<u32>(site, Kind::Positions, []);
+            let either = [counts.node.clone(), counts.node];
+            counts = positions.fuse(site, Kind::Apply(Operation::Select), either);
+        }
+        Step::new(site, self).and(&counts).run(|pass| {
+            let plan = pass.plan((), Expand::<T::Stored, C>::new)?;
+            plan.run_with(pass.input(0), pass.input(1), |len, write| {
+                let repeated = pass.queue().allocate(len, size_of::<T>())?;
+                write(&repeated.clone().allowing(Access::Overwrite))
+                    .map(|()| Data::Device(repeated))
+            })
+        })
+    }
+
+    /// The columns, one after another, of the row-major matrix whose rows have `width` elements.
+    #[track_caller]
+    pub fn transpose(&self, width: usize) -> Self {
+        let step = Step::new(Site::here("transpose"), self).shared("transpose", [width as u64, 0]);
+        step.len(move |lens| height_of("Transpose", lens[0], width).map(|_| lens[0])).run(
+            move |pass| {
+                let (plan, mut columns) =
+                    (pass.plan((), Transpose::<T::Stored>::new)?, pass.output()?);
+                plan.run(pass.input(0), width, &mut columns).map(|()| columns.into())
+            },
+        )
     }
 
     /// The same elements, with any filter applied in memory, so that their indices have no gaps.

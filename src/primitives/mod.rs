@@ -15,6 +15,7 @@ mod reduction;
 pub(crate) mod statistics;
 
 mod exact_sum;
+mod expand;
 mod gather;
 mod histogram;
 mod map;
@@ -32,9 +33,11 @@ mod segmented_sort;
 mod select;
 mod stats;
 mod top_k;
+mod transpose;
 mod vec_add;
 
 pub use exact_sum::ExactSum;
+pub use expand::Expand;
 pub use gather::{Gather, Scatter};
 pub use histogram::Histogram;
 pub use map::Map;
@@ -53,4 +56,5 @@ pub use segmented_sort::SegmentedSort;
 pub use select::{Partition, RunLength, Select, Unique};
 pub use stats::Stats;
 pub use top_k::TopK;
+pub use transpose::Transpose;
 pub use vec_add::VecAdd;

@@ -1,6 +1,8 @@
 use crate::reference::running_sum::RunningSum;
+use crate::types::checks::counts::checked_total;
+use crate::types::checks::matrix::height_of;
 use crate::types::element::sealed::{Ordered, Widen};
-use crate::types::element::{Addable, IndexType, Number, Summable};
+use crate::types::element::{Addable, IndexType, Integer, Number, Summable};
 use crate::types::error::{Error, Result, check_len};
 
 /// The twin of [`Map`](crate::Map). `function` takes an element and its index; for several inputs,
@@ -37,6 +39,24 @@ pub fn scatter<T: Copy, I: IndexType>(values: &[T], indices: &[I], output: &mut 
         output[checked(index, output.len())?] = value;
     }
     Ok(())
+}
+
+/// The twin of [`Transpose`](crate::Transpose).
+pub fn transpose<T: Copy>(input: &[T], width: usize) -> Result<Vec<T>> {
+    let height = height_of("reference::transpose", input.len(), width)?;
+    Ok((0..input.len()).map(|at| input[at % height * width + at / height]).collect())
+}
+
+/// The twin of [`Expand`](crate::Expand).
+pub fn expand<T: Copy, C: Integer>(values: &[T], counts: &[C]) -> Result<Vec<T>> {
+    check_len("reference::expand", "counts", values.len(), counts.len())?;
+    let counts = counts.iter().map(|count| count.to_u64().unwrap_or(u64::MAX));
+    checked_total("reference::expand", counts.clone().fold(0, u64::saturating_add))?;
+    Ok(values
+        .iter()
+        .zip(counts)
+        .flat_map(|(&value, count)| (0..count).map(move |_| value))
+        .collect())
 }
 
 fn checked<I: IndexType>(index: I, len: usize) -> Result<usize> {

@@ -27,7 +27,7 @@ mod segmented_sort;
 mod select;
 mod sort;
 
-pub use elementwise::{dot, gather, map, scatter, vec_add};
+pub use elementwise::{dot, expand, gather, map, scatter, transpose, vec_add};
 pub use exact_sum::exact_sum;
 pub use histogram::{Bins, histogram, weighted_histogram};
 pub use merge::{lower_bounds, merge, merge_sort, upper_bounds};

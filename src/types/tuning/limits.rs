@@ -69,6 +69,7 @@ fn most_rows(workload: Workload, pack: usize) -> usize {
         // These lie in private memory, of which a GPU reserves as much for every work-item.
         Elementwise | Resizing | Gather | Scatter | Search | Histogram => 1024,
         Select | RadixSort | RadixSort64 => 1 << 14,
+        Transpose | Expand => MAX_TILE,
         OddEvenSort | Merge | SegmentedSort => MAX_TILE,
     };
     most_items / pack

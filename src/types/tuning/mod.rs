@@ -129,4 +129,8 @@ pub enum Workload {
     Histogram,
     /// `ExactSum`.
     ExactSum,
+    /// `Transpose`.
+    Transpose,
+    /// `Expand`.
+    Expand,
 }

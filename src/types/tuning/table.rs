@@ -21,6 +21,8 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (Cpu,    SegmentedReduce | SegmentedStats, _)     => (   1,     4,   8,   32,  8),
         (Cpu,    ExactSum,                         4)     => (   1,    16,  16,  256,  8),
         (Cpu,    Histogram,                        _)     => (   1,     4,  16, 1024,  2),
+        (Cpu,    Transpose,                        _)     => (   1,  4096,   1,    1,  8),
+        (Cpu,    Expand,                           _)     => (   1, 32768,   1,    1,  8),
         (Cpu,    _,                                ..=8)  => (   1,     8,  16,  256,  8),
         (Cpu,    _,                                _)     => (   1,     8,   2,  512,  8),
 
@@ -104,6 +106,9 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (_,      Histogram,                        _)     => ( 256,     2,   4,    1,  4),
         (_,      ExactSum,                         4)     => ( 128,     8,   4,    1,  4),
         (_,      ExactSum,                         _)     => (  64,     8,   2,    1,  8),
+        (_,      Transpose,                        ..=4)  => ( 256,    16,   1,    1,  4),
+        (_,      Transpose,                        _)     => ( 256,     8,   1,    1,  4),
+        (_,      Expand,                           _)     => ( 256,     8,   1,    1,  4),
         _                                                 => ( 128,     1,   1,    1,  4),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }

@@ -34,6 +34,10 @@ fn mistakes_name_their_call() -> Result<()> {
     assert_fails!(x.filter(x.gt(9)).argmin(), InvalidArgument, "`argmin`", "no elements");
     assert_fails!(x.quantile(1.5), InvalidArgument, "1.5");
     assert_fails!(x.histogram(0, 0..=1), InvalidArgument, "bins");
+    assert_fails!(x.transpose(0), InvalidArgument, "`transpose`", "width is 0");
+    assert_fails!(kept.transpose(3), InvalidArgument, "width is 3", "2");
+    assert_fails!(x.repeat(&x - 1), InvalidArgument, "`repeat`", "negative");
+    assert_fails!(x.repeat(x.slice(1..)), LengthMismatch, "`counts`");
     assert_fails!(x.clamp(2, 1), InvalidArgument, "2 to 1");
     assert_fails!(queue.range(usize::MAX), InvalidArgument, "u32", "`Map`");
     assert_error(x.get(), LengthMismatch, &["`get`", file!(), "3"]);

@@ -92,6 +92,16 @@ fn ranking_running_counting_and_searching() -> Result<()> {
 }
 
 #[test]
+fn repeat_and_transpose_take_pending_inputs() -> Result<()> {
+    let queue = Queue::best()?;
+    let x = queue.range(4);
+    assert_eq!((&x + 5).repeat(&x).transpose(2).to_vec()?, [6, 7, 8, 7, 8, 8]);
+    assert_eq!(x.filter(x.gt(1)).repeat(x.max()).to_vec()?, [2, 2, 2, 3, 3, 3]);
+    assert_eq!(x.repeat(&x).slice(1..).len()?, 5);
+    Ok(())
+}
+
+#[test]
 fn text_is_fused_with_the_other_steps() -> Result<()> {
     let queue = Queue::best()?;
     let bits = (queue.range(8) + 1).map::<u8>("popcount(x)");

@@ -84,6 +84,35 @@ pub fn scatter<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
     }))
 }
 
+pub fn transpose<T: Element>(setup: &mut Setup) -> Result<Check> {
+    let plan = setup.sized(Transpose::<T>::new(&setup.queue))?;
+    Ok(Box::new(move |case| {
+        let bits = case.rng.u32(..=case.len.max(1).ilog2());
+        let width = 1 + case.up_to(1 << bits);
+        let len = case.len - case.len % width;
+        let (input, mut output) = (case.room::<T>(len), case.room(len));
+        plan.run(&*input.input(), width, &mut *output.output())?;
+        output.expect(&reference::transpose(input.original(), width)?);
+        Ok(())
+    }))
+}
+
+pub fn expand<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
+    let plan = setup.sized(Expand::<T, I>::new(&setup.queue))?;
+    Ok(Box::new(move |case| {
+        let mut counts = vec![0; case.len];
+        for word in case.words(case.len, 32) {
+            counts[word as usize % case.len] += 1;
+        }
+        let (values, counts) = (case.room::<T>(case.len), case.slot(&typed::<I>(&counts)));
+        let mut output = case.room(case.len + 1);
+        let len = plan.run(&*values.input(), &*counts.input(), &mut *output.output())?;
+        assert_eq!(len, case.len);
+        output.expect(&reference::expand(values.original(), counts.original())?);
+        Ok(())
+    }))
+}
+
 /// Flags for none, few, half, most or all elements, scattered or in runs.
 fn flags(case: &mut Case) -> Vec<u8> {
     let limit = [0, 1, 128, 255, 256][case.rng.usize(..5)];

@@ -103,6 +103,8 @@ pub const SUBJECTS: &[Subject] = &[
     Subject::new("Map", numbers!(moving::map::<T>)).streaming(),
     Subject::new("Gather", moved!(moving::gather::<T, I>)),
     Subject::new("Scatter", moved!(moving::scatter::<T, I>)),
+    Subject::new("Transpose", moved!(moving::transpose::<T>)),
+    Subject::new("Expand", moved!(moving::expand::<T, I>)),
     Subject::new("Select", numbers!(moving::select::<T, E, I>)).streaming(),
     Subject::new("Partition", moved!(moving::partition::<T>)).streaming(),
     Subject::new("Unique", moved!(moving::unique::<T>)),
