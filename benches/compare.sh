@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Runs a peer and this crate's benchmark on one device, and prints the peer's time over ours.
 #
-#   benches/compare.sh cuda|boost|pyopencl [NAME_START]...
+#   benches/compare.sh cuda|groups|boost|pyopencl [NAME_START]...
 #
-# `cuda` is CUB and PyTorch, on an NVIDIA GPU. The others run on any OpenCL device, and
-# CLPRIMS_DEVICE must give a part of its name. SIZES lists the lengths as powers of two. PEER_BENCH
-# and CLPRIMS_BENCH name programs that are already built, for a machine without compilers.
+# `cuda` is CUB and PyTorch, and `groups` is PyTorch and CuPy for the rows that start with `each-`,
+# on an NVIDIA GPU. The others run on any OpenCL device, and CLPRIMS_DEVICE must give a part of its
+# name. SIZES lists the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that are
+# already built, for a machine without compilers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sizes=${SIZES:-20,24,28}
@@ -22,6 +23,10 @@ cuda)
     python3 -B benches/peers/pytorch.py "${size_list[@]}" ||
         echo "note: without PyTorch, the selections have no peer" >&2
     ;;
+groups)
+    export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
+    python3 -B benches/peers/groups.py "${size_list[@]}"
+    ;;
 boost)
     [ -x "$peer" ] || c++ -O2 -std=c++17 benches/peers/boost.cpp -l:libOpenCL.so.1 -o "$peer"
     "$peer" "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
@@ -31,7 +36,7 @@ pyopencl)
         "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
     ;;
 *)
-    echo "usage: benches/compare.sh cuda|boost|pyopencl [NAME_START]..." >&2
+    echo "usage: benches/compare.sh cuda|groups|boost|pyopencl [NAME_START]..." >&2
     exit 2
     ;;
 esac >"$work/peer"

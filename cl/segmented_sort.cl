@@ -5,6 +5,7 @@
 #pragma constant SURVEY_BYTES 16
 #pragma constant LONG_TILE_BYTES 24
 #pragma constant MAX_SEGMENT_WORK 32  // a segment counts as at most so many keys more
+#pragma switch BY_WIDTH  // the segments are rows, and have no offsets
 #define WAYS SORT_WAYS
 #define WAY_BITS (WAYS / 2)
 #include "lib/merge_split.cl"
@@ -28,6 +29,19 @@ typedef struct {
 } long_tile_t;
 CHECK_SIZE(long_tile_t, LONG_TILE_BYTES);
 
+#if BY_WIDTH
+
+typedef struct {
+    ulong width, segments;
+} offsets_t;
+
+#define OFFSETS_ARGS ulong width, ulong segments
+#define OFFSETS ((offsets_t){width, segments})
+
+INLINE ulong offset_at(offsets_t offsets, ulong index) { return index * offsets.width; }
+
+#else
+
 typedef struct {
     global const uint *words;
     bool is_wide;
@@ -46,6 +60,8 @@ INLINE ulong offset_at(offsets_t offsets, ulong index) {
     return offsets.is_wide ? ((global const ulong *)offsets.words)[index] : offsets.words[index];
 #endif
 }
+
+#endif
 
 INLINE uint passes_for(ulong len) {
     return (64 - clz((len - 1) / MERGE_TILE) + WAY_BITS - 1) / WAY_BITS;

@@ -5,6 +5,8 @@
 mod core;
 mod elementwise;
 mod exact_sum;
+mod grouped;
+mod grouped_rayon;
 mod harness;
 mod histogram;
 mod host;
@@ -59,6 +61,7 @@ fn main() -> Result<()> {
         select::run(&mut bench, 1 << bits)?;
         segmented::run(&mut bench, 1 << bits)?;
         segmented_sort::run(&mut bench, 1 << bits)?;
+        grouped::run(&mut bench, 1 << bits)?;
         histogram::run(&mut bench, 1 << bits)?;
         exact_sum::run(&mut bench, 1 << bits)?;
         host::run(&mut bench, 1 << bits)?;

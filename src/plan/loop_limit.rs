@@ -13,6 +13,8 @@ fn most_items(shape: TileShape, workload: Workload) -> usize {
     match workload {
         // These pass over a tile once for each doubling of its runs, or more.
         Workload::Merge | Workload::SegmentedSort | Workload::OddEvenSort => 128,
+        // This one passes over it once for each bit.
+        Workload::GroupQuantiles => 128,
         // Work-items that cooperate spend most of their turns on that.
         _ if shape.group > 1 => 128,
         _ => 2048,

@@ -1,5 +1,6 @@
 //! A plan's programs: one for each set of options that it or a copy of it has run with.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -34,17 +35,21 @@ pub struct Programs {
 
 type Work<'a> = dyn FnMut(&Kernels, &[Staged]) -> Result<()> + 'a;
 
+/// What a plan keeps something for: a kind of call, and a part of it.
+type Step = [&'static str; 2];
+
 struct Shared {
     queue: Queue,
     recipe: Recipe,
     built: Mutex<Vec<(Variant, Arc<Program>, TileShape)>>,
     helpers: Mutex<Vec<((&'static str, DType), Programs)>>,
+    kept: Mutex<Vec<((Step, DType), Box<dyn Any + Send + Sync>)>>,
 }
 
 impl Programs {
     pub(crate) fn new(queue: &Queue, recipe: Recipe) -> Self {
-        let (built, helpers) = Default::default();
-        let shared = Arc::new(Shared { queue: queue.clone(), recipe, built, helpers });
+        let (built, helpers, kept) = Default::default();
+        let shared = Arc::new(Shared { queue: queue.clone(), recipe, built, helpers, kept });
         Self { shared, variant: Variant::default(), settings: Settings::default() }
     }
 
@@ -156,6 +161,37 @@ impl Programs {
         let programs = Self::new(self.queue(), recipe());
         helpers.push(((step, element), programs.clone()));
         programs
+    }
+
+    /// The same for a whole plan.
+    pub(crate) fn kept<P: Any + Clone + Send + Sync>(
+        &self,
+        step: Step,
+        element: DType,
+        make: impl FnOnce() -> Result<P>,
+    ) -> Result<P> {
+        let mut kept = lock(&self.shared.kept);
+        let known = kept.iter().filter(|kept| kept.0 == (step, element));
+        if let Some(known) = known.filter_map(|kept| kept.1.downcast_ref::<P>()).next() {
+            return Ok(known.clone());
+        }
+        let plan = make()?;
+        kept.push(((step, element), Box::new(plan.clone())));
+        Ok(plan)
+    }
+
+    /// Other kernels for the plan's own work, with its parameters, count, work-groups and NaNs.
+    pub(crate) fn relative(
+        &self,
+        step: Step,
+        output: DType,
+        make: impl FnOnce() -> Result<Self>,
+    ) -> Result<Self> {
+        let mut relative = self.kept(step, output, make)?;
+        relative.variant.parameters = self.variant.parameters.clone();
+        relative.variant.work_group_size = self.variant.work_group_size;
+        relative.settings = self.settings.clone();
+        Ok(relative.switch(cl::SKIP_NAN, self.has_switch(cl::SKIP_NAN)))
     }
 
     /// Tells the user what share of a call is done.

@@ -8,6 +8,7 @@ use crate::types::dtype::DType;
 use crate::types::element::Element;
 use crate::types::tuning::{TileShape, Workload};
 
+#[derive(Clone)]
 pub struct Recipe {
     pub primitive: &'static str,
     /// The kernel file, under `cl/`.

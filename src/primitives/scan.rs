@@ -47,7 +47,7 @@ use crate::types::tuning::Workload;
 pub struct Scan<T, A = T> {
     programs: Programs,
     strategy: ScanStrategy,
-    start: A,
+    pub(super) start: A,
     input: PhantomData<T>,
 }
 

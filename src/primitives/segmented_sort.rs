@@ -12,7 +12,8 @@ use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Input, Output, Readable};
-use crate::types::cl::{LONG_TILE_BYTES, MAX_SEGMENT_WORK, SURVEY_BYTES};
+use crate::types::cl::{self, LONG_TILE_BYTES, MAX_SEGMENT_WORK, SURVEY_BYTES};
+use crate::types::dtype::DType;
 use crate::types::element::{Element, IndexType, Number};
 use crate::types::error::Result;
 use crate::types::tuning::Workload;
@@ -56,14 +57,7 @@ const BATCH_BYTES: usize = 16;
 impl<K: Number> SegmentedSort<K> {
     /// Makes the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let recipe = Recipe {
-            local_bytes: |recipe, shape, value_bytes| {
-                merge_tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
-            },
-            ..Recipe::new::<K>(NAME, "segmented_sort.cl", Workload::SegmentedSort)
-        };
-        let programs = comparison::programs(queue, recipe, None);
-        Ok(Self { programs, key: PhantomData })
+        Ok(Self { programs: programs(queue, DType::of::<K>()), key: PhantomData })
     }
 
     /// Puts each segment's largest key first. Equal keys still keep their order.
@@ -86,8 +80,10 @@ impl<K: Number> SegmentedSort<K> {
         let mut keys = Reading::in_place(&self.programs, &mut keys)?.part::<K>();
         let (queue, len) = (self.programs.queue(), keys.element_count());
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
-        let longest = longest_segment(&offsets, len);
-        queue.update(&mut keys, |keys| self.sort_regions(keys, None, &staged, longest))
+        let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
+        queue.update(&mut keys, |keys| {
+            enqueue(&self.programs, Run { keys, values: None }, bounds, Spare::default())
+        })
     }
 
     /// Sorts each segment of `keys`, and moves each of `values` with its key.
@@ -102,24 +98,50 @@ impl<K: Number> SegmentedSort<K> {
         let mut keys = reading.part::<K>();
         let (queue, len) = (self.programs.queue(), keys.element_count());
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
-        let longest = longest_segment(&offsets, len);
+        let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
         queue.update(&mut keys, |keys| {
             queue.update(&mut values, |values| {
-                self.sort_regions(keys, Some(values), &staged, longest)
+                enqueue(
+                    &self.programs,
+                    Run { keys, values: Some(values) },
+                    bounds,
+                    Spare::default(),
+                )
             })
         })
     }
+}
 
-    fn sort_regions(
-        &self,
-        keys: &Region,
-        values: Option<&Region>,
-        offsets: &Region,
-        longest: usize,
-    ) -> Result<()> {
-        let programs = self.programs.moving_values(values.map_or(0, |values| values.element_bytes));
-        enqueue(&programs.kernels()?, Run { keys, values }, offsets, longest)
-    }
+fn programs(queue: &Queue, key: DType) -> Programs {
+    let recipe = Recipe {
+        local_bytes: |recipe, shape, value_bytes| {
+            merge_tiles::local_bytes(recipe, shape, value_bytes) + shape.group * BATCH_BYTES
+        },
+        ..Recipe::of(key, NAME, "segmented_sort.cl", Workload::SegmentedSort)
+    };
+    comparison::programs(queue, recipe, None)
+}
+
+/// The programs that sort unsigned keys of `bytes` as a step of `plan`.
+pub(super) fn of_keys(plan: &Programs, bytes: usize) -> Result<Programs> {
+    let keys = [DType::of::<u8>(), DType::of::<u16>(), DType::of::<u32>(), DType::of::<u64>()];
+    let key = keys[bytes.ilog2() as usize];
+    plan.kept(["segments", "sort"], key, || Ok(programs(plan.queue(), key)))
+}
+
+/// Where the segments lie.
+#[derive(Clone, Copy)]
+pub(super) enum Bounds<'a> {
+    /// With a length that none exceeds.
+    Offsets(&'a Region, usize),
+    Width(usize),
+}
+
+/// Memory that the sort may overwrite, in place of scratch of its own.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spare<'a> {
+    pub keys: Option<&'a Region>,
+    pub values: Option<&'a Region>,
 }
 
 /// As far as the host can tell, of offsets that it has checked.
@@ -129,9 +151,18 @@ fn longest_segment<I: IndexType>(offsets: &impl Input<I>, len: usize) -> usize {
     longest.and_then(|longest| longest.to_usize()).unwrap_or(0)
 }
 
-fn enqueue<'k>(kernels: &'k Kernels, data: Run, offsets: &Region, longest: usize) -> Result<()> {
-    let (queue, shape) = (kernels.queue, kernels.shape);
-    let (len, segments) = (data.keys.len, offsets.len - 1);
+pub(super) fn enqueue(plan: &Programs, data: Run, bounds: Bounds, lent: Spare) -> Result<()> {
+    let programs = plan.moving_values(data.values.map_or(0, |values| values.element_bytes));
+    let programs = programs.switch(cl::BY_WIDTH, matches!(bounds, Bounds::Width(_)));
+    launch_all(&programs.kernels()?, data, bounds, lent)
+}
+
+fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) -> Result<()> {
+    let (queue, shape, len) = (kernels.queue, kernels.shape, data.keys.len);
+    let (segments, longest) = match bounds {
+        Bounds::Offsets(offsets, longest) => (offsets.len - 1, longest),
+        Bounds::Width(width) => (len / width, width),
+    };
     let (items, ways) = (merge_tiles::keys_per_work_item(shape), merge_tiles::sort_ways(shape));
     let has_long = longest > shape.group * items;
     // A long segment has more than one tile, so rounding up at most doubles their number.
@@ -143,14 +174,20 @@ fn enqueue<'k>(kernels: &'k Kernels, data: Run, offsets: &Region, longest: usize
     let needed =
         spare_len * (data.keys.element_bytes + value_bytes) + list_bytes + room.piece_bytes();
     let scratch = |len, bytes| queue.scratch(len, bytes).map_err(|e| e.needing(NAME, needed));
-    let spare_keys = scratch(spare_len, data.keys.element_bytes)?;
-    let spare_values = data.values.map(|_| scratch(spare_len, value_bytes)).transpose()?;
-    let spare = Run { keys: &spare_keys, values: spare_values.as_deref() };
+    let unless_lent =
+        |lent: Option<_>, bytes| scratch(if lent.is_some() { 0 } else { spare_len }, bytes);
+    let spare_keys = unless_lent(lent.keys, data.keys.element_bytes)?;
+    let spare_values = data.values.map(|_| unless_lent(lent.values, value_bytes)).transpose()?;
+    let values = lent.values.or(spare_values.as_deref());
+    let spare = Run { keys: lent.keys.unwrap_or(&spare_keys), values };
     let (list, pieces) = (scratch(list_bytes, 1)?, scratch(room.piece_bytes(), 1)?);
     let survey = scratch(SURVEY_BYTES, 1)?;
 
-    let with_offsets = |launch: Launch<'k>| {
-        launch.region(offsets).value(u32::from(offsets.element_bytes == 8)).count(segments)
+    let with_offsets = |launch: Launch<'k>| match bounds {
+        Bounds::Offsets(offsets, _) => {
+            launch.region(offsets).value(u32::from(offsets.element_bytes == 8)).count(segments)
+        }
+        Bounds::Width(width) => launch.count(width).count(segments),
     };
     let with_data =
         |launch: Launch<'k>| spare.arguments(data.arguments(launch)).count(len).pointer(&*survey);
@@ -159,7 +196,7 @@ fn enqueue<'k>(kernels: &'k Kernels, data: Run, offsets: &Region, longest: usize
     let most_groups = kernels.groups_to_share(work.div_ceil(shape.tile()).max(room.count));
 
     queue.fill_region(&survey, &[0])?;
-    let groups = offsets.len.div_ceil(shape.group).min(most_groups);
+    let groups = (segments + 1).div_ceil(shape.group).min(most_groups);
     kernels.launch("segmented_sort_survey", groups, |launch| {
         let launch = with_offsets(launch).count(len).pointer(&*survey);
         launch.pointer(&*list).count(room.count).fault_flag(NAME, BAD_OFFSETS)

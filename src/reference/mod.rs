@@ -14,6 +14,7 @@
 mod elementwise;
 mod even_bins;
 mod exact_sum;
+mod grouped;
 mod histogram;
 mod merge;
 mod offsets;
@@ -29,6 +30,7 @@ mod sort;
 
 pub use elementwise::{dot, expand, gather, map, scatter, transpose, vec_add};
 pub use exact_sum::exact_sum;
+pub use grouped::{Layout, list_each, reduce_each};
 pub use histogram::{Bins, histogram, weighted_histogram};
 pub use merge::{lower_bounds, merge, merge_sort, upper_bounds};
 pub use order::{equal_bits, is_less};

@@ -8,6 +8,7 @@ mod expand;
 mod faults;
 mod float_order;
 mod gather;
+mod grouped;
 #[cfg(feature = "half")]
 mod half;
 mod histogram;

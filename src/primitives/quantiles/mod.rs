@@ -54,7 +54,7 @@ const NAME: &str = "Quantiles";
 pub struct Quantiles<T> {
     programs: Programs,
     sort: KeySort,
-    method: QuantileMethod,
+    pub(super) method: QuantileMethod,
     no_data: T,
 }
 
@@ -178,7 +178,7 @@ impl<T: Number> Quantiles<T> {
         Ok(Reading::new(&self.programs, input)?.part())
     }
 
-    fn wanted(&self) -> Wanted {
+    pub(super) fn wanted(&self) -> Wanted {
         match self.method {
             QuantileMethod::Linear | QuantileMethod::Midpoint => Wanted::Both,
             QuantileMethod::Lower => Wanted::Lower,

@@ -2,8 +2,8 @@
 
 mod by_key;
 mod by_offsets;
-mod launches;
-mod recipes;
+pub(super) mod launches;
+pub(super) mod recipes;
 
 pub use by_key::{ReduceByKey, ScanByKey};
 pub use by_offsets::{SegmentedReduce, SegmentedScan};

@@ -65,7 +65,7 @@ impl Work {
     }
 
     /// The recipe's `carry_bytes` are so far those of `total_t`.
-    fn programs(self, queue: &Queue, recipe: Recipe) -> Result<Programs> {
+    pub fn programs(self, queue: &Queue, recipe: Recipe) -> Result<Programs> {
         let alignment = (1 << recipe.carry_bytes.trailing_zeros().min(7)).max(size_of::<u64>());
         let carry_bytes = alignment + recipe.carry_bytes.next_multiple_of(alignment);
         let by_key = matches!(self.ends, Ends::Keys(_));

@@ -133,4 +133,12 @@ pub enum Workload {
     Transpose,
     /// `Expand`.
     Expand,
+    /// Statistics, scans and top-k of [rows](crate::Groups::rows).
+    Rows,
+    /// Statistics and scans of [columns](crate::Groups::columns).
+    Columns,
+    /// Statistics of [windows](crate::Groups::windows).
+    Windows,
+    /// Quantiles of [groups](crate::Groups) that one work-group holds.
+    GroupQuantiles,
 }

@@ -23,6 +23,11 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (Cpu,    Histogram,                        _)     => (   1,     4,  16, 1024,  2),
         (Cpu,    Transpose,                        _)     => (   1,  4096,   1,    1,  8),
         (Cpu,    Expand,                           _)     => (   1, 32768,   1,    1,  8),
+        (Cpu,    Rows,                             _)     => (   1,     1,  16,    1,  8),
+        (Cpu,    Columns,                          ..=32) => (   1,     8,   1,  256,  4),
+        (Cpu,    Columns,                          _)     => (   1,     4,   1,    4,  4),
+        (Cpu,    Windows,                          _)     => (   1,     9,   1,  256,  8),
+        (Cpu,    GroupQuantiles,                   _)     => (   1,   512,  16,    1,  8),
         (Cpu,    _,                                ..=8)  => (   1,     8,  16,  256,  8),
         (Cpu,    _,                                _)     => (   1,     8,   2,  512,  8),
 
@@ -109,6 +114,10 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (_,      Transpose,                        ..=4)  => ( 256,    16,   1,    1,  4),
         (_,      Transpose,                        _)     => ( 256,     8,   1,    1,  4),
         (_,      Expand,                           _)     => ( 256,     8,   1,    1,  4),
+        (_,      Rows | Columns,                   ..=8)  => ( 256,     4,   4,    1,  8),
+        (_,      Rows | Columns,                   ..=32) => ( 128,     4,   1,    1,  8),
+        (_,      Windows,                          ..=32) => ( 256,     9,   1,    1,  8),
+        (_,      GroupQuantiles,                   _)     => ( 256,     4,   8,    1,  8),
         _                                                 => ( 128,     1,   1,    1,  4),
     };
     TileShape { group, rows, pack, block_tiles, groups_per_unit }

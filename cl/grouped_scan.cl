@@ -1,0 +1,113 @@
+// Scans of each row or column of a matrix.
+//
+// A team takes its part in rounds of one batch a lane. Where there are several parts, a first
+// launch finds their totals by the very additions of the second, so that float sums never fall.
+#include "lib/span.cl"
+#include "lib/operand.cl"
+#include "lib/matrix.cl"
+
+typedef struct {
+    carry_t before, through, total;
+} prefix_t;
+
+// By Sklansky's tree, as in lib/block.cl.
+INLINE prefix_t scan_team(carry_t value, seat_t seat, local carry_t *slots, PARAMS) {
+    prefix_t prefix = {empty_carry(), value, value};
+#if GROUP > 1
+    slots[LOCAL_ID] = value;
+    SYNC_GROUP();
+    for (uint step = 1; step < seat.team; step *= 2) {
+        // The slots that are read are not those that are written.
+        const uint back = seat.lane & step ? (seat.lane & (step - 1)) + 1 : 0;
+        const carry_t earlier = slots[LOCAL_ID - back * seat.apart];
+        if (back) slots[LOCAL_ID] = prefix.through = join(earlier, prefix.through, params);
+        SYNC_GROUP();
+    }
+    const carry_t before = slots[LOCAL_ID - (seat.lane > 0) * seat.apart];
+    if (seat.lane > 0) prefix.before = before;
+    prefix.total = slots[LOCAL_ID + (seat.team - 1 - seat.lane) * seat.apart];
+    SYNC_GROUP();
+#endif
+    return prefix;
+}
+
+// Writes the batch's own running totals, and returns the last.
+INLINE acc_t scan_batch(acc_t totals[ROWS][PACK], input_t input, batch_t batch, bool inclusive,
+                        PARAMS) {
+    in_t elements[ROWS][PACK];
+    load_batch(elements, input, batch, params);
+    acc_t running = op_identity();
+    FOR_EACH_HELD(batch, row, k) {
+        const acc_t operand = operand_of(elements[row][k], index_in(batch, row, k), params);
+        const acc_t through = op_combine(running, operand, params);
+        totals[row][k] = inclusive ? through : running;
+        running = through;
+    }
+    return running;
+}
+
+DEFINE_PACK(stored_t, out_t);
+
+INLINE void store_batch(acc_t totals[ROWS][PACK], span_t span, global out_t *out, ulong offset,
+                        batch_t batch, PARAMS) {
+    if (PACKS_ARE_WORDS(out_t, offset, batch)) {
+        FOR_EACH_ROW(row) {
+            global uint4 *to = (global uint4 *)(out + (offset + index_in(batch, row, 0)));
+            stored_t pack;
+            FOR_EACH_IN_PACK(k) pack.items[k] = TO_OUT(place(span, totals[row][k], params));
+            FOR_EACH_WORD(w, pack) to[w] = pack.words[w];
+        }
+        return;
+    }
+    FOR_EACH_HELD(batch, row, k)
+        out[offset + index_in(batch, row, k)] = TO_OUT(place(span, totals[row][k], params));
+}
+
+// With no `out`, it writes each part's total to `carries`. Otherwise those say what precedes each
+// part, if there are several.
+KERNEL void matrix_scan(INPUT_ARGS, matrix_t matrix, global carry_t *carries, global out_t *out,
+                        ulong out_offset, uint inclusive PARAM_ARGS) {
+    BIND_PARAMS;
+    local carry_t slots[GROUP];
+    FOR_EACH_TURN(turn, matrix.turns) {
+        const seat_t seat = take_seat(matrix, turn);
+        const ulong own_carry = seat.part * matrix.count + seat.group;
+        carry_t start[ACROSS], own[ACROSS];
+        FOR_EACH_ACROSS(c, seat) {
+            start[c] = own[c] = empty_carry();
+            if (out && seat.part > 0 && c < seat.across) start[c] = carries[own_carry + c];
+        }
+        const ulong end = LESSER(seat.from + matrix.part_len, matrix.len);
+        for (ulong round = seat.from; round < end; round += seat.team * HELD) {
+            batch_t batch = batch_of(matrix, seat.group, round + seat.lane * HELD, seat.to, PACK);
+            FOR_EACH_ACROSS(c, seat) {
+                acc_t totals[ROWS][PACK], total;
+                SPECIALISE(batch, total = scan_batch(totals, INPUT, batch, inclusive, params))
+                const prefix_t prefix = scan_team(widen(total), seat, slots, params);
+                const carry_t before = join(start[c], join(own[c], prefix.before, params), params);
+                const carry_t after = join(start[c], join(own[c], prefix.through, params), params);
+                const span_t span = span_of(narrow(before), total, narrow(after));
+                own[c] = join(own[c], prefix.total, params);
+                if (out) {
+                    SPECIALISE(batch, store_batch(totals, span, out, out_offset, batch, params))
+                }
+                batch.first++;
+            }
+        }
+        FOR_EACH_ACROSS(c, seat)
+            if (!out && seat.lane == 0 && c < seat.across) carries[own_carry + c] = own[c];
+    }
+}
+
+// One by one, so that each part starts just where the one before it ends.
+KERNEL void matrix_scan_parts(matrix_t matrix, global const carry_t *restrict totals,
+                              global carry_t *restrict starts PARAM_ARGS) {
+    BIND_PARAMS;
+    const ulong group = get_global_id(0);
+    if (group >= matrix.count) return;
+    carry_t start = empty_carry();
+    _Pragma("unroll 8") for (uint part = 1; part < matrix.parts; part++) {
+        start = join(start, totals[(part - 1) * matrix.count + group], params);
+        starts[part * matrix.count + group] = start;
+    }
+}

@@ -1,0 +1,59 @@
+// A cohort: the groups that one launch takes, whose lengths are much alike.
+#pragma constant INDICES_EACH 4     // for FOR_EACH_INDEX, in a work-group of several
+#pragma constant INDICES_ALONE 512  // and of one
+#include "lib/index.cl"
+#include "lib/shape.cl"
+
+typedef struct {
+    global const uint *offsets;  // null if every group has `longest` elements
+    bool is_wide;
+    global const uint *list;     // the groups' numbers; null for all that are short enough
+    ulong count, longest;
+    ulong step, stride;          // without offsets, from group to group and element to element
+} cohort_t;
+
+#define COHORT_ARGS                                                                         \
+    global const uint *offsets, ulong offsets_offset, uint is_wide, global const uint *list, \
+        ulong list_offset, ulong count, ulong longest, ulong step, ulong stride
+#define COHORT                                                                                  \
+    ((cohort_t){offsets + (offsets_offset << is_wide), is_wide, list + list_offset, count, longest, \
+                step, stride})
+
+INLINE ulong offset_of(cohort_t cohort, ulong group) {
+#if ON_CPU && GROUP > 1 && defined(__ENDIAN_LITTLE__)
+    // No branch: in some builds, PoCL 5 takes the value after one to be the same in all work-items.
+    global const uint *words = cohort.offsets + (group << cohort.is_wide);
+    return upsample(words[cohort.is_wide] * cohort.is_wide, words[0]);
+#else
+    return load_index(cohort.offsets, cohort.is_wide, group);
+#endif
+}
+
+typedef struct {
+    ulong number, first;
+    uint len;  // 0 if it does not exist
+    bool exists;
+} group_t;
+
+INLINE group_t member_of(cohort_t cohort, ulong member) {
+    group_t group;
+    group.exists = member < cohort.count;
+    member = min(member, cohort.count - 1);
+    group.number = cohort.list ? cohort.list[member] : member;
+    group.first = member * cohort.step;
+    ulong len = cohort.longest;
+    if (cohort.offsets) {
+        group.first = offset_of(cohort, group.number);
+        len = offset_of(cohort, group.number + 1) - group.first;
+    }
+    group.exists &= len <= cohort.longest;
+    group.len = group.exists ? len : 0;
+    return group;
+}
+
+// The indices below `end` that fall to this work-item, in rising order.
+#define STRETCH (GROUP > 1 ? GROUP * INDICES_EACH : INDICES_ALONE)
+#define FOR_EACH_INDEX(index, end)                                                  \
+    for (ulong index = get_group_id(0) * (ulong)STRETCH + LOCAL_ID,                 \
+               stop = min((get_group_id(0) + 1) * (ulong)STRETCH, (ulong)(end));    \
+         index < stop; index += GROUP)

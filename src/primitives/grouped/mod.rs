@@ -1,0 +1,17 @@
+//! The plans' calls that work on each of some [`Groups`].
+
+// What several of them share.
+mod cohort;
+mod fold;
+mod groups;
+mod matrix;
+mod survey;
+
+mod quantiles;
+mod scan;
+mod sort;
+mod statistics;
+mod top_k;
+mod window_quantiles;
+
+pub use groups::{Groups, Offset};

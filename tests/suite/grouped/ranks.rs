@@ -1,0 +1,135 @@
+//! Quantiles, top-k and sorts.
+
+use super::*;
+
+const METHODS: [QuantileMethod; 5] = {
+    use QuantileMethod::*;
+    [Linear, Lower, Higher, Nearest, Midpoint]
+};
+
+pub fn check_quantiles<T: Number, F: Float>(
+    queue: &Queue,
+    shapes: &[Shape],
+    skips: bool,
+) -> Result<()> {
+    let (plan, rng) = (Quantiles::<T>::new(queue)?, &mut Rng::with_seed(1));
+    let plan = if skips { plan.skip_nan() } else { plan };
+    for shape in shapes {
+        let (data, method) =
+            (awkward::<T>(rng, shape.len), METHODS[rng.usize(..9).saturating_sub(4)]);
+        let fraction = [0.5, 0.5, 0.0, 1.0, rng.f64(), rng.f64()][rng.usize(..6)];
+        let plan = plan.clone().method(method);
+        let found: Vec<F> =
+            shape.per_group(queue, &data, |x, by, out| plan.run_each(x, by, fraction, out));
+        let quantile = |group: &[T]| {
+            let found = reference::quantiles(&without_nans(group, skips), &[fraction], method);
+            F::from(found.map_or(f64::NAN, |found| found[0])).unwrap()
+        };
+        assert_alike(&found, &shape.each(&data, quantile), (shape, method, fraction));
+    }
+    Ok(())
+}
+
+pub fn check_top_k<T: Number>(queue: &Queue, shapes: &[Shape], ks: &[usize]) -> Result<()> {
+    let (plan, rng) = (TopK::<T>::new(queue)?, &mut Rng::with_seed(2));
+    for shape in shapes.iter().filter(|shape| !shape.is_windows()) {
+        for &k in ks {
+            let (data, largest) = (awkward::<T>(rng, shape.len), rng.bool());
+            let twin = if largest { reference::largest } else { reference::smallest };
+            let best = |group: &[T]| {
+                let (values, indices) = twin(group, k.min(group.len())).unwrap();
+                values.into_iter().zip(indices.into_iter().map(|index| index as u32)).collect()
+            };
+            let expected: (Vec<T>, Vec<u32>) = shape.lists(&data, best).into_iter().unzip();
+            let (input, len) = (Guarded::new(queue, rng, &data), expected.0.len());
+            let mut found = (Guarded::junk(queue, rng, len), Guarded::junk(queue, rng, len));
+            let (values, indices, groups) =
+                (found.0.view_mut(), found.1.view_mut(), shape.groups());
+            let count = match largest {
+                true => plan.largest_each(input.view(), &groups, k, values, indices)?,
+                false => plan.smallest_each(input.view(), &groups, k, values, indices)?,
+            };
+            assert_eq!(count, len, "{shape:?}");
+            assert_same(&found.1.read(), &expected.1, (shape, k));
+            assert_same(&found.0.read(), &expected.0, (shape, k));
+        }
+    }
+    Ok(())
+}
+
+pub fn check_sorts<T: Number>(queue: &Queue, shapes: &[Shape], descending: bool) -> Result<()> {
+    let (plan, rng) = (SegmentedSort::<T>::new(queue)?, &mut Rng::with_seed(3));
+    let plan = if descending { plan.descending() } else { plan };
+    for shape in shapes.iter().filter(|shape| !shape.is_windows()) {
+        let data = awkward::<T>(rng, shape.len);
+        let order = |group: &[T]| reference::radix_argsort(group, 0..64, descending);
+        let found = shape.per_element(queue, &data, |x, by, out| plan.argsort_each(x, by, out));
+        let expected = Vec::from_iter(shape.lists(&data, order).into_iter().map(|at| at as u32));
+        assert_same(&found, &expected, shape);
+
+        let found = shape.per_element(queue, &data, |x, by, out| plan.sort_each(x, by, out));
+        let expected = shape.lists(&data, |x| order(x).into_iter().map(|at| x[at]).collect());
+        let agree = found.iter().zip(&expected).all(|(a, b)| numpy_order(a, b).is_eq());
+        assert!(agree && found.len() == expected.len(), "{shape:?}");
+    }
+    Ok(())
+}
+
+fn check_medians(queue: &Queue, shapes: &[Shape]) -> Result<()> {
+    check_quantiles::<f32, f32>(queue, shapes, true)
+}
+
+fn check_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
+    check_top_k::<f32>(queue, shapes, &[0, 1, 8, 50, 300])?;
+    check_sorts::<f32>(queue, shapes, false)
+}
+
+fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
+    check_top_k::<f32>(queue, shapes, &[1, 8, 200])
+}
+
+on_each_family!(tiny_tiles_take_each_route_to_a_quantile, tiny, short_shapes(), check_medians);
+on_each_family!(tiny_tiles_take_each_route_to_the_best, tiny, short_shapes(), check_short_orders);
+on_each_family!(quantiles_match, builder, long_shapes(), check_medians);
+on_each_family!(top_k_and_sorts_match, builder, long_shapes(), check_orders);
+
+#[test]
+fn other_types_and_nans_match() -> Result<()> {
+    let (queue, shapes) = (queue(Family::Cpu), long_shapes());
+    check_quantiles::<f64, f64>(&queue, &shapes, false)?;
+    check_quantiles::<u8, f64>(&queue, &shapes, false)?;
+    check_top_k::<i64>(&queue, &shapes, &[5, 200])?;
+    check_sorts::<i8>(&queue, &shapes, true)
+}
+
+#[test]
+fn the_best_are_found_when_all_candidates_crowd_into_few_lanes() -> Result<()> {
+    let len = 40_000;
+    let crowded = [|i: u32| i % 1024 < 8, |i: u32| i >= 39_000];
+    for (queue, is_large) in [Family::Gpu, Family::Cpu].map(queue).into_iter().zip(crowded) {
+        let data = Vec::from_iter((0..len).map(|i| if is_large(i) { i as f32 } else { -1.0 }));
+        let (mut values, mut indices) = ([0.0; 20], [0; 20]);
+        let groups = Groups::rows(len as usize);
+        TopK::new(&queue)?.largest_each(&data, &groups, 20, &mut values, &mut indices)?;
+        assert_eq!(Vec::from(indices.map(|at| at as usize)), reference::largest(&data, 20)?.1);
+    }
+    Ok(())
+}
+
+#[test]
+fn skipped_nans_come_last_among_the_best() -> Result<()> {
+    let (plan, nan) = (TopK::new(&queue(Family::Cpu))?.skip_nan(), f32::NAN);
+    let (data, mut values, mut indices) = ([nan, 1.0, nan, 5.0, nan, 6.0], [0.0; 4], [0; 4]);
+    plan.largest_each(&data, &Groups::rows(3), 2, &mut values, &mut indices)?;
+    assert_eq!(indices, [1, 0, 2, 0]);
+    Ok(())
+}
+
+#[test]
+fn the_median_of_a_window_of_100_001_is_its_middle() -> Result<()> {
+    let data = Vec::from_iter((0..250_000).map(|i| -i as f32));
+    let (plan, mut medians) = (Quantiles::new(&queue(Family::Cpu))?.skip_nan(), vec![0.0; 150_000]);
+    plan.run_each(&data, &Groups::windows(100_001), 0.5, &mut medians)?;
+    assert_same(&medians, &data[50_000..200_000], "");
+    Ok(())
+}
