@@ -16,11 +16,13 @@ mod value;
 // The methods.
 mod elementwise;
 mod folds;
+mod grouped;
 mod operators;
 mod ordering;
 mod positions;
 mod statistics;
 
+pub use grouped::{Disjoint, Grouped, OnlyStatistics};
 pub use statistics::SkipNan;
 pub use typed::{Array, Operand, Upload};
 pub use value::{Bits, Real, Scalar, Value};

@@ -18,6 +18,7 @@ pub use parameter::Parameter;
 use std::sync::Arc;
 
 use crate::runtime::transfer::argument::Input;
+use crate::types::cl;
 use crate::types::error::Result;
 
 /// What every primitive can do.
@@ -130,6 +131,13 @@ pub trait UpTo: Plan {
 }
 
 impl<P: Plan> UpTo for P {}
+
+/// `skip_nan` or not, for any plan that has it.
+pub(crate) fn skipping_nan<P: Plan>(mut plan: P, skips: bool) -> P {
+    let programs = plan.programs_mut(sealed::Key(()));
+    *programs = programs.clone().switch(cl::SKIP_NAN, skips);
+    plan
+}
 
 pub(crate) mod sealed {
     use crate::plan::programs::Programs;

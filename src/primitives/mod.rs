@@ -17,7 +17,7 @@ pub(crate) mod statistics;
 mod exact_sum;
 mod expand;
 mod gather;
-mod grouped;
+pub(crate) mod grouped;
 mod histogram;
 mod map;
 mod merge;

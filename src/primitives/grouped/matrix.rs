@@ -5,9 +5,13 @@ use crate::plan::programs::Programs;
 use crate::primitives::grouped::cohort::{device_groups, power_of_two_within, turns};
 use crate::primitives::grouped::groups::Even;
 use crate::primitives::reading::Reading;
+use crate::primitives::transpose::Transpose;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
+use crate::runtime::view::ViewMut;
 use crate::types::cl;
+use crate::types::dtype::DType;
+use crate::types::element::Element;
 use crate::types::error::{Error, Result};
 
 /// So many lanes read a whole line of a GPU's cache from a row.
@@ -122,19 +126,14 @@ pub fn on_whole(
 }
 
 /// Writes the transpose of `from`, which has rows of `width`.
-pub fn transpose<T: crate::types::element::Element>(
+pub fn transpose<T: Element>(
     plan: &Programs,
     from: &Region,
     width: usize,
     to: &Region,
 ) -> Result<()> {
-    use crate::plan::Plan;
     let queue = plan.queue();
-    let map = plan.kept(["groups", "transpose"], crate::types::dtype::DType::of::<T>(), || {
-        crate::primitives::map::Map::<(), T>::new(queue, "from(i % height * width + i / height)")
-    })?;
-    map.with("from", queue.view::<T>(from))
-        .with("width", width as u64)
-        .with("height", (from.len / width) as u64)
-        .run((), crate::runtime::view::ViewMut(queue.view(to)))
+    let plan =
+        plan.kept(["groups", "transpose"], DType::of::<T>(), || Transpose::<T>::new(queue))?;
+    plan.run(queue.view::<T>(from), width, ViewMut(queue.view(to)))
 }

@@ -3,14 +3,14 @@
 // What several of them share.
 mod cohort;
 mod fold;
-mod groups;
+pub(crate) mod groups;
 mod matrix;
 mod survey;
 
 mod quantiles;
 mod scan;
 mod sort;
-mod statistics;
+pub(crate) mod statistics;
 mod top_k;
 mod window_quantiles;
 

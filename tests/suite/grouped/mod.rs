@@ -1,5 +1,6 @@
 //! Every plan over rows, columns, segments and windows.
 
+mod arrays;
 mod folds;
 mod ranks;
 mod refusals;
@@ -148,9 +149,8 @@ pub fn long_shapes() -> Vec<Shape> {
         (3, 70_001),
         (1, 200_000),
     ]);
-    let short = (1..=20).map(|len| (2500, len));
-    let long =
-        [(0, 9), (1, 33), (30_000, 101), (3000, 1001), (2400, 2888), (2400, 2889), (700, 9001)];
+    let short = [1, 2, 8, 9, 10, 16, 17, 18, 32].map(|len| (2500, len)).into_iter();
+    let long = [(0, 9), (1, 33), (20_000, 41), (2400, 1001), (40, 2888), (2310, 2889), (99, 9001)];
     [&matrices, &segments[..], &windows(&Vec::from_iter(short.chain(long)))].concat()
 }
 

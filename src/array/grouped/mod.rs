@@ -1,0 +1,8 @@
+//! Statistics, rankings and running results of each group of an array.
+
+mod grouping;
+mod layout;
+mod lists;
+mod statistics;
+
+pub use grouping::{Disjoint, Grouped, OnlyStatistics};
