@@ -5,6 +5,7 @@
 //! |---|---|
 //! | `dynamic-loader` (default) | On 64-bit Linux, OpenCL is found at run time, not at link time. |
 //! | `half` | The `half` crate's `f16` and `bf16` as [`Number`]s. |
+//! | `ndarray` | [`Array`](array::Array)s from and to those of the `ndarray` crate. |
 //! | `serde` | `Serialize` and `Deserialize` for [`Summary`], [`Extremes`], [`GroupSummary`] and [`ExactAccumulator`]. |
 //! | `tracing` | Spans for builds, cache hits and launches. |
 //!

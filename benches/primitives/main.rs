@@ -2,6 +2,9 @@
 //!
 //! `cargo bench -- [--sizes 20,24] [NAME_START]...`
 
+mod array_peers;
+mod array_plans;
+mod arrays;
 mod core;
 mod elementwise;
 mod exact_sum;
@@ -64,6 +67,8 @@ fn main() -> Result<()> {
         grouped::run(&mut bench, 1 << bits)?;
         histogram::run(&mut bench, 1 << bits)?;
         exact_sum::run(&mut bench, 1 << bits)?;
+        arrays::run(&bench, 1 << bits)?;
+        array_plans::run(&bench, 1 << bits)?;
         host::run(&mut bench, 1 << bits)?;
     }
     core::odd_even_sort(&mut bench)?;

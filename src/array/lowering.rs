@@ -220,6 +220,11 @@ impl Lowering<'_> {
                 let index = self.apply(self.long, Operation::Subtract, &[last, at.index]);
                 self.read(&inputs[0], moved(index))
             }
+            Kind::Bits => {
+                let index = self.apply(self.long, Operation::ByteOfBit, &[at.index]);
+                let byte = self.read(&inputs[0], moved(index))?.value;
+                Ok(sound(self.apply(dtype, Operation::BitOfByte, &[byte, at.index])))
+            }
             Kind::Concat => {
                 let joint = self.count(inputs[0].find_len()?);
                 // A term of its own tells this place from one where columns may be read.

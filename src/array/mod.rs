@@ -17,6 +17,7 @@ mod value;
 mod elementwise;
 mod folds;
 mod grouped;
+mod interchange;
 mod operators;
 mod ordering;
 mod positions;

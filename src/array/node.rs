@@ -59,6 +59,8 @@ pub enum Kind {
     Trim(usize, usize),
     Reverse,
     Concat,
+    /// Each bit of some bytes.
+    Bits,
 }
 
 /// What two calls must have in common to share a job, besides its first input.
@@ -145,6 +147,7 @@ impl Node {
             Kind::Positions => check_indices_fit(len(0), "Select").map(|()| len(0)),
             Kind::Filter => check_len("", "mask", len(0), len(1)).map(|()| len(0)),
             Kind::Take => Ok(len(1)),
+            Kind::Bits => Ok(len(0).saturating_mul(8)),
             Kind::Slice(..) | Kind::Trim(..) => Ok(self.kind.part_of(len(0))?.len()),
             Kind::Concat => len(0)
                 .checked_add(len(1))
@@ -176,7 +179,8 @@ impl Kind {
     pub fn moves(&self, input: usize) -> bool {
         matches!(
             (self, input),
-            (Self::Slice(..) | Self::Trim(..) | Self::Reverse | Self::Concat, _) | (Self::Take, 0)
+            (Self::Slice(..) | Self::Trim(..) | Self::Reverse | Self::Concat | Self::Bits, _)
+                | (Self::Take, 0)
         )
     }
 }

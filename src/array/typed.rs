@@ -57,7 +57,7 @@ pub trait Operand<T> {
 
 impl<T: Value> Operand<T> for T {
     fn into_array<U>(self, beside: &Array<U>) -> Array<T> {
-        let (stored, mut word) = (self.to_stored(), [0; 8]);
+        let (stored, mut word) = (T::as_stored(&[self])[0], [0; 8]);
         let kind = match word.get_mut(..size_of::<T>()) {
             Some(front) => {
                 front.copy_from_slice(bytemuck::bytes_of(&stored));
@@ -101,7 +101,7 @@ impl<T: Element, I: Input<T>> Upload<T> for I {
 
 impl<S: AsRef<[bool]>> Upload<bool> for S {
     fn upload_to(self, queue: &Queue) -> Result<Buffer<u8>> {
-        queue.upload(bytemuck::cast_slice::<bool, u8>(self.as_ref()))
+        queue.upload(bool::as_stored(self.as_ref()))
     }
 }
 

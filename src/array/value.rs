@@ -8,7 +8,7 @@ pub trait Value: sealed::Stores + Copy + Send + Sync + 'static {
     type Stored: Element;
 
     #[doc(hidden)]
-    fn to_stored(self) -> Self::Stored;
+    fn as_stored(values: &[Self]) -> &[Self::Stored];
 
     #[doc(hidden)]
     fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
@@ -46,8 +46,8 @@ impl<T: Element> sealed::Stores for T {}
 impl<T: Element> Value for T {
     type Stored = T;
 
-    fn to_stored(self) -> T {
-        self
+    fn as_stored(values: &[T]) -> &[T] {
+        values
     }
 
     fn from_stored(stored: Vec<T>) -> Vec<T> {
@@ -62,8 +62,8 @@ impl sealed::Stores for bool {
 impl Value for bool {
     type Stored = u8;
 
-    fn to_stored(self) -> u8 {
-        self.into()
+    fn as_stored(values: &[bool]) -> &[u8] {
+        bytemuck::cast_slice(values)
     }
 
     fn from_stored(stored: Vec<u8>) -> Vec<bool> {

@@ -29,6 +29,10 @@ pub enum Operation {
     /// 0 or 1, from any number.
     IsNan,
     IsZero,
+    /// Which byte a bit's index lies in.
+    ByteOfBit,
+    /// 0 or 1, from that byte and that index.
+    BitOfByte,
     /// The second operand if the first is not 0, and else the third. Those may have any type.
     Select,
 }
@@ -66,6 +70,8 @@ impl Operation {
             (Self::Select, _) => return format!("{a} ? {} : {}", stored(1), stored(2)),
             (Self::IsNan, _) => format!("IS_NAN({}, {})", from.name, stored(0)),
             (Self::IsZero, _) => format!("{a} == 0"),
+            (Self::ByteOfBit, _) => format!("{a} / 8"),
+            (Self::BitOfByte, _) => format!("{a} >> {b} % 8 & 1"),
             (Self::Compare(sign), _) => format!("{a} {sign} {b}"),
             (Self::Add, _) => infix("+"),
             (Self::Subtract, _) => infix("-"),

@@ -102,6 +102,19 @@ fn repeat_and_transpose_take_pending_inputs() -> Result<()> {
 }
 
 #[test]
+fn a_bitmap_becomes_a_mask() -> Result<()> {
+    let (queue, bytes) = (Queue::best()?, any_bits::<u8>(&mut fastrand::Rng::with_seed(2), 900));
+    for (offset, len) in [(0, 7200), (13, 5001), (7199, 1), (7200, 0)] {
+        let expected = (offset..offset + len).map(|bit| bytes[bit / 8] >> (bit % 8) & 1 == 1);
+        assert!(
+            Array::from_bitmap(&queue, &bytes, offset, len)?.to_vec()?.into_iter().eq(expected)
+        );
+    }
+    assert_error(Array::from_bitmap(&queue, &bytes, 7199, 2), OutOfRange, &["7199..7201", "7200"]);
+    Ok(())
+}
+
+#[test]
 fn text_is_fused_with_the_other_steps() -> Result<()> {
     let queue = Queue::best()?;
     let bits = (queue.range(8) + 1).map::<u8>("popcount(x)");
