@@ -81,6 +81,11 @@ pub fn run(bench: &Bench, len: usize) -> Result<()> {
         (Histogram::even(queue, 256, 0.0..=1.0)?, Select::<f32>::new(queue, "x < 0.4f")?);
     rows.array("histogram", || x.histogram(256, 0.0..=1.0), |to| histogram.run(&data, to))?;
     rows.array("filter", || x.filter(x.lt(0.4)), |to| select.run(&data, to).map(drop))?;
+    let (expand, part) = (Expand::new(queue)?, x.slice(..len / 4));
+    let counts = (queue.range(len / 4) * 0 + 4).eval()?;
+    rows.array("repeat", || part.repeat(&counts), |to| expand.run(&part, &counts, to).map(drop))?;
+    let transpose = Transpose::new(queue)?;
+    rows.array("transpose", || x.transpose(32), |to| transpose.run(&data, 32, to))?;
     let (order, sorted) = (x.argsort().eval()?, x.sort().eval()?);
     let (gather, search) = (Gather::new(queue)?, Search::new(queue)?);
     rows.array("take", || x.take(&order), |to| gather.run(&data, &order, to))?;

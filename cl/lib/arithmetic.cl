@@ -17,9 +17,10 @@ INLINE float float_root(float a) {
 
 #elif HAS_FP64 && !FORMULA_ON_CPU
 
-// A double has over twice a float's digits, so the second rounding does no harm.
-INLINE float float_quotient(float a, float b) { return (double)a / (double)b; }
-INLINE float float_root(float a) { return sqrt((double)a); }
+// A double has over twice a float's digits, so the second rounding does no harm. Without the
+// factors, which are exact, NVIDIA's compiler goes back to its inexact operations on floats.
+INLINE float float_quotient(float a, float b) { return 2 * (double)a / b * 0.5f; }
+INLINE float float_root(float a) { return sqrt(4 * (double)a) * 0.5f; }
 
 #else
 

@@ -229,15 +229,31 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k, PARAMS) {
 // Asks the L2 cache for a tile that a later work-group will load. Memory then stays busy while
 // this one waits in a look-back.
 #define PREFETCH_BYTES_PER_UNIT 65536
+#define PREFETCH_DISTANCE(bytes) \
+    ((COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / (TILE * (bytes)) + 1) * TILE)
 
-INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
-#if PTX >= 9 && !DERIVED
-    const uint tile_bytes = TILE * sizeof(in_t);
-    ulong ahead = tile.first + (COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / tile_bytes + 1) * TILE;
-    if (ahead + TILE > extent.len) return;
+INLINE void prefetch_tile(global const void *first, uint element_bytes) {
+    const uint tile_bytes = TILE * element_bytes;
     UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * L2_LINE_BYTES) {
         uint byte = round + LOCAL_ID * L2_LINE_BYTES;
-        if (byte < tile_bytes) prefetch_to_l2(data + offset + ahead, byte);
+        if (byte < tile_bytes) prefetch_to_l2(first, byte);
     }
-#endif
 }
+
+#if DERIVED
+#define PLUS_SOURCE_BYTES(n) +sizeof(column##n##_t)
+#define PREFETCH_SOURCE(n) prefetch_tile(&COLUMN_AT(n, ahead), sizeof(column##n##_t));
+#define prefetch_ahead(data, offset, extent, tile) prefetch_sources(extent, tile, params)
+
+INLINE void prefetch_sources(extent_t extent, tile_t tile, PARAMS) {
+    const uint bytes = max((uint)(0 EACH_SOURCE(PLUS_SOURCE_BYTES)), 1u);
+    const ulong ahead = tile.first + PREFETCH_DISTANCE(bytes);
+    if (ahead + TILE > extent.len) return;
+    EACH_SOURCE(PREFETCH_SOURCE)
+}
+#else
+INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
+    const ulong ahead = tile.first + PREFETCH_DISTANCE((uint)sizeof(in_t));
+    if (ahead + TILE <= extent.len) prefetch_tile(data + offset + ahead, sizeof(in_t));
+}
+#endif

@@ -1,8 +1,9 @@
 //! The histogram, in bins whose width is 1, 2 or 5 times a power of ten.
 
 use anyhow::Result;
-use clprims::{Histogram, Queue, Summary, reference};
+use clprims::{Histogram, array::Array, reference};
 
+use crate::groups::Group;
 use crate::precision::Real;
 
 const MOST_BINS: f64 = 16.0;
@@ -18,20 +19,20 @@ pub struct Bins {
 }
 
 impl Bins {
-    pub fn on_device<T: Real>(queue: &Queue, values: &[T], summary: &Summary<T>) -> Result<Self> {
-        let mut bins = Self::covering(summary);
-        Histogram::edges(queue, bins.edges::<T>())?.run(values, &mut bins.counts)?;
+    pub fn on_device<T: Real>(values: &Array<T>, all: &Group) -> Result<Self> {
+        let mut bins = Self::covering::<T>(all);
+        Histogram::edges(values.queue(), bins.edges::<T>())?.run(values, &mut bins.counts)?;
         Ok(bins)
     }
 
-    pub fn on_host<T: Real>(values: &[T], summary: &Summary<T>) -> Result<Self> {
-        let mut bins = Self::covering(summary);
+    pub fn on_host<T: Real>(values: &[T], all: &Group) -> Result<Self> {
+        let mut bins = Self::covering::<T>(all);
         bins.counts = reference::histogram(values, &reference::Bins::edges(&bins.edges())?);
         Ok(bins)
     }
 
-    fn covering<T: Real>(summary: &Summary<T>) -> Self {
-        let (min, max): (f64, f64) = (summary.min.as_(), summary.max.as_());
+    fn covering<T: Real>(all: &Group) -> Self {
+        let [min, max] = [all.min, all.max].map(|typed| T::nearest(typed).as_());
         let wanted = if max > min { (max - min) / MOST_BINS } else { 1.0 };
         // Narrower bins could have the same float as both their edges.
         let narrowest = (2.0 * T::EPSILON * max.max(-min)).max(f32::MIN_POSITIVE.into());
@@ -41,12 +42,12 @@ impl Bins {
         let is_enough = |&(step, power): &(i64, i32)| step as f64 * 10f64.powi(power) >= least;
         let (step, exponent) = widths.find(is_enough).unwrap_or((1, power + 1));
         let from_zero = Self { first: 0, step, exponent, counts: Vec::new() };
-        let bin_of = |value: T| {
-            let near = from_zero.position(value.as_()).round() as i64;
-            near - i64::from(T::nearest(from_zero.edge(near)) > value)
+        let bin_of = |value: f64| {
+            let near = from_zero.position(value).round() as i64;
+            near - i64::from(T::nearest(from_zero.edge(near)).as_() > value)
         };
-        let first = bin_of(summary.min);
-        Self { first, counts: vec![0; (bin_of(summary.max) - first) as usize + 1], ..from_zero }
+        let first = bin_of(min);
+        Self { first, counts: vec![0; (bin_of(max) - first) as usize + 1], ..from_zero }
     }
 
     /// Rounded as the readings were, so that a reading of 0.7 lies on the edge 0.7.

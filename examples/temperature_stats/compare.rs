@@ -170,7 +170,8 @@ fn deviations<T: Number>(
     let deviation =
         |summary: Option<Summary<T>>| summary.map_or(f64::NAN, |s| s.std_dev(0) / scale);
     contest.expected = deviation(reference::stats(values));
-    contest.tolerance = reference::stats(values).map_or(0.0, |s| allowed_error(&s.into())) / scale;
+    contest.tolerance =
+        reference::stats(values).map_or(0.0, |s| allowed_error(s.mean, s.std_dev(0))) / scale;
     contest.on_device(&format!("{label}, Stats"), |queue| {
         Ok(deviation(Stats::new(queue)?.run(queue.upload(values)?)?))
     })?;

@@ -1,15 +1,13 @@
 //! The statistics, on the device and on the CPU.
 
 use anyhow::{Context, Result, ensure};
-use clprims::{Quantiles, Queue, Stats, Summary, reference};
+use clprims::{Quantiles, Queue, reference};
 
 use crate::bins::Bins;
 use crate::groups::{Group, Table};
 use crate::precision::Real;
 use crate::quartiles;
 use crate::reader::Labels;
-
-const NOTHING: &str = "there are no readings";
 
 /// Only what will be shown is computed, since each plan takes a while to compile.
 pub struct Wanted<'a> {
@@ -21,8 +19,8 @@ pub struct Wanted<'a> {
 pub struct Figures<'a> {
     pub all: Group,
     pub sum: f64,
-    pub argmin: usize,
-    pub argmax: usize,
+    /// The indices of the minimum and the maximum.
+    pub places: [usize; 2],
     pub bins: Option<Bins>,
     /// By station, then by year or month, as far as they were wanted.
     pub tables: Vec<Table<'a>>,
@@ -36,52 +34,39 @@ impl<'a> Figures<'a> {
             || queue.map(|queue| Self::on_device(queue, &values, wanted)).transpose(),
             || Self::on_host(&values, wanted),
         );
-        match (found?, expected?) {
-            (Some(found), expected) => found.check(&expected).map(|()| found),
-            (None, expected) => Ok(expected),
+        match (expected?, found?) {
+            (expected, Some(found)) => found.check(&expected).map(|()| found),
+            (expected, None) => Ok(expected),
         }
     }
 
     fn on_device<T: Real>(queue: &Queue, values: &[T], wanted: &Wanted<'a>) -> Result<Self> {
-        let summary = Stats::new(queue)?.run(values)?.context(NOTHING)?;
-        let sides = Quantiles::new(queue)?.nth(values, &quartiles::ranks(values.len()))?;
-        let bins = wanted.histogram.then(|| Bins::on_device(queue, values, &summary));
-        let mut figures = Self::new(values, summary, &sides, bins.transpose()?)?;
-        for labels in wanted.tables {
-            let table = Table::of_one_group(labels, &figures.all);
-            figures.tables.push(table.map_or_else(|| Table::on_device(queue, values, labels), Ok)?);
-        }
-        Ok(figures)
+        let x = queue.array(values)?;
+        let sum = x.sum().get()?.as_();
+        let (figures, places) =
+            ([x.mean(), x.std_dev(0), x.min(), x.max()], [x.argmin(), x.argmax()]);
+        let [mean, std_dev, min, max] = figures.map(|figure| figure.get().map(T::as_));
+        let sides = Quantiles::new(queue)?.nth(&x, &quartiles::ranks(values.len()))?;
+        let all = Group::new(values.len(), [mean?, std_dev?, min?, max?], &sides);
+        let bins = wanted.histogram.then(|| Bins::on_device(&x, &all)).transpose()?;
+        let tables = wanted.tables.iter().map(|labels| Table::on_device(&x, labels, &all));
+        let (tables, places) =
+            (tables.collect::<Result<_>>()?, [places[0].get()?, places[1].get()?]);
+        Ok(Self { all, sum, places: places.map(|place| place as usize), bins, tables })
     }
 
     fn on_host<T: Real>(values: &[T], wanted: &Wanted<'a>) -> Result<Self> {
-        let summary = reference::stats(values).context(NOTHING)?;
-        let sides = reference::nth(values, &quartiles::ranks(values.len()))?;
-        let bins = wanted.histogram.then(|| Bins::on_host(values, &summary));
+        let extremes = reference::min_max(values).context("there are no readings")?;
+        let (all, places) = (Group::on_host(values), [extremes.argmin, extremes.argmax]);
+        let bins = wanted.histogram.then(|| Bins::on_host(values, &all)).transpose()?;
         let tables = wanted.tables.iter().map(|labels| Table::on_host(values, labels)).collect();
-        Ok(Self { tables, ..Self::new(values, summary, &sides, bins.transpose()?)? })
-    }
-
-    fn new<T: Real>(
-        values: &[T],
-        summary: Summary<T>,
-        sides: &[T],
-        bins: Option<Bins>,
-    ) -> Result<Self> {
-        let place = |extreme| {
-            values.iter().position(|&value| value == extreme).context("an extreme is no reading")
-        };
-        let (argmin, argmax) = (place(summary.min)?, place(summary.max)?);
-        let all = Group::new::<T>(summary.into(), quartiles::between(sides, values.len()));
-        Ok(Self { all, sum: summary.sum, argmin, argmax, bins, tables: Vec::new() })
+        Ok(Self { all, sum: reference::sum(values).as_(), places, bins, tables })
     }
 
     fn check(&self, expected: &Self) -> Result<()> {
-        let [found, wanted] = [self, expected].map(|figures| (&figures.all, &figures.bins));
-        ensure!(
-            self.all.agrees_with(&expected.all) && self.bins == expected.bins,
-            "the device gave {found:?}, but the CPU {wanted:?}"
-        );
+        let [found, wanted] = [self, expected].map(|of| (&of.all, (of.places, &of.bins)));
+        let agree = found.0.agrees_with(wanted.0) && found.1 == wanted.1;
+        ensure!(agree, "the device gave {found:?}, but the CPU {wanted:?}");
         self.tables.iter().zip(&expected.tables).try_for_each(|(found, wanted)| found.check(wanted))
     }
 }

@@ -1,7 +1,7 @@
 //! The statistics of each station, year or month, on the device and on the CPU.
 
 use anyhow::{Result, ensure};
-use clprims::*;
+use clprims::{array::Array, *};
 
 use crate::precision::{Real, allowed_error};
 use crate::quartiles;
@@ -10,8 +10,14 @@ use crate::reader::Labels;
 /// With no readings, all but the count is NaN.
 #[derive(Debug, Clone)]
 pub struct Group {
-    pub summary: GroupSummary,
+    pub count: usize,
+    pub mean: f64,
+    pub std_dev: f64,
+    pub min: f64,
+    pub max: f64,
     pub quartiles: [f64; 3],
+    /// How far another mean or deviation may lie from these.
+    slack: f64,
 }
 
 pub struct Table<'a> {
@@ -21,30 +27,37 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// A table whose only group is `all` the readings needs no work.
-    pub fn of_one_group(labels: &'a Labels, all: &Group) -> Option<Self> {
-        (labels.group_count() == 1).then(|| Self { labels, groups: vec![all.clone()] })
-    }
-
-    pub fn on_device<T: Real>(queue: &Queue, values: &[T], labels: &'a Labels) -> Result<Self> {
+    pub fn on_device<T: Real>(values: &Array<T>, labels: &'a Labels, all: &Group) -> Result<Self> {
+        let (queue, count) = (values.queue(), labels.group_count());
+        if count == 1 {
+            return Ok(Self { labels, groups: vec![all.clone()] });
+        }
         // Bring each group's readings together, and find where each group starts.
-        let count = labels.group_count();
-        let (mut ids, mut readings) = (queue.upload(&labels.ids)?, queue.upload(values)?);
+        let (mut ids, mut readings) =
+            (queue.upload(&labels.ids)?, queue.zeros::<T>(labels.ids.len())?);
+        values.copy_to(&mut readings)?;
         if !labels.ids.is_sorted() {
             let id_bits = count.next_power_of_two().ilog2();
             RadixSort::new(queue)?.bits(..id_bits).sort_pairs(&mut ids, &mut readings)?;
         }
-        let mut offsets = vec![0u64; count + 1];
-        Search::new(queue)?.lower_bounds(&ids, Vec::from_iter(0..=count as u32), &mut offsets)?;
-
+        let offsets =
+            Array::from(ids).search(queue.array(Vec::from_iter(0..=count as u32))?).to_vec()?;
         let mut summaries = vec![GroupSummary::default(); count];
         SegmentedReduce::stats(queue)?.run(&readings, &offsets, &mut summaries)?;
         SegmentedSort::new(queue)?.sort(&mut readings, &offsets)?;
-        let quartiles = quartiles_of_sorted(queue, &readings, &offsets)?;
-        let groups = summaries.into_iter().zip(quartiles);
-        let groups =
-            groups.map(|(summary, quartiles)| Group::new::<T>(summary, quartiles)).collect();
-        Ok(Self { labels, groups })
+
+        // Fetch only the two readings on either side of each quartile. An empty group may start at
+        // the very end.
+        let places = summaries.iter().zip(offsets).flat_map(|(group, start)| {
+            let start = if group.count == 0 { 0 } else { start };
+            quartiles::ranks(group.count as usize).into_iter().map(move |rank| start + rank as u32)
+        });
+        let sides = Array::from(readings).take(queue.array(Vec::from_iter(places))?).to_vec()?;
+        let groups = summaries.into_iter().zip(sides.chunks(6));
+        Ok(Self {
+            labels,
+            groups: groups.map(|(of, sides)| Group::of_summary(of, sides)).collect(),
+        })
     }
 
     pub fn on_host<T: Real>(values: &[T], labels: &'a Labels) -> Self {
@@ -52,12 +65,7 @@ impl<'a> Table<'a> {
         for (&id, &value) in labels.ids.iter().zip(values) {
             members[id as usize].push(value);
         }
-        let describe = |values: &Vec<T>| {
-            let sides = reference::nth(values, &quartiles::ranks(values.len())).unwrap_or_default();
-            let summary = reference::stats(values).map(GroupSummary::from).unwrap_or_default();
-            Group::new::<T>(summary, quartiles::between(&sides, values.len()))
-        };
-        Self { labels, groups: members.iter().map(describe).collect() }
+        Self { labels, groups: members.iter().map(|values| Group::on_host(values)).collect() }
     }
 
     /// Each group with its name, in the order for showing them.
@@ -78,38 +86,29 @@ impl<'a> Table<'a> {
 }
 
 impl Group {
-    pub fn new<T: Real>(mut summary: GroupSummary, quartiles: [f64; 3]) -> Self {
-        [summary.min, summary.max] = [summary.min, summary.max].map(|v| T::nearest(v).as_typed());
-        Self { summary, quartiles }
+    /// `sides` are the readings at the quartiles' ranks.
+    pub fn new<T: Real>(count: usize, [mean, std_dev, min, max]: [f64; 4], sides: &[T]) -> Self {
+        let [min, max] = [min, max].map(|extreme| T::nearest(extreme).as_typed());
+        // An array's mean is rounded to a `T`.
+        let slack = allowed_error(mean, std_dev) + T::EPSILON * mean.abs();
+        Self { count, mean, std_dev, min, max, quartiles: quartiles::between(sides, count), slack }
+    }
+
+    fn of_summary<T: Real>(of: GroupSummary, sides: &[T]) -> Self {
+        Self::new(of.count as usize, [of.mean, of.std_dev(0), of.min, of.max], sides)
+    }
+
+    pub fn on_host<T: Real>(values: &[T]) -> Self {
+        let sides = reference::nth(values, &quartiles::ranks(values.len())).unwrap_or_default();
+        Self::of_summary(reference::stats(values).map(Into::into).unwrap_or_default(), &sides)
     }
 
     /// Exactly, or within the library's stated bounds.
-    pub fn agrees_with(&self, expected: &Self) -> bool {
-        let (ours, theirs) = (self.summary, expected.summary);
-        let close = |a: f64, b: f64| (a - b).abs() <= allowed_error(&theirs);
-        let figures_agree = (ours.min, ours.max, self.quartiles)
-            == (theirs.min, theirs.max, expected.quartiles)
-            && close(ours.mean, theirs.mean)
-            && close(ours.std_dev(0), theirs.std_dev(0));
-        ours.count == theirs.count && (figures_agree || (ours.count == 0 && ours.mean.is_nan()))
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let figures_agree = (self.min, self.max, self.quartiles)
+            == (other.min, other.max, other.quartiles)
+            && (self.mean - other.mean).abs() <= other.slack
+            && (self.std_dev - other.std_dev).abs() <= other.slack;
+        self.count == other.count && (figures_agree || (self.count == 0 && self.mean.is_nan()))
     }
-}
-
-/// Fetches only the two readings on either side of each quartile.
-fn quartiles_of_sorted<T: Real>(
-    queue: &Queue,
-    sorted: &Buffer<T>,
-    offsets: &[u64],
-) -> Result<Vec<[f64; 3]>> {
-    let groups = || offsets.windows(2).map(|ends| (ends[0], (ends[1] - ends[0]) as usize));
-    let places = |(start, count)| {
-        // An empty group may start at the very end.
-        let start = if count == 0 { 0 } else { start };
-        quartiles::ranks(count).into_iter().map(move |rank| start + rank as u64)
-    };
-    let indices = Vec::from_iter(groups().flat_map(places));
-    let mut sides = vec![T::zero(); indices.len()];
-    Gather::new(queue)?.run(sorted, &indices, &mut sides)?;
-    let each = sides.chunks(6).zip(groups());
-    Ok(each.map(|(sides, (_, count))| quartiles::between(sides, count)).collect())
 }

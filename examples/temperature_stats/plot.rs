@@ -49,7 +49,6 @@ pub fn check_path(path: &Path, input: Option<&Path>) -> Result<()> {
 pub fn save(path: &Path, report: &Report) -> Result<()> {
     let Figures { all, bins, tables, .. } = &report.figures;
     let bins = bins.as_ref().context("there is no histogram to draw")?;
-    let summary = all.summary;
     let mut rows = tables.last().map_or_else(|| vec![("All readings", all)], |table| table.rows());
     let part = match rows.len() {
         ..=MOST_BOXES => String::new(),
@@ -71,7 +70,7 @@ pub fn save(path: &Path, report: &Report) -> Result<()> {
         page.fill(&WHITE)?;
         let (top, bottom) = page.split_vertically(HISTOGRAM_HEIGHT);
         let name = Path::new(&report.source).file_name().unwrap_or_default().to_string_lossy();
-        heading(&top, &format!("{}: histogram of {} readings", cut(&name, 75), summary.count))?;
+        heading(&top, &format!("{}: histogram of {} readings", cut(&name, 75), all.count))?;
         histogram(&top, bins, left)?;
         let by =
             tables.last().map_or(String::new(), |t| format!("By {}{part}. ", t.labels.by.word()));
@@ -165,22 +164,17 @@ fn boxes(
 ) -> Result<()> {
     let chart = chart(area, bins, left, (rows.len() as f64, 0), title)?;
     let canvas = chart.plotting_area();
-    for (row, (name, Group { summary, quartiles })) in rows.iter().rev().enumerate() {
+    for (row, (name, group)) in rows.iter().rev().enumerate() {
         let y = row as f64 + 0.5;
         let label =
             |text, x, dx, side| EmptyElement::at((x, y)) + Text::new(text, (dx, 0), font(15, side));
         canvas.draw(&label(name.clone(), chart.x_range().start, -8, HPos::Right))?;
-        canvas.draw(&label(
-            format!("n = {}", summary.count),
-            chart.x_range().end,
-            0,
-            HPos::Left,
-        ))?;
-        if summary.count == 0 {
+        canvas.draw(&label(format!("n = {}", group.count), chart.x_range().end, 0, HPos::Left))?;
+        if group.count == 0 {
             continue;
         }
-        let [min, mean, max] = [summary.min, summary.mean, summary.max].map(|v| bins.position(v));
-        let [q1, median, q3] = quartiles.map(|value| bins.position(value));
+        let [min, mean, max] = [group.min, group.mean, group.max].map(|v| bins.position(v));
+        let [q1, median, q3] = group.quartiles.map(|value| bins.position(value));
         let upright = |x, reach: f64| [(x, y - reach), (x, y + reach)];
         for line in [[(min, y), (max, y)], upright(min, 0.18), upright(max, 0.18)] {
             canvas.draw(&PathElement::new(line, INK))?;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use clprims::{Float, GroupSummary};
+use clprims::Float;
 
 pub trait Real: Float {
     const EPSILON: f64;
@@ -43,6 +43,6 @@ impl Real for f32 {
 }
 
 /// The library's bound on a mean or deviation, which holds for means up to 1e7 deviations.
-pub fn allowed_error(summary: &GroupSummary) -> f64 {
-    1e-5 * summary.std_dev(0).max(summary.mean.abs() / 1e7)
+pub fn allowed_error(mean: f64, std_dev: f64) -> f64 {
+    1e-5 * std_dev.max(mean.abs() / 1e7)
 }

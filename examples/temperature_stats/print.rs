@@ -41,8 +41,8 @@ fn rounded(value: f64, decimals: usize, spread: f64) -> String {
 
 impl Report<'_> {
     pub fn text(&self, out: &mut dyn Write, whole_table: bool) -> Result<()> {
-        let Figures { all: Group { summary, quartiles }, bins, tables, .. } = &self.figures;
-        let computed = |value| rounded(value, 6, summary.std_dev(0));
+        let Figures { all, places, bins, tables, .. } = &self.figures;
+        let computed = |value| rounded(value, 6, all.std_dev);
         let place = |index| {
             let (line, row) = self.readings.row_of(index);
             format!("line {line}: {row}")
@@ -50,18 +50,18 @@ impl Report<'_> {
         writeln!(out, "Device   {}", self.device.as_ref().map_or(NO_DEVICE, Device::name))?;
         writeln!(out, "Data     {}", self.source)?;
         writeln!(out, "Column   {}\n", self.readings.column)?;
-        writeln!(out, "Count    {} ({} missing)", summary.count, self.readings.missing)?;
-        writeln!(out, "Mean     {}", computed(summary.mean))?;
-        writeln!(out, "Std dev  {} (population)", computed(summary.std_dev(0)))?;
-        writeln!(out, "Min      {:<10} {}", summary.min, place(self.figures.argmin))?;
-        for (name, value) in ["Q1", "Median", "Q3"].iter().zip(quartiles) {
+        writeln!(out, "Count    {} ({} missing)", all.count, self.readings.missing)?;
+        writeln!(out, "Mean     {}", computed(all.mean))?;
+        writeln!(out, "Std dev  {} (population)", computed(all.std_dev))?;
+        writeln!(out, "Min      {:<10} {}", all.min, place(places[0]))?;
+        for (name, value) in ["Q1", "Median", "Q3"].iter().zip(all.quartiles) {
             writeln!(out, "{name:<9}{value}")?;
         }
-        writeln!(out, "Max      {:<10} {}\n", summary.max, place(self.figures.argmax))?;
+        writeln!(out, "Max      {:<10} {}\n", all.max, place(places[1]))?;
         bins.iter().try_for_each(|bins| histogram(out, bins))?;
         if let Some(last) = tables.last() {
             let most_rows = if whole_table { usize::MAX } else { SHORT_TABLE };
-            table(out, last, most_rows, summary.std_dev(0))?;
+            table(out, last, most_rows, all.std_dev)?;
         }
         if !self.variants.is_empty() {
             comparison(out, &self.variants)?;
@@ -73,25 +73,24 @@ impl Report<'_> {
     }
 
     pub fn json(&self, out: &mut dyn Write) -> Result<()> {
-        let Figures { all: Group { summary, quartiles }, sum, argmin, argmax, tables, .. } =
-            &self.figures;
-        let [q1, median, q3] = quartiles;
+        let Figures { all, sum, places, tables, .. } = &self.figures;
+        let [q1, median, q3] = all.quartiles;
         let mut report = json!({
             "device": self.device.as_ref().map(Device::name),
-            "count": summary.count, "missing": self.readings.missing,
-            "sum": sum, "mean": summary.mean,
-            "min": summary.min, "max": summary.max,
-            "std_dev": summary.std_dev(0), "q1": q1, "median": median, "q3": q3,
-            "min_line": self.readings.row_of(*argmin).0,
-            "max_line": self.readings.row_of(*argmax).0,
+            "count": all.count, "missing": self.readings.missing,
+            "sum": sum, "mean": all.mean,
+            "min": all.min, "max": all.max,
+            "std_dev": all.std_dev, "q1": q1, "median": median, "q3": q3,
+            "min_line": self.readings.row_of(places[0]).0,
+            "max_line": self.readings.row_of(places[1]).0,
             "stations": [],
         });
-        let describe = |(name, Group { summary, quartiles }): (&str, &Group)| {
-            let [q1, median, q3] = quartiles;
+        let describe = |(name, group): (&str, &Group)| {
+            let [q1, median, q3] = group.quartiles;
             json!({
-                "name": name, "count": summary.count, "mean": summary.mean,
-                "min": summary.min, "max": summary.max,
-                "std_dev": summary.std_dev(0), "q1": q1, "median": median, "q3": q3,
+                "name": name, "count": group.count, "mean": group.mean,
+                "min": group.min, "max": group.max,
+                "std_dev": group.std_dev, "q1": q1, "median": median, "q3": q3,
             })
         };
         for table in tables {
@@ -130,12 +129,12 @@ fn table(out: &mut dyn Write, table: &Table, most_rows: usize, spread: f64) -> R
     let title = format!("{} (column {})", table.labels.by.word(), table.labels.columns.start + 1);
     let longest = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let width = longest.clamp(title.len(), 60);
-    let describe = |Group { summary, quartiles }: &Group| {
-        let deviation = summary.std_dev(0);
+    let describe = |group: &Group| {
+        let deviation = group.std_dev;
         let spread = if deviation > 0.0 { deviation.min(spread) } else { spread };
-        let [mean, deviation] = [summary.mean, deviation].map(|value| rounded(value, 3, spread));
-        let [min, median, max] = [summary.min, quartiles[1], summary.max].map(|v| v.to_string());
-        [mean, deviation, min, median, max].map(|f| if summary.count > 0 { f } else { "-".into() })
+        let [mean, deviation] = [group.mean, deviation].map(|value| rounded(value, 3, spread));
+        let [min, median, max] = [group.min, group.quartiles[1], group.max].map(|v| v.to_string());
+        [mean, deviation, min, median, max].map(|f| if group.count > 0 { f } else { "-".into() })
     };
     let figures = Vec::from_iter(rows.iter().map(|(_, group)| describe(group)));
     let wide = figures.iter().flatten().map(String::len).fold(9, usize::max);
@@ -143,7 +142,7 @@ fn table(out: &mut dyn Write, table: &Table, most_rows: usize, spread: f64) -> R
     let headings = ["mean", "std dev", "min", "median", "max"].map(String::from);
     writeln!(out, "\n{title:width$}     count{}", line(&headings))?;
     for ((name, group), figures) in rows.iter().zip(&figures) {
-        writeln!(out, "{:width$} {:>9}{}", shown(name), group.summary.count, line(figures))?;
+        writeln!(out, "{:width$} {:>9}{}", shown(name), group.count, line(figures))?;
     }
     if left_out > 0 {
         writeln!(out, "and {left_out} more; --by station lists them all")?;

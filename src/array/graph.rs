@@ -1,9 +1,9 @@
 //! Adding to the graph, and deciding what must be stored rather than fused.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
-use crate::array::node::{Job, Key, Kind, Node, State, Work};
+use crate::array::node::{Job, Key, Kind, Length, Node, State, Work};
 use crate::array::pass::Data;
 use crate::array::plans::Plans;
 use crate::array::site::Site;
@@ -18,11 +18,11 @@ const MAX_WEIGHT: u32 = 512;
 /// A node without inputs.
 pub fn leaf(plans: &Arc<Plans>, site: Site, dtype: DType, kind: Kind) -> Node {
     let (len, is_single) = match &kind {
-        Kind::Word(_) | Kind::Data(Data::Host(_)) => (OnceLock::from(1), true),
-        Kind::Data(data) => (OnceLock::from(data.len()), false),
-        _ => (OnceLock::new(), false),
+        Kind::Word(_) | Kind::Data(Data::Host(_)) => (Some(1), true),
+        Kind::Data(data) => (Some(data.len()), false),
+        _ => (None, false),
     };
-    let (plans, weight) = (plans.clone(), own_weight(&kind, dtype));
+    let (plans, len, weight) = (plans.clone(), Length::new(len), own_weight(&kind, dtype));
     let (inputs, mask, depth, shared) = Default::default();
     Node { plans, site, dtype, kind, inputs, len, mask, is_single, weight, depth, shared }
 }
@@ -71,7 +71,7 @@ pub fn fused(
     node.depth = node.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
     if node.inputs.iter().all(|input| input.len.get().is_some()) {
         match node.len_from_inputs() {
-            Ok(len) => node.len = len.into(),
+            Ok(len) => node.len = Length::new(Some(len)),
             Err(error) => return failed(plans, site, dtype, site.blame(error)),
         }
     }
@@ -142,7 +142,7 @@ pub fn stored(node: &Arc<Node>) -> Arc<Node> {
     let work =
         Work { plans: plans.clone(), site, inputs: vec![node.clone()], len: None, run: None };
     let (job, place) = job(work, Some(("stored", [0; 2])), 0);
-    let len = node.known_len().map_or_else(OnceLock::new, OnceLock::from);
+    let len = Length::new(node.known_len());
     Node { len, is_single: node.is_single, ..output(plans, site, dtype, job, place) }.into()
 }
 

@@ -113,7 +113,12 @@ impl Lowering<'_> {
     }
 
     fn scalar(&mut self, dtype: DType, bytes: &[u8]) -> Id {
-        self.arguments.push(Value::Bytes(bytes.into()));
+        let mut word = [0; 8];
+        let fitted = word.get_mut(..bytes.len()).map(|front| front.copy_from_slice(bytes));
+        self.arguments.push(match fitted {
+            Some(()) => Value::Word(word, bytes.len()),
+            None => Value::Bytes(bytes.into()),
+        });
         self.term(dtype, Rule::Scalar(self.arguments.len() - 1), &[])
     }
 

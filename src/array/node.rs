@@ -4,7 +4,8 @@
 //! changes: once one has run, it keeps its outputs and lets go of its inputs.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 
 use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
@@ -21,7 +22,7 @@ pub struct Node {
     pub kind: Kind,
     pub inputs: Vec<Arc<Node>>,
     /// The length before any filter, once it is known.
-    pub len: OnceLock<usize>,
+    pub len: Length,
     /// The last filter's mask, which may have one of its own. Arrays with the same one line up.
     pub mask: Option<Arc<Node>>,
     /// Whether its length is 1 whatever the data, so that one program serves every length beside it.
@@ -32,6 +33,19 @@ pub struct Node {
     pub depth: u32,
     /// The jobs on it that later calls may share.
     pub shared: Mutex<Vec<(Key, Weak<Job>)>>,
+}
+
+/// One more than a length, or 0 while that is unknown.
+pub struct Length(AtomicUsize);
+
+impl Length {
+    pub fn new(len: Option<usize>) -> Self {
+        Self(len.map_or(0, |len| len.wrapping_add(1)).into())
+    }
+
+    pub fn get(&self) -> Option<usize> {
+        self.0.load(Relaxed).checked_sub(1)
+    }
 }
 
 pub enum Kind {
@@ -107,7 +121,7 @@ impl Job {
 impl Node {
     /// The number of elements, if no filter or pending job decides it.
     pub fn known_len(&self) -> Option<usize> {
-        self.len.get().copied().filter(|_| self.mask.is_none())
+        self.len.get().filter(|_| self.mask.is_none())
     }
 
     /// Its elements, if they have been computed.
@@ -126,7 +140,7 @@ impl Node {
 
     /// The length before any filter. The jobs below it must have run.
     pub fn find_len(&self) -> Result<usize> {
-        if let Some(&len) = self.len.get() {
+        if let Some(len) = self.len.get() {
             return Ok(len);
         }
         let len = match self.data() {
@@ -136,12 +150,13 @@ impl Node {
                 self.len_from_inputs().map_err(|error| self.site.blame(error))?
             }
         };
-        Ok(*self.len.get_or_init(|| len))
+        self.len.0.store(len.wrapping_add(1), Relaxed);
+        Ok(len)
     }
 
     /// For a node that is fused, once the lengths of its inputs are known.
     pub fn len_from_inputs(&self) -> Result<usize> {
-        let len = |input: usize| self.inputs[input].len.get().copied().unwrap_or_default();
+        let len = |input: usize| self.inputs[input].len.get().unwrap_or_default();
         match self.kind {
             Kind::Range(len) => check_indices_fit(len, "Map").map(|()| len),
             Kind::Positions => check_indices_fit(len(0), "Select").map(|()| len(0)),
@@ -151,10 +166,11 @@ impl Node {
             Kind::Slice(..) | Kind::Trim(..) => Ok(self.kind.part_of(len(0))?.len()),
             Kind::Concat => len(0)
                 .checked_add(len(1))
+                .filter(|&len| len < usize::MAX)
                 .ok_or_else(|| Error::InvalidArgument("the result is too long for a usize".into())),
             _ => {
                 let others = self.inputs.iter().filter(|input| input.known_len() != Some(1));
-                let mut lens = others.filter_map(|input| input.len.get().copied());
+                let mut lens = others.filter_map(|input| input.len.get());
                 let first = lens.next().unwrap_or(1);
                 lens.try_for_each(|len| check_len("", "other", first, len)).map(|()| first)
             }

@@ -83,7 +83,7 @@ impl Lowered {
         let (queue, element_bytes) = (&plans.queue, derived.derivation.element.bytes);
         let room = queue.allocate(self.len(), element_bytes)?;
         let kept = room.part(0, evaluate(&plans.evaluation, derived, self.operands(), &room)?);
-        if kept.len >= room.len / 2 {
+        if kept.len >= room.len / 16 {
             return Ok(kept);
         }
         // A few elements must not hold on to the room for all.

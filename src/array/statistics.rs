@@ -37,7 +37,11 @@ macro_rules! statistics {
             #[track_caller]
             fn statistic(&self, name: &'static str) -> Statistic<'_, T> {
                 let $this = self;
-                Statistic { array: $array, site: Site::here(name), skips_nan: $skips_nan }
+                Statistic {
+                    array: $array,
+                    site: Site::here(name),
+                    skips_nan: $skips_nan && dtype::<T>().is_float(),
+                }
             }
 
             /// The number of elements.
@@ -134,7 +138,7 @@ impl<T: Scalar> Statistic<'_, T> {
     /// The kernel counts the elements that a filter leaves out, so a second pass counts the others.
     fn place(&self, figure: usize) -> Array<u32> {
         let known_len = self.array.node.len.get();
-        if let Some(Err(error)) = known_len.map(|&len| check_indices_fit(len, "MinMax")) {
+        if let Some(Err(error)) = known_len.map(|len| check_indices_fit(len, "MinMax")) {
             return self.array.fail(self.site, error);
         }
         let (site, place) = (self.site, self.figure::<u32>(figure));

@@ -3,10 +3,10 @@
 //! A step's closure must reach arrays only as its inputs, never by capturing them. If its kernels
 //! can raise a flag, it must wait for that before it returns, because its outputs are kept.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::array::graph;
-use crate::array::node::{Job, LengthRule, Node, Outputs, Run, Work};
+use crate::array::node::{Job, Length, LengthRule, Node, Outputs, Run, Work};
 use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
 use crate::array::site::Site;
@@ -102,8 +102,7 @@ impl Step {
             for input in inputs.iter_mut().filter(|input| input.mask.is_some() && !fuses_filter) {
                 *input = graph::stored(input);
             }
-            let lens: Option<Vec<_>> =
-                inputs.iter().map(|input| input.len.get().copied()).collect();
+            let lens: Option<Vec<_>> = inputs.iter().map(|input| input.len.get()).collect();
             let known_len = len.as_ref().zip(lens).map(|(rule, lens)| rule(&lens)).transpose();
             let known_len = known_len.map_err(|error| site.blame(error))?.or(fixed_len);
             let work = Work { plans: plans.clone(), site, inputs, len, run: Some(run) };
@@ -120,7 +119,7 @@ impl Results {
         let Self { ref plans, site, is_single, .. } = *self;
         match self.job.clone() {
             Ok((job, place, len)) => {
-                let len = len.map_or_else(OnceLock::new, OnceLock::from);
+                let len = Length::new(len);
                 let output = graph::output(plans, site, dtype::<U>(), job, place + output);
                 Array::of(Node { len, is_single, ..output })
             }

@@ -95,7 +95,7 @@ impl Operation {
             (Self::Abs, Kind::Signed) => format!("{a} < 0 ? {} : {a}", negated()),
             (Self::Abs, _) => a.clone(),
             (Self::Cast, Kind::Float) => format!("convert_{real}({a})"),
-            (Self::Cast, _) if from.is_float() => saturated(result, a, from),
+            (Self::Cast, _) if from.is_float() => saturated(result, a),
             (Self::Cast, _) => wrapped(a.clone()),
         };
         result.written(&value)
@@ -103,12 +103,16 @@ impl Operation {
 }
 
 /// A float as an integer. Drivers differ on `convert_T_sat` of NaN and at the ends of 64 bits.
-fn saturated(to: DType, value: &str, from: DType) -> String {
-    let (name, real, is_signed) = (to.name, from.computed().name, to.kind == Kind::Signed);
-    let (limit, bits) = (name.to_uppercase(), 8 * to.bytes - usize::from(is_signed));
-    let lowest = if is_signed { format!("{limit}_MIN") } else { "0".into() };
+fn saturated(to: DType, value: &str) -> String {
+    let (name, is_signed) = (to.name, to.kind == Kind::Signed);
+    let bits = 8 * to.bytes - usize::from(is_signed);
+    let highest = format!("({name}){}ul", u64::MAX >> (64 - bits));
+    let (floor, lowest) = match is_signed {
+        true => (format!("-0x1p{bits}f"), format!("({name})~{highest}")),
+        false => ("0".into(), format!("({name})0")),
+    };
     format!(
-        "{value} >= 0x1p{bits}f ? ({name}){limit}_MAX : {value} > ({real}){lowest} ? \
-         convert_{name}({value}) : {value} < 0 ? ({name}){lowest} : ({name})0"
+        "{value} >= 0x1p{bits}f ? {highest} : {value} > {floor} ? convert_{name}({value}) : \
+         {value} < 0 ? {lowest} : ({name})0"
     )
 }

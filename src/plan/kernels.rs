@@ -118,6 +118,7 @@ impl Kernels<'_> {
 fn pass<'k>(launch: Launch<'k>, value: &Value) -> Launch<'k> {
     match value {
         Value::Bytes(bytes) => launch.bytes(bytes),
+        Value::Word(bytes, len) => launch.bytes(&bytes[..*len]),
         Value::Table(table) => launch.region(table).count(table.len),
     }
 }

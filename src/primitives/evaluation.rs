@@ -30,14 +30,17 @@ pub fn evaluate(
         (plan.queue(), plan.recipe().primitive, derived.derivation.element);
     let output = Operand::device_mut(to).overwritten();
     if derived.derivation.filters() == 0 {
+        let resizes = derived.derivation.columns.iter().any(|column| column.bytes != element.bytes);
+        let (step, workload) =
+            if resizes { ("resize", Workload::Resizing) } else { ("map", Workload::Elementwise) };
         let copy = || {
             let copy =
                 Function::of_columns("map", "op_map", &[element], Expr::argument("x", element));
-            Recipe::of(element, call, "map.cl", Workload::Resizing).calling(copy)
+            Recipe::of(element, call, "map.cl", workload).calling(copy)
         };
         let (place, mut operands) = (columns.len(), Vec::from_iter(columns));
         operands.push(output);
-        map(&plan.helper("map", element, copy).deriving(derived), operands, place)?;
+        map(&plan.helper(step, element, copy).deriving(derived), operands, place)?;
         return Ok(to.len);
     }
     let keep_all = || {

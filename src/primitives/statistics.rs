@@ -51,14 +51,18 @@ impl Statistics {
         skips_nan: bool,
     ) -> Result<Self> {
         let sum = IntoDefinition::<T, S>::into_definition(Op::<S>::sum());
-        let recipe = Recipe::new::<T>("Statistics", "statistics.cl", Workload::Reduce);
+        let has = |part| parts.0.contains(&(part, true));
+        // The shape decides how a float sum is rounded.
+        let needs_shape_of_sum = has(cl::FINDS_SUM) && T::IS_FLOAT || !has(cl::FINDS_SPREAD);
+        let workload = if needs_shape_of_sum { Workload::Reduce } else { Workload::Stats };
+        let recipe = Recipe::new::<T>("Statistics", "statistics.cl", workload);
         let mut recipe = recipe.operator(queue, sum).fusing(Fuses::EVERYTHING);
         recipe.switches.extend(parts.0.iter().filter(|part| part.1).map(|part| part.0));
         let spread = Spread::new(queue, size_of::<T>());
         // Two words hold a sum or a range, and four the places.
         let others = parts.0.iter().zip([1, 2, 2, 4, 0]).map(|(part, n)| n * usize::from(part.1));
         recipe.carry_bytes = others.sum::<usize>() * size_of::<u64>();
-        if recipe.switches.contains(&cl::FINDS_SPREAD) {
+        if has(cl::FINDS_SPREAD) {
             recipe.carry_bytes += spread.bytes().next_multiple_of(size_of::<u64>());
         }
         recipe.local_bytes = |recipe, shape, _| (shape.group + 2) * recipe.carry_bytes;

@@ -3,7 +3,7 @@
 use super::element::Element;
 
 /// What a program needs to know of an [`Element`], without the Rust type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Eq)]
 pub struct DType {
     pub(crate) name: &'static str,
     pub(crate) definition: &'static str,
@@ -12,6 +12,18 @@ pub struct DType {
     pub(crate) kind: Kind,
     /// More than 1 for a vector.
     pub(crate) lanes: usize,
+}
+
+/// Finding a program compares many. Their texts are mostly the same ones, or empty.
+impl PartialEq for DType {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same =
+            |a: &str, b: &str| a.len() == b.len() && (a.is_empty() || std::ptr::eq(a, b) || a == b);
+        // The rest follows from these.
+        (self.bytes, self.is_half) == (other.bytes, other.is_half)
+            && is_same(self.name, other.name)
+            && is_same(self.definition, other.definition)
+    }
 }
 
 /// What a type's lanes are.

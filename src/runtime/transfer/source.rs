@@ -41,6 +41,8 @@ pub type Values = BTreeMap<String, Value>;
 #[derive(Clone)]
 pub enum Value {
     Bytes(Vec<u8>),
+    /// So many of these bytes, which spares an allocation.
+    Word([u8; 8], usize),
     Table(Region),
 }
 

@@ -113,7 +113,7 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (_,      ExactSum,                         _)     => (  64,     8,   2,    1,  8),
         (_,      Transpose,                        ..=4)  => ( 256,    16,   1,    1,  4),
         (_,      Transpose,                        _)     => ( 256,     8,   1,    1,  4),
-        (_,      Expand,                           _)     => ( 256,     8,   1,    1,  4),
+        (_,      Expand,                           _)     => ( 128,     8,   1,    1,  4),
         (_,      Rows | Columns,                   ..=8)  => ( 256,     4,   4,    1,  8),
         (_,      Rows | Columns,                   ..=32) => ( 128,     4,   1,    1,  8),
         (_,      Windows,                          ..=32) => ( 256,     9,   1,    1,  8),

@@ -158,6 +158,7 @@ macro_rules! float_functions {
 }
 
 float_functions!(functions_of_f32_are_rusts, f32, Family::Cpu);
+float_functions!(functions_of_f32_are_rusts_on_gpus, f32, Family::Nvidia);
 float_functions!(functions_of_f64_are_rusts, f64, Family::Nvidia);
 
 #[cfg(feature = "half")]

@@ -9,7 +9,8 @@ use crate::support::*;
 /// read a result.
 fn passes_and_reads(queue: &Queue) -> Result<(Vec<u64>, usize)> {
     let commands = queue.take_timings()?;
-    let moved = commands.iter().filter(|command| command.kind != CommandKind::Upload);
+    let moves = [CommandKind::Kernel, CommandKind::Copy];
+    let moved = commands.iter().filter(|command| moves.contains(&command.kind));
     let reads = commands.iter().filter(|command| command.kind == CommandKind::Download);
     Ok((
         moved.map(|command| command.bytes).filter(|&bytes| bytes > 10_000).collect(),
