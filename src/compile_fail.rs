@@ -102,6 +102,33 @@ forbid!(
     "let view = floats.slice(..2)?; view.to_vec()?; drop(floats);"
 );
 
+// Arrays
+
+forbid!(
+    arrays_of_different_types,
+    E0277,
+    "let _ = queue.array(&floats)? * queue.array(&words)?;",
+    "let _ = queue.array(&floats)? * queue.array(&words)?.cast::<f32>();"
+);
+forbid!(
+    a_scalar_of_another_type,
+    E0277,
+    "let _ = 2f64 * queue.array(&floats)?;",
+    "let _ = (2.0 * queue.array(&floats)?).sum();"
+);
+forbid!(
+    numbers_as_a_mask,
+    E0277,
+    "let x = queue.array(&words)?; let _ = x.filter(&x);",
+    "let x = queue.array(&words)?; let _ = x.filter(x.ne(0));"
+);
+forbid!(
+    a_root_of_integers,
+    E0599,
+    "let _ = queue.array(&words)?.sqrt();",
+    "let _ = queue.array(&floats)?.sqrt();"
+);
+
 // Promises
 
 forbid!(

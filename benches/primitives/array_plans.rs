@@ -82,7 +82,7 @@ pub fn run(bench: &Bench, len: usize) -> Result<()> {
     rows.array("histogram", || x.histogram(256, 0.0..=1.0), |to| histogram.run(&data, to))?;
     rows.array("filter", || x.filter(x.lt(0.4)), |to| select.run(&data, to).map(drop))?;
     let (expand, part) = (Expand::new(queue)?, x.slice(..len / 4));
-    let counts = (queue.range(len / 4) * 0 + 4).eval()?;
+    let counts = queue.array(vec![4u32; len / 4])?;
     rows.array("repeat", || part.repeat(&counts), |to| expand.run(&part, &counts, to).map(drop))?;
     let transpose = Transpose::new(queue)?;
     rows.array("transpose", || x.transpose(32), |to| transpose.run(&data, 32, to))?;

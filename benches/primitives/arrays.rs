@@ -86,7 +86,8 @@ fn repeat(bench: &Bench, name: &str, len: usize) -> Result<()> {
     let (queue, index) = (&bench.queue, bench.queue.range(len / 4));
     let skewed = index.eq(len as u32 / 12).select(len as u32 / 2 + 2, 2);
     let values = uniform(queue, len / 4, 0)?;
-    for (variant, counts) in [("even", (&index * 0 + 4).eval()?), ("skewed", skewed.eval()?)] {
+    for (variant, counts) in [("even", queue.array(vec![4; len / 4])?), ("skewed", skewed.eval()?)]
+    {
         let expected = clprims::reference::expand(&values.to_vec()?, &counts.to_vec()?)?;
         ensure!(values.repeat(&counts).to_vec()? == expected, "{name} is wrong");
         let name = format!("{name}-{variant}");

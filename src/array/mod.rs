@@ -1,4 +1,4 @@
-//! Typed, lazy arrays, whose steps are fused into the primitives that consume them.
+#![doc = include_str!("../../docs/arrays.md")]
 
 // The graph, and how it is read.
 mod explain;

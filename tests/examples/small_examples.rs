@@ -1,4 +1,4 @@
-//! `sum`, `vec_add` and `custom_kernel`.
+//! `sum`, `arrow`, `vec_add` and `custom_kernel`.
 
 use std::fs;
 
@@ -25,6 +25,11 @@ fn sum_counts_its_ones() {
         small("sum", &["-n", &n.to_string()]).prints(&[&format!("Total: {n}\n")]);
     }
     small("sum", &["-n", &usize::MAX.to_string()]).fails_with(&["out of memory"]);
+}
+
+#[test]
+fn arrow_leaves_out_the_nulls() {
+    small("arrow", &[]).prints(&["771429 fares, with a mean of 24.50 and a maximum of 44\n"]);
 }
 
 #[test]
