@@ -1,9 +1,9 @@
 // The division and square root of floats, rounded to nearest as the host's are. OpenCL C promises
 // that only for doubles.
-#pragma requires FORMULA_HAS_PTX, FORMULA_ON_CPU
+#pragma requires PTX, ON_CPU
 #include "lib/number.cl"
 
-#if FORMULA_HAS_PTX
+#if PTX
 
 INLINE float float_quotient(float a, float b) {
     __asm__("div.rn.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
@@ -15,7 +15,7 @@ INLINE float float_root(float a) {
     return a;
 }
 
-#elif HAS_FP64 && !FORMULA_ON_CPU
+#elif HAS_FP64 && !ON_CPU
 
 // A double has over twice a float's digits, so the second rounding does no harm. Without the
 // factors, which are exact, NVIDIA's compiler goes back to its inexact operations on floats.

@@ -232,7 +232,7 @@ INLINE bool item_counts(in_t item, tile_t tile, uint row, uint k, PARAMS) {
 #define PREFETCH_DISTANCE(bytes) \
     ((COMPUTE_UNITS * PREFETCH_BYTES_PER_UNIT / (TILE * (bytes)) + 1) * TILE)
 
-INLINE void prefetch_tile(global const void *first, uint element_bytes) {
+INLINE void prefetch_tile_at(global const void *first, uint element_bytes) {
     const uint tile_bytes = TILE * element_bytes;
     UNROLL for (uint round = 0; round < tile_bytes; round += GROUP * L2_LINE_BYTES) {
         uint byte = round + LOCAL_ID * L2_LINE_BYTES;
@@ -242,7 +242,7 @@ INLINE void prefetch_tile(global const void *first, uint element_bytes) {
 
 #if DERIVED
 #define PLUS_SOURCE_BYTES(n) +sizeof(column##n##_t)
-#define PREFETCH_SOURCE(n) prefetch_tile(&COLUMN_AT(n, ahead), sizeof(column##n##_t));
+#define PREFETCH_SOURCE(n) prefetch_tile_at(&COLUMN_AT(n, ahead), sizeof(column##n##_t));
 #define prefetch_ahead(data, offset, extent, tile) prefetch_sources(extent, tile, params)
 
 INLINE void prefetch_sources(extent_t extent, tile_t tile, PARAMS) {
@@ -254,6 +254,6 @@ INLINE void prefetch_sources(extent_t extent, tile_t tile, PARAMS) {
 #else
 INLINE void prefetch_ahead(global const in_t *data, ulong offset, extent_t extent, tile_t tile) {
     const ulong ahead = tile.first + PREFETCH_DISTANCE((uint)sizeof(in_t));
-    if (ahead + TILE <= extent.len) prefetch_tile(data + offset + ahead, sizeof(in_t));
+    if (ahead + TILE <= extent.len) prefetch_tile_at(data + offset + ahead, sizeof(in_t));
 }
 #endif

@@ -147,11 +147,13 @@ fn assemble(
         code += &includes.expand("lib/half.cl")?;
     }
 
+    let ptx =
+        if queue.family() == Family::Nvidia { device.compute_capability() as usize } else { 0 };
+    let on_cpu = usize::from(device.kind() == DeviceKind::Cpu);
     if variant.formula().is_some() {
-        let has_ptx = queue.family() == Family::Nvidia && device.compute_capability() > 0;
-        code += &format!("#define FORMULA_HAS_PTX {}\n", u8::from(has_ptx));
-        code += &format!("#define FORMULA_ON_CPU {}\n", u8::from(device.kind() == DeviceKind::Cpu));
-        code += &includes.expand("lib/arithmetic.cl")?;
+        // Users' texts come next, and must not see these names.
+        code += &format!("#define PTX {ptx}\n#define ON_CPU {on_cpu}\n");
+        code += &(includes.expand("lib/arithmetic.cl")? + "#undef PTX\n#undef ON_CPU\n");
     }
 
     if !recipe.functions.is_empty() || variant.derivation.is_some() {
@@ -190,12 +192,9 @@ fn assemble(
     let derived = variant.derivation.as_ref().map_or(recipe.input, |derivation| derivation.element);
     let each = |index: usize| format!("DO({index}) ");
     let numbers = [
-        (
-            "PTX",
-            if queue.family() == Family::Nvidia { device.compute_capability() as usize } else { 0 },
-        ),
+        ("PTX", ptx),
         ("COMPUTE_UNITS", device.info().compute_units),
-        ("ON_CPU", usize::from(device.kind() == DeviceKind::Cpu)),
+        ("ON_CPU", on_cpu),
         ("HAS_BUILT_INS", usize::from(!queue.quirks().chokes_on_built_ins)),
         ("BOTCHES_TYPE_PUNNING", usize::from(queue.quirks().botches_type_punning)),
         ("USES_HOST_MEMORY", usize::from(queue.uses_host_memory())),

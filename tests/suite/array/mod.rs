@@ -36,6 +36,21 @@ fn a_job_is_one_line_on_every_family() -> Result<()> {
 }
 
 #[test]
+fn tiny_tiles_store_and_scan_a_chain() -> Result<()> {
+    for family in FAMILIES {
+        let queue = tiny(family).build()?;
+        let data = Vec::from_iter((0..700).map(|i| (i * i) as f32));
+        let x = queue.array(&data)?;
+        let roots = (x.sqrt() / 0.5).slice(1..) + x.take(queue.range(699) % 2);
+        let expected = || (0..699).map(|i| (2 * (i + 1) + i % 2) as f32);
+        let odd = roots.filter((&roots % 2.0).eq(1.0)).to_vec()?;
+        assert!(odd.into_iter().eq(expected().skip(1).step_by(2)));
+        assert_eq!(roots.cumsum().slice(698..).get()?, expected().sum::<f32>());
+    }
+    Ok(())
+}
+
+#[test]
 fn plans_read_pending_arrays() -> Result<()> {
     let queue = Queue::best()?;
     let squares = queue.range(6) * queue.range(6);
