@@ -66,6 +66,14 @@ KERNEL void quantiles_write_nth(global const job_t *answers, ulong count, global
     else clprims_raise_fault(fault_flag, fault_code);
 }
 
+// For the host: each answer's key, and then how many elements counted.
+KERNEL void quantiles_report(global const job_t *answers, ulong count,
+                             global ulong *out PARAM_ARGS) {
+    const ulong index = get_global_id(0);
+    if (index < count) out[index] = answers[index].low;
+    if (index == 0) out[count] = answers[0].total;
+}
+
 // For many queries, a sort of all keys is quicker than rounds.
 #if RANKS_BY_SORTING
 
@@ -108,15 +116,15 @@ KERNEL void quantiles_to_keys(global const in_t *in, ulong in_offset, ulong len,
     }
 }
 
-// Answers `count` jobs from the sorted keys. `queries` is null if the batch has them all.
+// Answers `count` jobs from the sorted keys. `uploaded` is null if the batch has all queries.
 KERNEL void quantiles_look_up(global const key_t *keys, ulong len,
                               global const left_out_t *left_out, batch_t batch,
-                              global const ulong *queries, global job_t *answers,
+                              global const ulong *uploaded, global job_t *answers,
                               ulong count PARAM_ARGS) {
     const ulong index = get_global_id(0);
     if (index >= count) return;
     job_t job = new_job(&batch, index);
-    if (queries) job.query = queries[index / batch.sides];
+    if (uploaded) job.query = uploaded[LEFT_OUT_BYTES / 8 + index / batch.sides];
     const ulong spoilers = read_counter(left_out->spoilers);
     const ulong ranked = len - read_counter(left_out->skipped) - spoilers;
     job = aim(job, &batch, index, ranked, spoilers, len);

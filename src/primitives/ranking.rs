@@ -64,8 +64,8 @@ pub fn total(answer: &Answer) -> usize {
     answer[1] as usize
 }
 
-pub fn value<T: Number>(answer: &Answer) -> T {
-    T::from_order_key(answer[2])
+pub fn key(answer: &Answer) -> u64 {
+    answer[2]
 }
 
 fn digit_bits(key_bytes: usize) -> usize {

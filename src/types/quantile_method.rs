@@ -18,13 +18,15 @@ pub enum QuantileMethod {
 
 impl QuantileMethod {
     /// The quantile at `rank`, given the elements on either side of it.
+    #[inline]
     pub(crate) fn between(self, low: f64, high: f64, rank: f64) -> f64 {
         let weight = match self {
             _ if low.to_bits() == high.to_bits() => return low,
             Self::Lower => return low,
             Self::Higher => return high,
             Self::Nearest => return if rank.round_ties_even() < rank { low } else { high },
-            Self::Linear => rank.fract(),
+            // Without SSE4, `fract` is a call.
+            Self::Linear => rank - rank as i64 as f64,
             Self::Midpoint => 0.5,
         };
         let gap = high - low;
@@ -32,10 +34,9 @@ impl QuantileMethod {
             low + high
         } else if gap.is_infinite() {
             low * (1.0 - weight) + high * weight
-        } else if weight < 0.5 {
-            low + gap * weight
         } else {
-            high - gap * (1.0 - weight)
+            // No branch, since the nearer side cannot be predicted.
+            [high - gap * (1.0 - weight), low + gap * weight][usize::from(weight < 0.5)]
         }
     }
 }

@@ -105,14 +105,15 @@ impl<T: Number> Quantiles<T> {
     /// It is an error if every element is skipped.
     pub fn run(&self, input: impl Inputs<T>, fractions: &[f64]) -> Result<Vec<f64>> {
         let (wanted, input) = (self.wanted(), self.read(&input)?);
-        let answers = self.answers(&input, wanted, &fraction_queries(fractions)?)?;
-        let quantile = |(sides, &fraction): (&[Answer], _)| {
-            let total = ranking::total(&sides[0]);
+        let (keys, total) = self.keys(&input, wanted, &fraction_queries(fractions)?)?;
+        if !fractions.is_empty() {
             check_not_empty(NAME, total)?;
-            let [low, high] = [0, sides.len() - 1].map(|side| ranking::value::<T>(&sides[side]));
-            Ok(self.method.between(low.as_(), high.as_(), fraction * (total - 1) as f64))
+        }
+        let (last, value) = (total.saturating_sub(1) as f64, |key| T::from_order_key(key).as_());
+        let quantile = |(sides, &fraction): (&[u64], _)| {
+            self.method.between(value(sides[0]), value(sides[sides.len() - 1]), fraction * last)
         };
-        answers.chunks(wanted.sides()).zip(fractions).map(quantile).collect()
+        Ok(keys.chunks_exact(wanted.sides()).zip(fractions).map(quantile).collect())
     }
 
     /// As [`run`](Self::run), into an `f32` or `f64` for each fraction, without waiting.
@@ -152,9 +153,9 @@ impl<T: Number> Quantiles<T> {
     /// ```
     pub fn nth(&self, input: impl Inputs<T>, ranks: &[usize]) -> Result<Vec<T>> {
         let input = self.read(&input)?;
-        let answers = self.answers(&input, Wanted::Rank, &rank_queries(&input, ranks)?)?;
-        check_ranks(NAME, ranks, answers.first().map_or(0, ranking::total))?;
-        Ok(answers.iter().map(ranking::value).collect())
+        let (keys, total) = self.keys(&input, Wanted::Rank, &rank_queries(&input, ranks)?)?;
+        check_ranks(NAME, ranks, total)?;
+        Ok(keys.into_iter().map(T::from_order_key).collect())
     }
 
     /// As [`nth`](Self::nth), into an element for each rank, without waiting.
@@ -221,16 +222,30 @@ impl<T: Number> Quantiles<T> {
         Ok(programs)
     }
 
-    fn answers(
+    /// Waits, and returns each answer's key, and how many elements counted.
+    fn keys(
         &self,
         input: &impl Input<T>,
         wanted: Wanted,
         queries: &[u64],
-    ) -> Result<Vec<Answer>> {
-        let queue = self.programs.queue();
-        let answers = queue.scratch(queries.len() * wanted.sides(), size_of::<Answer>())?;
-        self.rank(input, wanted, queries, &answers)?;
-        queue.view(&answers).to_vec()
+    ) -> Result<(Vec<u64>, usize)> {
+        let (queue, count) = (self.programs.queue(), queries.len() * wanted.sides());
+        let answers = queue.scratch(count, size_of::<Answer>())?;
+        let programs = self.rank(input, wanted, queries, &answers)?;
+        if queries.len() <= cl::MAX_QUERIES {
+            let answers: Vec<Answer> = queue.view(&answers).to_vec()?;
+            let total = answers.first().map_or(0, ranking::total);
+            return Ok((answers.iter().map(ranking::key).collect(), total));
+        }
+        // Many answers repay a launch that cuts them down before they travel.
+        let kernels = programs.kernels()?;
+        let mut keys: Vec<u64> = queue.compute_values(count + 1, |report| {
+            kernels.launch("quantiles_report", count.div_ceil(kernels.shape.group), |launch| {
+                launch.pointer(&*answers).count(count).pointer(report)
+            })
+        })?;
+        let total = keys.pop().unwrap_or(0);
+        Ok((keys, total as usize))
     }
 
     /// Ranks, then launches `kernel` on the answers, their count, `output` and `more`.

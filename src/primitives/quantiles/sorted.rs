@@ -26,24 +26,25 @@ pub(super) fn rank(
     answers: &Region,
 ) -> Result<()> {
     let queue = kernels.queue;
-    let (inline, uploaded) = match queries.len() {
-        ..=MAX_QUERIES => (queries, None),
-        len => {
-            let uploaded = queue.scratch(len, size_of::<u64>())?;
-            queue.copy(queries, ViewMut(queue.view(&uploaded)))?;
-            (&[][..], Some(uploaded))
-        }
-    };
+    // A `left_out_t` of zeros, and after it the queries that no batch can hold.
+    let (inline, more) =
+        if queries.len() > MAX_QUERIES { (&[][..], queries) } else { (queries, &[][..]) };
+    let zeros = [0; LEFT_OUT_BYTES / size_of::<u64>()];
+    let left_out = queue.scratch(zeros.len() + more.len(), size_of::<u64>())?;
+    match more {
+        [] => queue.fill_region(&left_out, &[0; size_of::<u64>()])?,
+        _ => queue.copy([&zeros, more].concat(), ViewMut(queue.view(&left_out)))?,
+    }
     let keys = queue.scratch(input.len, input.element_bytes)?;
-    let left_out = queue.scratch(LEFT_OUT_BYTES, 1)?;
-    queue.fill_region(&left_out, &[0])?;
     kernels.launch("quantiles_to_keys", kernels.tile_by_blocks(&keys).groups, |launch| {
         launch.region(input).count(input.len).value(*order).pointer(&*keys).pointer(&*left_out)
     })?;
     sort.sort_regions(&keys, None)?;
     kernels.launch("quantiles_look_up", answers.len.div_ceil(kernels.shape.group), |launch| {
         let launch = launch.pointer(&*keys).count(keys.len).pointer(&*left_out);
-        let launch = Batch::new(inline, wanted).bind(launch).pointer(uploaded.as_deref());
+        let launch = Batch::new(inline, wanted)
+            .bind(launch)
+            .pointer((!more.is_empty()).then_some(&*left_out));
         launch.pointer(answers).count(answers.len)
     })
 }

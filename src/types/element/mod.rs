@@ -155,6 +155,7 @@ macro_rules! integer {
             fn to_order_key(self) -> u64 {
                 (self ^ Self::MIN) as $unsigned as u64
             }
+            #[inline]
             fn from_order_key(key: u64) -> Self {
                 key as Self ^ Self::MIN
             }
@@ -192,6 +193,7 @@ macro_rules! float_order {
                     _ => self.to_order_key(),
                 }
             }
+            #[inline]
             fn from_order_key(key: u64) -> Self {
                 let (key, sign) = (key as $unsigned, !(<$unsigned>::MAX >> 1));
                 Self::from_bits(if key & sign == 0 { !key } else { key ^ sign })
