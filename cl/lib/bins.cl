@@ -44,20 +44,35 @@ INLINE bool has_bin(word_t key, bins_t bins) { return key - bins.lowest_key <= b
 #if EVEN_BINS
 #if IN_IS_FLOAT
 
-// More than the error of `place`: 8 from cutting the value and the ends, and 4 from the products.
+// More than the error of `place_of`: 8 from cutting the value and the ends, and 4 from the products.
 #define DOUBT 16
 
-// Estimates the place among the bins in fixed point, and looks up an edge if that is too near one.
-INLINE uint bin_of(in_t item, bins_t bins) {
-    const scale_t scale = bins.scale;
-    const word_t key = TO_KEY(IN, item);
+// Estimates the place among the bins in fixed point.
+INLINE uint place_of(in_t item, scale_t scale) {
     // Scaling by a power of two does not round, so no compiler option changes the position.
     const word_t steps = POSITION(FROM_IN(item), scale.unit) * scale.stretch - scale.origin;
-    const uint place = high_product(steps >> (sizeof(word_t) * 8 - 32), scale.ratio) + DOUBT;
-    const uint bits = scale.fraction_bits, past_doubt = (1u << bits) - 2 * DOUBT;
-    uint bin = has_bin(key, bins) ? place >> bits : bins.count;
-    if (has_bin(key, bins) & !(place & past_doubt)) bin -= key < bins.edges[bin];
-    return bin;
+    return high_product(steps >> (sizeof(word_t) * 8 - 32), scale.ratio) + DOUBT;
+}
+
+INLINE bool is_near_edge(uint place, scale_t scale) {
+    return !(place & ((1u << scale.fraction_bits) - 2 * DOUBT));
+}
+
+// One branch spares most packs the work for items that have no bin, or need an edge looked up.
+INLINE void find_bins(const in_t *items, uint *found, const uint len, bins_t bins) {
+    bool is_settled = true;
+    UNROLL for (uint k = 0; k < len; k++) {
+        const uint place = place_of(items[k], bins.scale);
+        found[k] = place >> bins.scale.fraction_bits;
+        is_settled &= has_bin(TO_KEY(IN, items[k]), bins) & !is_near_edge(place, bins.scale);
+    }
+    if (is_settled) return;
+    UNROLL for (uint k = 0; k < len; k++) {
+        const word_t key = TO_KEY(IN, items[k]);
+        if (!has_bin(key, bins)) found[k] = bins.count;
+        if (has_bin(key, bins) & is_near_edge(place_of(items[k], bins.scale), bins.scale))
+            found[k] -= key < bins.edges[found[k]];
+    }
 }
 
 #else
@@ -71,12 +86,11 @@ INLINE uint bin_of(in_t item, bins_t bins) {
     return has_bin(key, bins) ? min(bin, bins.count - 1) : bins.count;
 }
 
-#endif
-
 INLINE void find_bins(const in_t *items, uint *found, const uint len, bins_t bins) {
     UNROLL for (uint k = 0; k < len; k++) found[k] = bin_of(items[k], bins);
 }
 
+#endif
 #else
 
 // The searches go in step, so that their loads overlap.
