@@ -4,6 +4,7 @@
 // for their places. Otherwise each pass counts its digit block by block, and scans those counts.
 #pragma switch LOOK_BACK
 #pragma switch ONE_TILE  // has only the kernel for that
+#define SWEEPS (LOOK_BACK && !ONE_TILE)
 #include "lib/items.cl"
 #include "lib/radix_tile.cl"
 #include "lib/radix_walk.cl"
@@ -86,7 +87,7 @@ INLINE uint digit_count(local histogram_t *histogram, uint pass, uint digit) {
     return count;
 }
 
-#if !ONE_TILE && LOOK_BACK
+#if SWEEPS
 
 // Adds to `totals`, which has DIGITS for each pass, and clears the board for the first sweep.
 KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_ARGS,
@@ -108,7 +109,7 @@ KERNEL void radix_sweep(PASS_ARGS, global const ulong *totals, ulong totals_offs
     BIND_PASS;
     local shared_t shared;
     uint ticket = take_ticket(mailbox, &shared.ticket);
-    placement_t placement = {totals + totals_offset, {0}, {board, ticket, parity}};
+    placement_t placement = {totals + totals_offset, {0}, {board, first_tile, ticket, parity}};
     if (first_tile > 0) FOR_EACH_OWN_DIGIT(k, digit)
         placement.earlier[k] = carried[(1 - parity) * DIGITS + digit];
     // The last launch may be padded with empty tiles, as every launch must write the whole board.

@@ -103,33 +103,64 @@ INLINE void report_total(global out_t *total, carry_t through_block, ulong block
 
 #if LOOK_BACK
 
-KERNEL void scan_look_back(SCAN_ARGS, global mailbox_t *mailbox, uint epoch PARAM_ARGS) {
+// A block of one tile waits in registers. A longer one waits in the cache, and is read twice.
+#define HOLDS_TILE (BLOCK_TILES == 1 && GROUP > 1)
+
+typedef struct {
+#if HOLDS_TILE
+    acc_t items[ROWS][PACK];
+    part_t part;
+#endif
+    carry_t total;  // in work-item 0
+} measured_t;
+
+INLINE void measure_block(measured_t *measured, scan_t scan, uint block, local shared_t *shared,
+                          PARAMS) {
+#if HOLDS_TILE
+    const tile_t tile = tile_at(scan.extent, block);
+    load_operands(measured->items, scan.in, scan.in_offset, tile, params);
+    measure_tile(&measured->part, measured->items, shared, params);
+    prefetch_ahead(scan.in, scan.in_offset, scan.extent, tile);
+    measured->total = measured->part.prefix.total;
+#else
+    const tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
+    measured->total = reduce_tiles(scan.in, scan.in_offset, scan.extent, tiles, shared, params);
+#endif
+}
+
+#if PATIENCE
+
+// In place, a silent block may be overwritten at any moment, so this finds all totals beforehand.
+KERNEL void scan_measure_blocks(SCAN_ARGS, global carry_t *totals PARAM_ARGS) {
     BIND_PARAMS;
     BIND_SCAN;
     local shared_t shared;
-    local carry_t seen[LOOK_BACK_WINDOW];
-    local uint ticket;
-    uint block = take_ticket(mailbox, &ticket);
-    carry_t first = opening(start, params);
-#if BLOCK_TILES == 1 && GROUP > 1
-    // The tile waits in registers.
-    tile_t tile = tile_at(scan.extent, block);
-    acc_t items[ROWS][PACK];
-    load_operands(items, in, in_offset, tile, params);
-    part_t part;
-    measure_tile(&part, items, &shared, params);
-    prefetch_ahead(in, in_offset, scan.extent, tile);
-    carry_t own = part.prefix.total;
-    carry_t before = look_back(mailbox, epoch, block, first, own, seen, params);
-    finish_tile(before, &part, items, scan, tile, &shared, params);
-#else
-    // The block waits in the cache, and is read twice.
-    tiles_t tiles = block_of_tiles(scan.extent, block, BLOCK_TILES);
-    carry_t own = reduce_tiles(in, in_offset, scan.extent, tiles, &shared, params);
-    carry_t before = look_back(mailbox, epoch, block, first, own, seen, params);
-    scan_block(before, scan, tiles, &shared, params);
+    measured_t measured;
+    measure_block(&measured, scan, get_group_id(0), &shared, params);
+    if (LOCAL_ID == 0) totals[get_group_id(0)] = measured.total;
+}
+
 #endif
-    report_total(total, join(before, own, params), block, params);
+
+KERNEL void scan_look_back(SCAN_ARGS, global const carry_t *totals, global mailbox_t *mailbox,
+                           uint epoch PARAM_ARGS) {
+    BIND_PARAMS;
+    BIND_SCAN;
+    local shared_t shared;
+    local desk_t desk;
+    look_t look = start_look(mailbox, epoch, opening(start, params), &desk);
+    look.totals = totals;
+    measured_t own;
+    do measure_block(&own, scan, look.due, &shared, params);
+    while (!look_back(&look, own.total, &desk, params));
+    const carry_t before = desk.before;
+#if HOLDS_TILE
+    finish_tile(before, &own.part, own.items, scan, tile_at(scan.extent, look.block), &shared,
+                params);
+#else
+    scan_block(before, scan, block_of_tiles(scan.extent, look.block, BLOCK_TILES), &shared, params);
+#endif
+    report_total(total, join(before, own.total, params), look.block, params);
 }
 
 #elif TOTALS_THEN_SCAN

@@ -1,9 +1,6 @@
 // Select, Partition, Unique and RunLength: writing out what is known of the marked items.
 //
-// A block is the tiles of one work-group. It learns how many marks precede it by look-back, or
-// from a launch that only counts.
-#pragma switch LOOK_BACK
-#pragma switch TOTALS_THEN_SCAN
+// A block is the tiles of one work-group. It learns how many marks precede it by look-back.
 #pragma switch WRITES_POSITIONS  // indices or lengths may be wanted
 #include "lib/index.cl"
 #include "lib/marks.cl"
@@ -114,9 +111,9 @@ INLINE carry_t count_block(input_t input, tiles_t tiles, local marks_t *marks,
     return block_reduce(carry, slots, params);
 }
 
-// Writes a block that follows `carry`, and returns what then precedes the next.
-INLINE carry_t write_block(carry_t carry, input_t input, sink_t sink, tiles_t tiles,
-                           local shared_t *shared, PARAMS) {
+// Writes a block that follows `carry`.
+INLINE void write_block(carry_t carry, input_t input, sink_t sink, tiles_t tiles,
+                        local shared_t *shared, PARAMS) {
     FOR_EACH_TILE(index, tiles) {
         tile_t tile = tile_at(input.extent, index);
         in_t items[ROWS][PACK];
@@ -127,7 +124,6 @@ INLINE carry_t write_block(carry_t carry, input_t input, sink_t sink, tiles_t ti
         write_tile(own.count, carry, tile, sink, shared, params);
         carry = join(carry, own, params);
     }
-    return carry;
 }
 
 INLINE void report_count(input_t input, sink_t sink, carry_t through_block, uint block) {
@@ -141,60 +137,34 @@ INLINE void report_count(input_t input, sink_t sink, carry_t through_block, uint
 #endif
 }
 
-#if LOOK_BACK
-
 KERNEL void select_look_back(INPUT_ARGS, SINK_ARGS, global mailbox_t *mailbox,
                              uint epoch PARAM_ARGS) {
     BIND_PARAMS;
     BIND_INPUT;
     BIND_SINK;
     local shared_t shared;
-    local carry_t seen[LOOK_BACK_WINDOW];
-    local uint ticket;
-    uint block = take_ticket(mailbox, &ticket);
+    local desk_t desk;
+    look_t look = start_look(mailbox, epoch, empty_carry(), &desk);
+    carry_t own;
 #if BLOCK_TILES == 1
     // The list waits in local memory.
-    tile_t tile = tile_at(input.extent, block);
-    in_t items[ROWS][PACK];
-    load_and_mark(items, shared.marks, input, tile, params);
-    prefetch_ahead(in, in_offset, input.extent, tile);
-    carry_t own = rank_packs(tile, &shared, params);
-    if (sink.values) list_items(items, own.count, &shared);
-    carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
-    write_tile(own.count, before, tile, sink, &shared, params);
-    report_count(input, sink, join(before, own, params), block);
+    do {
+        const tile_t tile = tile_at(input.extent, look.due);
+        in_t items[ROWS][PACK];
+        load_and_mark(items, shared.marks, input, tile, params);
+        prefetch_ahead(in, in_offset, input.extent, tile);
+        own = rank_packs(tile, &shared, params);
+        if (sink.values) list_items(items, own.count, &shared);
+    } while (!look_back(&look, own, &desk, params));
+    write_tile(own.count, desk.before, tile_at(input.extent, look.block), sink, &shared, params);
 #else
     // The block waits in the cache, and is marked twice.
-    tiles_t tiles = block_of_tiles(input.extent, block, BLOCK_TILES);
-    carry_t own = count_block(input, tiles, shared.marks, shared.slots, params);
-    carry_t before = look_back(mailbox, epoch, block, empty_carry(), own, seen, params);
-    report_count(input, sink, write_block(before, input, sink, tiles, &shared, params), block);
+    tiles_t tiles;
+    do {
+        tiles = block_of_tiles(input.extent, look.due, BLOCK_TILES);
+        own = count_block(input, tiles, shared.marks, shared.slots, params);
+    } while (!look_back(&look, own, &desk, params));
+    write_block(desk.before, input, sink, tiles, &shared, params);
 #endif
+    report_count(input, sink, join(desk.before, own, params), look.block);
 }
-
-#elif TOTALS_THEN_SCAN
-
-KERNEL void select_count(INPUT_ARGS, SINK_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
-    BIND_PARAMS;
-    BIND_INPUT;
-    local marks_t marks[PADDED(GROUP * ROWS)];
-    local carry_t slots[GROUP];
-    tiles_t tiles = block_of_tiles(input.extent, get_group_id(0), share);
-    carry_t own = count_block(input, tiles, marks, slots, params);
-    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
-}
-
-// There are few blocks, so each adds up the earlier totals for itself, which saves a launch.
-KERNEL void select_write(INPUT_ARGS, SINK_ARGS, ulong share,
-                         global const carry_t *totals PARAM_ARGS) {
-    BIND_PARAMS;
-    BIND_INPUT;
-    BIND_SINK;
-    local shared_t shared;
-    uint block = get_group_id(0);
-    carry_t before = fold_blocks(empty_carry(), totals, block, shared.slots, params);
-    tiles_t tiles = block_of_tiles(input.extent, block, share);
-    report_count(input, sink, write_block(before, input, sink, tiles, &shared, params), block);
-}
-
-#endif

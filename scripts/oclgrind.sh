@@ -47,13 +47,11 @@ with_every_check tiny_tiles_ |
 
 # The kernels that a family has no way to launch.
 foreign_to() {
-    local sweeps='radix_count_all radix_sweep segments_look_back'
     local blocks='radix_count_blocks radix_scan_counts radix_move_blocks'
-    local counts='select_count select_write'
     case $1 in
-    nvidia) echo "$counts" "$blocks" segments_{find,after}_totals ;;
-    gpu) echo "$sweeps" scan_look_back select_look_back ;;
-    cpu) echo "$sweeps" "$counts" ;;
+    nvidia) echo "$blocks" segments_{find,after}_totals scan_measure_blocks ;;
+    gpu) echo "$blocks" segments_{find,after}_totals ;;
+    cpu) echo radix_count_all radix_sweep segments_look_back scan_measure_blocks ;;
     esac | tr ' ' '\n'
 }
 

@@ -147,11 +147,11 @@ INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
 INLINE prefix_t block_scan(carry_t value, local carry_t *slots, PARAMS) {
     slots[LOCAL_ID] = value;
     SYNC_GROUP();
-    for (uint step = 1; step < GROUP; step *= 2) {
-        carry_t earlier = SLOT_BELOW(slots, LOCAL_ID, TO_EARLIER_HALF(LOCAL_ID, step));
-        if (LOCAL_ID & step) value = join(earlier, value, params);
-        SYNC_GROUP();
-        slots[LOCAL_ID] = value;
+    // Unrolled, each step's address would keep a register through a loop over tiles.
+    _Pragma("nounroll") for (uint step = 1; step < GROUP; step *= 2) {
+        // Only later halves write, and they read only earlier ones.
+        carry_t earlier = SLOT_BELOW(slots, LOCAL_ID & step, TO_EARLIER_HALF(LOCAL_ID, step));
+        if (LOCAL_ID & step) slots[LOCAL_ID] = value = join(earlier, value, params);
         SYNC_GROUP();
     }
     prefix_t prefix = {SLOT_BELOW(slots, LOCAL_ID, 1), value, slots[GROUP - 1]};

@@ -36,10 +36,6 @@ typedef uchar marks_t;
 typedef ushort marks_t;
 #endif
 
-// One spare after every ROWS keeps the work-items' runs in different memory banks.
-#define PADDED(pack) ((pack) + (pack) / ROWS)
-#define OWN_PACK(row) (WARP_ID * PADDED(WARP * ROWS) + PADDED((row) * WARP + LANE_ID))
-
 // Unlike FOR_EACH_IN_PACK, also unrolled for a lone work-item, whose shifts then are constants.
 #if GROUP == 1
 #define FOR_EACH_BIT(k) _Pragma("unroll") for (uint k = 0; k < PACK; k++)
@@ -60,7 +56,7 @@ typedef struct {
 
 // Sums up the marks of this work-item's run of ROWS neighbouring packs.
 INLINE carry_t tally_run(local const marks_t *marks, tile_t tile) {
-    local const marks_t *run = marks + PADDED(LOCAL_ID * ROWS);
+    local const marks_t *run = marks + OWN_RUN;
     uint count = 0, last_row = 0;
     FOR_EACH_ROW(row) {
         count += popcount((uint)run[row]);
@@ -78,10 +74,10 @@ INLINE carry_t tally_run(local const marks_t *marks, tile_t tile) {
 INLINE carry_t rank_packs(tile_t tile, local shared_t *shared, PARAMS) {
     SYNC_EACH_WARP();
     prefix_t prefix = block_scan(tally_run(shared->marks, tile), shared->slots, params);
-    uint rank = prefix.before.count, run = PADDED(LOCAL_ID * ROWS);
+    uint rank = prefix.before.count;
     FOR_EACH_ROW(row) {
-        shared->ranks[run + row] = rank;
-        rank += popcount((uint)shared->marks[run + row]);
+        shared->ranks[OWN_RUN + row] = rank;
+        rank += popcount((uint)shared->marks[OWN_RUN + row]);
     }
     SYNC_EACH_WARP();
     return prefix.total;

@@ -4,7 +4,7 @@
 // It is a 30-bit count, a bit that marks a prefix, and the parity of the launch that wrote it. The
 // words start as zero, the first launch has parity 1, and every launch writes them all, so that
 // none is cleared in between.
-#pragma requires DIGITS, POST_PREFIX_EVERY
+#pragma requires DIGITS
 #include "lib/mailbox.cl"
 
 #define COUNT_IS_PREFIX (1u << 30)
@@ -13,6 +13,7 @@
 
 typedef struct {
     global uint *words;
+    ulong first_tile;  // of the launch
     uint tile, parity;
 } count_board_t;
 
@@ -22,37 +23,47 @@ INLINE void post_count(count_board_t board, uint digit, uint count) {
 #if PTX
     __asm__ volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(word) : "memory");
 #else
-    atomic_xchg(address, word);
+    GLOBAL_STORE(address, word);
 #endif
 }
 
-INLINE uint peek_count(global uint *address) {
+INLINE uint peek_count(global uint *address, bool insists) {
 #if PTX
     uint word;
     __asm__ volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(address) : "memory");
     return word;
 #else
-    return atomic_or(address, 0u);
+    return load_word(address, insists);
 #endif
 }
 
-// How many keys with `digit` the earlier tiles have. This tile has posted its own `count`.
-INLINE uint count_earlier(count_board_t board, uint digit, uint count) {
-    uint sum = 0;
-    for (int next = board.tile - 1; next >= 0;) {
+// The search for how many keys with one digit the earlier tiles have.
+typedef struct {
+    uint sum;
+    int next;  // the latest tile that the sum lacks, or -1
+    bool is_done;
+} digit_look_t;
+
+// Goes on until it is done, or out of patience. This tile has posted its own `count`.
+INLINE void count_earlier(digit_look_t *look, count_board_t board, uint digit, uint count) {
+    for (uint idle_turns = 0; look->next >= 0 && IS_PATIENT(idle_turns);) {
         uint words[COUNTS_IN_FLIGHT];
-        UNROLL for (int k = 0; k < COUNTS_IN_FLIGHT; k++)
-            words[k] = peek_count(board.words + max(next - k, 0) * DIGITS + digit);
+        UNROLL for (int k = 0; k < COUNTS_IN_FLIGHT; k++) {
+            global uint *word = board.words + max(look->next - k, 0) * DIGITS + digit;
+            words[k] = peek_count(word, IS_INSISTENT(idle_turns));
+        }
         bool going = true;
         UNROLL for (int k = 0; k < COUNTS_IN_FLIGHT; k++) {
-            going = going && next >= 0 && words[k] >> 31 == board.parity;
+            going = going && look->next >= 0 && words[k] >> 31 == board.parity
+                    && !IS_WITHHELD(look->next, words[k] & COUNT_IS_PREFIX);
+            if (k == 0) idle_turns += !going;
             if (going) {
-                sum += words[k] % COUNT_IS_PREFIX;
-                next = words[k] & COUNT_IS_PREFIX ? -1 : next - 1;
+                look->sum += words[k] % COUNT_IS_PREFIX;
+                look->next = words[k] & COUNT_IS_PREFIX ? -1 : look->next - 1;
             }
         }
     }
-    if (board.tile % POST_PREFIX_EVERY == 0)
-        post_count(board, digit, COUNT_IS_PREFIX | (sum + count));
-    return sum;
+    if (look->next < 0 && !look->is_done && board.tile % POST_PREFIX_EVERY == 0)
+        post_count(board, digit, COUNT_IS_PREFIX | (look->sum + count));
+    look->is_done = look->next < 0;
 }

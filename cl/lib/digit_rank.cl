@@ -8,9 +8,6 @@
 
 typedef struct {
     uint counters[WARPS][DIGITS];
-#if !HAS_SHUFFLE && !SUB_GROUP_BALLOTS && GROUP > 1
-    uint peers[WARPS][DIGITS];  // all zero between calls
-#endif
 } digit_counters_t;
 
 INLINE void clear_counters(local digit_counters_t *digits) {
@@ -42,17 +39,12 @@ INLINE uint rank_digit(local digit_counters_t *digits, uint digit) {
     SYNC_EACH_WARP();
     return place;
 #elif GROUP > 1
-    local uint *shared_peers = &digits->peers[WARP_ID][digit];
-    atomic_or(shared_peers, 1u << LANE_ID);
+    // Without votes, each of up to 16 lanes also adds its bit to the counter's upper half.
+    const uint before = *counter;
     SYNC_EACH_WARP();
-    uint peers = *shared_peers, place = *counter + popcount(peers & lanes_below);
+    atomic_add(counter, 0x10000u << LANE_ID | 1);
     SYNC_EACH_WARP();
-    if (peers >> LANE_ID == 1) {
-        *shared_peers = 0;
-        *counter = place + 1;
-    }
-    SYNC_EACH_WARP();
-    return place;
+    return (before & 0xffff) + popcount((*counter - before) >> 16 & lanes_below);
 #else
     return (*counter)++;
 #endif

@@ -1,55 +1,78 @@
 // Decoupled look-back: a block learns what precedes it from the mail of earlier blocks.
 //
-// Blocks must be numbered by take_ticket, so that those waited for are already running.
+// A work-group that runs out of PATIENCE with a silent block measures that block itself (Smith,
+// Levien and Owens, "Decoupled Fallback", 2025). It uses the code and the memory that it has for
+// its own block, so the total has the same bits, and it then measures its own block again:
+//
+//     look_t look = start_look(...);
+//     do total = measure(look.due); while (!look_back(&look, total, desk, params));
 #pragma requires carry_t, join
-#pragma requires fold_mail          // what precedes a block, from the mail that it has seen
-#pragma requires is_own_prefix      // whether nothing before a total can change it
-#pragma requires LOOK_BACK_WINDOW   // the most carries that a block reads
-#pragma requires POST_PREFIX_EVERY  // 1, but in tests that make blocks look further back
+#pragma requires fold_mail         // what follows a prefix and the totals that are nearer
+#pragma requires is_own_prefix     // whether nothing before a total can change it
+#pragma requires LOOK_BACK_WINDOW  // the most letters that are held at once
 #include "lib/mailbox.cl"
 #include "lib/warp.cl"
 
-// Fills `seen`, nearest block first, up to the nearest prefix, and returns that prefix's place.
-INLINE uint gather_mail(global mailbox_t *mailbox, uint epoch, uint block, local carry_t *seen) {
-    for (uint nearest = 0;;) {
-        uint distance = nearest + LOCAL_ID;
-        // Block 0 always posts a prefix, so lanes that look past it are never used.
-        uint slot = distance < block ? block - 1 - distance : 0;
-        carry_t carry;
-        uint kind = peek(mailbox, epoch, slot, &carry);
-        uint prefixes = warp_vote(kind == MAIL_PREFIX);
-        uint before_prefix = (prefixes & -prefixes) - 1;
-        if (warp_vote(kind == MAIL_NONE) & before_prefix) continue;
-        seen[distance] = carry;
-        if (prefixes) return nearest + popcount(before_prefix);
-        // A whole window of totals: start again, until one of them has become a prefix.
-        nearest = (nearest + VOTERS) % LOOK_BACK_WINDOW;
+#define WINDOW (HAS_SHUFFLE || GROUP > LOOK_BACK_WINDOW ? LOOK_BACK_WINDOW : GROUP)
+#define NO_BLOCK UINT_MAX
+
+// Work-item 0 keeps it.
+typedef struct {
+    carry_t letters[WINDOW + 1];  // nearest block first
+    carry_t before;               // in the end, all that precedes the work-group's block
+    uint ticket;
+#if !HAS_SHUFFLE
+    carry_t own;
+    uint first;        // the window's earliest block; once all is known, NO_BLOCK
+    uint is_anchored;  // whether `before` holds all that precedes that
+    uint turns;        // the looks at this window so far
+    uint nearest_prefix, nearest_silent;
+    uint silent;  // the block that it has given up on, or NO_BLOCK
+    uchar kinds[WINDOW];
+#endif
+} desk_t;
+
+typedef struct {
+    global mailbox_t *mailbox;
+    uint epoch;
+    global const carry_t *totals;  // of all blocks, if an earlier launch has found them
+    uint block, due;               // the work-group's own, and the one to measure next
+} look_t;
+
+// `start` precedes the first block.
+INLINE look_t start_look(global mailbox_t *mailbox, uint epoch, carry_t start, local desk_t *desk) {
+    if (LOCAL_ID == 0) {
+        desk->before = start;
+#if !HAS_SHUFFLE
+        desk->is_anchored = desk->turns = 0;
+        desk->nearest_prefix = desk->nearest_silent = WINDOW;
+        desk->silent = NO_BLOCK;
+#endif
     }
+    const uint block = take_ticket(mailbox, &desk->ticket);
+    const look_t look = {mailbox, epoch, 0, block, block};
+    return look;
 }
 
-// Posts this block's `total` and returns all that precedes the block, `start` included. Every
-// work-item calls it once; `total` is read from work-item 0.
-INLINE carry_t look_back(global mailbox_t *mailbox, uint epoch, uint block, carry_t start,
-                         carry_t total, local carry_t *seen, PARAMS) {
-    if (LOCAL_ID < VOTERS) {
-        const bool is_prefix = block == 0 || is_own_prefix(total);
-        if (LOCAL_ID == 0) {
-            const carry_t letter = block == 0 ? join(start, total, params) : total;
-            post(mailbox, epoch, block, is_prefix ? MAIL_PREFIX : MAIL_TOTAL, letter);
-        }
-        carry_t before = start;
-        if (block > 0) {
-            const uint distance = gather_mail(mailbox, epoch, block, seen);
-            warp_sync();
-            before = fold_mail(seen, distance, params);
-            warp_sync();
-        }
-        if (LOCAL_ID == 0) {
-            if (!is_prefix && block % POST_PREFIX_EVERY == 0)
-                post(mailbox, epoch, block, MAIL_PREFIX, join(before, total, params));
-            seen[0] = before;
-        }
-    }
-    SYNC_GROUP();
-    return seen[0];
+INLINE bool is_prefix_at_once(uint block, carry_t total) {
+    return block == 0 || is_own_prefix(total);
 }
+
+INLINE void post_total(const look_t *look, carry_t total, local const desk_t *desk, PARAMS) {
+    const uint kind = is_prefix_at_once(look->block, total) ? MAIL_PREFIX : MAIL_TOTAL;
+    if (look->block == 0) total = join(desk->before, total, params);
+    post(look->mailbox, look->epoch, look->block, kind, total);
+}
+
+INLINE void post_prefix(const look_t *look, carry_t before, carry_t total, PARAMS) {
+    if (!is_prefix_at_once(look->block, total) && look->block % POST_PREFIX_EVERY == 0)
+        post(look->mailbox, look->epoch, look->block, MAIL_PREFIX, join(before, total, params));
+}
+
+// Each form defines `look_back`. It takes the total of block `due` from work-item 0, and returns
+// whether that was the work-group's own and `desk->before` is complete. It is also a barrier.
+#if HAS_SHUFFLE
+#include "lib/look_back_by_votes.cl"
+#else
+#include "lib/look_back_by_barriers.cl"
+#endif

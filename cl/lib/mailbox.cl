@@ -5,8 +5,26 @@
 // and the kind of value. A reader accepts a carry only when all tags agree, so no fence is needed
 // and nothing is cleared between launches. The single-launch reduction posts its partials here too.
 #pragma requires carry_t
+#pragma requires PATIENCE  // the looks at a silent work-group before its work is redone; 0 waits on
 #pragma constant MAILBOX_HEADER_BYTES 128  // the ticket counter has a cache line to itself
 #include "lib/shape.cl"
+
+#define IS_PATIENT(turn) (!PATIENCE || (turn) < PATIENCE)
+
+// OpenCL C 1.2 loads atomically only by an update, which is slow. A volatile load may be stale, but
+// the tags make that a delay at worst. So the first looks use those, and the later ones insist.
+#pragma requires REPORTS_RACES
+#define IS_INSISTENT(turn) (HAS_DEVICE_SCOPE || REPORTS_RACES || (turn) >= 8)
+
+// For tests, which make work-groups look further back, stall them, and run them in reverse.
+#pragma requires POST_PREFIX_EVERY, STALL_EVERY, REVERSE_TICKETS
+
+// Of every STALL_EVERY blocks, one never posts, and the next not before it has its prefix.
+#if STALL_EVERY
+#define IS_WITHHELD(block, is_prefix) ((block) % STALL_EVERY < ((is_prefix) ? 1 : 2))
+#else
+#define IS_WITHHELD(block, is_prefix) false
+#endif
 
 #define MAIL_NONE 2u
 #define MAIL_TOTAL 0u   // of the sender's own tiles
@@ -21,7 +39,7 @@ INLINE void store_word(global mail_word_t *address, mail_word_t word) {
     __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
 
-INLINE mail_word_t load_word(global mail_word_t *address) {
+INLINE mail_word_t load_word(global mail_word_t *address, bool insists) {
     mail_word_t word;
     __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
     return word;
@@ -33,10 +51,12 @@ typedef uint mail_word_t;
 typedef ushort mail_part_t;
 
 INLINE void store_word(global mail_word_t *address, mail_word_t word) {
-    atomic_xchg(address, word);
+    GLOBAL_STORE(address, word);
 }
 
-INLINE mail_word_t load_word(global mail_word_t *address) { return atomic_or(address, 0u); }
+INLINE mail_word_t load_word(global mail_word_t *address, bool insists) {
+    return insists ? GLOBAL_LOAD(address) : *(volatile global mail_word_t *)address;
+}
 
 #endif
 
@@ -67,11 +87,24 @@ INLINE void post(global mailbox_t *mailbox, uint epoch, uint slot, uint kind, ca
         store_word(words_of(mailbox) + slot * MAIL_WORDS + w, tag | letter.parts[w]);
 }
 
+#define LOAD_AS_VECTORS(lanes)                                 \
+    UNROLL for (uint v = 0; v < MAIL_WORDS / lanes; v++)       \
+        vstore##lanes(((volatile global uint##lanes *)from)[v], v, words)
+
+// Every work-group wants the same few cache lines, so it pays to make few requests.
+INLINE void load_words(mail_word_t words[MAIL_WORDS], global mail_word_t *from, bool insists) {
+#if !PTX
+    if (!insists && MAIL_WORDS % 4 == 0) LOAD_AS_VECTORS(4);
+    else if (!insists && MAIL_WORDS % 2 == 0) LOAD_AS_VECTORS(2);
+    else
+#endif
+        UNROLL for (uint w = 0; w < MAIL_WORDS; w++) words[w] = load_word(from + w, insists);
+}
+
 // Returns the kind of carry that `slot` holds now; with MAIL_NONE, `carry` is junk.
-INLINE uint peek(global mailbox_t *mailbox, uint epoch, uint slot, carry_t *carry) {
+INLINE uint peek(global mailbox_t *mailbox, uint epoch, uint slot, carry_t *carry, bool insists) {
     mail_word_t words[MAIL_WORDS];
-    UNROLL for (uint w = 0; w < MAIL_WORDS; w++)
-        words[w] = load_word(words_of(mailbox) + slot * MAIL_WORDS + w);
+    load_words(words, words_of(mailbox) + slot * MAIL_WORDS, insists);
     letter_t letter;
     uint tag = words[0] >> MAIL_TAG_SHIFT;
     bool whole = tag / 2 == epoch;
@@ -87,9 +120,9 @@ INLINE uint peek(global mailbox_t *mailbox, uint epoch, uint slot, carry_t *carr
 // leaves the counter at zero for the next launch.
 INLINE uint take_ticket(global mailbox_t *mailbox, local uint *ticket) {
     if (LOCAL_ID == 0) {
-        *ticket = atomic_inc(&mailbox->tickets);
-        if (*ticket == get_num_groups(0) - 1) atomic_xchg(&mailbox->tickets, 0u);
+        *ticket = GLOBAL_UPDATE(add, &mailbox->tickets, 1);
+        if (*ticket == get_num_groups(0) - 1) GLOBAL_STORE(&mailbox->tickets, 0);
     }
     SYNC_GROUP();
-    return *ticket;
+    return REVERSE_TICKETS ? get_num_groups(0) - 1 - *ticket : *ticket;
 }

@@ -1,6 +1,7 @@
 // Wrapping arithmetic, and the order of numbers. It works on bits, so it holds under any
 // compiler options.
 #pragma requires HAS_FP64
+#include "lib/atomics.cl"
 
 #define INLINE static inline __attribute__((always_inline))
 #define PASTE_EXPANDED(a, b) a##b
@@ -76,6 +77,6 @@ DEFINE_FLOAT(double, ulong, long, 0x8000000000000000ul, 0x7ff0000000000000ul)
 INLINE void atomic_add_wide(global ulong *cell, ulong value) {
     global uint *halves = (global uint *)cell;
     uint low = (uint)value;
-    uint high = (uint)(value >> 32) + (atomic_add(halves, low) + low < low);
-    if (high) atomic_add(halves + 1, high);
+    uint high = (uint)(value >> 32) + (GLOBAL_UPDATE(add, halves, low) + low < low);
+    if (high) GLOBAL_UPDATE(add, halves + 1, high);
 }

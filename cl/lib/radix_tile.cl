@@ -1,6 +1,7 @@
 // One pass of a radix sort over one tile: order the keys by a digit in local memory, then write
 // each digit's run to where it belongs. Values follow their keys by the same route.
 #pragma requires in_t, IN, VALUE_BYTES
+#pragma requires SWEEPS    // tiles look back for their places
 #pragma switch KEEPS_TIES  // floats that tie keep their order
 #include "lib/tile.cl"
 #include "lib/digit_rank.cl"
@@ -73,7 +74,7 @@ typedef struct {
 typedef struct {
     global const ulong *totals;  // of the whole input; null if the tile is the whole input
     ulong earlier[DIGITS_EACH];  // known beforehand; move_tile adds all through this tile
-    count_board_t board;         // the tiles between those and this one, if it has words
+    count_board_t board;         // the tiles between those and this one, in a sweep
 } placement_t;
 
 // A tile of wide items goes through local memory in two parts, so that it can be as long as any:
@@ -92,6 +93,7 @@ typedef struct {
     digit_counters_t digits;
     ulong destinations[DIGITS];  // added to a place in the tile, gives the place in the output
     uint shift, ticket;
+    uint after_silent;  // the tile after the latest that a look-back has given up on, or 0
 } shared_t;
 
 // What a work-item must remember to send values after their keys, packed to save registers.
@@ -146,7 +148,7 @@ INLINE void scan_counters(uint counts[DIGITS_EACH], ulong offsets[DIGITS_EACH],
         counts[k] = 0;
         UNROLL for (uint warp = 0; warp < WARPS; warp++)
             counts[k] += shared->digits.counters[warp][digit];
-        if (placement->board.words) post_count(placement->board, digit, counts[k]);
+        if (SWEEPS) post_count(placement->board, digit, counts[k]);
         both[k] =
             (placement->totals ? placement->totals[digit] : counts[k]) << tile_bits | counts[k];
         sum += both[k];
@@ -162,6 +164,39 @@ INLINE void scan_counters(uint counts[DIGITS_EACH], ulong offsets[DIGITS_EACH],
         }
         before += both[k];
     }
+}
+
+// Adds the launch's earlier tiles to `earlier`. The work-group counts a silent tile's keys itself,
+// in the first warp's counters: no pass writes what it reads.
+INLINE void look_back(placement_t *placement, const uint counts[DIGITS_EACH], pass_t pass,
+                      local shared_t *shared) {
+    const count_board_t board = placement->board;
+    digit_look_t looks[DIGITS_EACH];
+    FOR_EACH_OWN_DIGIT(k, digit) looks[k] = (digit_look_t){0, (int)board.tile - 1, false};
+    for (;;) {
+        FOR_EACH_OWN_DIGIT(k, digit) {
+            count_earlier(looks + k, board, digit, counts[k]);
+            if (PATIENCE && !looks[k].is_done) atomic_max(&shared->after_silent, looks[k].next + 1);
+        }
+        if (!PATIENCE) break;
+        SYNC_GROUP();
+        const int silent = (int)shared->after_silent - 1;
+        if (silent < 0) break;
+        local uint *counters = shared->digits.counters[0];
+        FOR_EACH_OWN_DIGIT(k, digit) counters[digit] = 0;
+        SYNC_GROUP();
+        if (LOCAL_ID == 0) shared->after_silent = 0;
+        const ulong first = (board.first_tile + silent) * TILE;
+        const uint len = min(sub_sat(pass.extent.len, first), (ulong)TILE);
+        for (uint i = LOCAL_ID; i < len; i += GROUP)
+            atomic_inc(counters + digit_of(key_of(pass.keys[first + i], pass.digit), pass.digit));
+        SYNC_GROUP();
+        FOR_EACH_OWN_DIGIT(k, digit) if (looks[k].next == silent) {
+            looks[k].sum += counters[digit];
+            looks[k].next--;
+        }
+    }
+    FOR_EACH_OWN_DIGIT(k, digit) placement->earlier[k] += looks[k].sum;
 }
 
 INLINE void load_values(value_t values[ROWS], pass_t pass, tile_t tile) {
@@ -220,7 +255,10 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
     load_keys(keys, pass, tile);
     FIND_DIGITS(keys, pass, tile);
     clear_counters(&shared->digits);
-    if (LOCAL_ID == 0) shared->shift = pass.digit.shift;
+    if (LOCAL_ID == 0) {
+        shared->shift = pass.digit.shift;
+        shared->after_silent = 0;
+    }
     SYNC_GROUP();
     // Counting first lets later tiles look back while this one ranks.
     FOR_EACH_ROW(row) count_digit(&shared->digits, DIGIT_OF_ROW(row));
@@ -238,9 +276,8 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
         PUT_FIELD(route.places, 16, row, place);
         STAGE(keys, 0, place, keys[row]);
     }
+    if (SWEEPS) look_back(placement, counts, pass, shared);
     FOR_EACH_OWN_DIGIT(k, digit) {
-        if (placement->board.words)
-            placement->earlier[k] += count_earlier(placement->board, digit, counts[k]);
         shared->destinations[digit] = offsets[k] + placement->earlier[k];
         placement->earlier[k] += counts[k];
     }

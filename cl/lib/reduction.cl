@@ -49,7 +49,7 @@ KERNEL void reduce_in_one_launch(REDUCTION_ARGS, global mailbox_t *mailbox, uint
     carry = empty_carry();
     FOR_EACH_IN_SHARE(group, (uint)get_num_groups(0)) {
         carry_t partial;
-        while (peek(mailbox, epoch, group, &partial) == MAIL_NONE) {}
+        while (peek(mailbox, epoch, group, &partial, true) == MAIL_NONE) {}
         carry = join(carry, partial, params);
     }
     carry = block_reduce(carry, shared.slots, params);

@@ -42,13 +42,12 @@ INLINE void load_tile(window_t *window, job_t job, ulong index, local shared_t *
     mark_ends(shared, job.segments, window);
 }
 
-INLINE scanned_t scan_tile(window_t *window, job_t job, local shared_t *shared, PARAMS) {
-    scanned_t scanned = scan_strips(shared, window->tile, IS_INCLUSIVE(job.output), params);
 #if COUNTS_ENDS
-    hold_keys(window, shared, job.segments, scanned.prefix);
+#define HOLD_KEYS(window, shared, job, scanned) \
+    hold_keys(window, shared, (job).segments, (scanned).prefix)
+#else
+#define HOLD_KEYS(window, shared, job, scanned) (void)0
 #endif
-    return scanned;
-}
 
 // Writes the results of a scanned tile that follows `carry`, and returns what follows the tile.
 INLINE carry_t finish_tile(carry_t carry, scanned_t scanned, const window_t *window, job_t job,
@@ -73,7 +72,8 @@ INLINE carry_t walk_block(carry_t carry, job_t job, ulong share, local shared_t 
     FOR_EACH_TILE(index, tiles) {
         window_t window;
         load_tile(&window, job, index, shared, params);
-        scanned_t scanned = scan_tile(&window, job, shared, params);
+        scanned_t scanned = scan_strips(shared, window.tile, IS_INCLUSIVE(job.output), params);
+        HOLD_KEYS(&window, shared, job, scanned);
         if (index + 1 < tiles.end) prefetch_tile(job, index + 1);
         if (MONOTONE) {
             // The block is summed by itself, as it was for the total that the next one starts from.
@@ -102,18 +102,21 @@ KERNEL void segments_look_back(JOB_ARGS, global mailbox_t *mailbox, uint epoch P
     BIND_PARAMS;
     BIND_JOB;
     local shared_t shared;
-    local carry_t seen[LOOK_BACK_WINDOW];
-    local uint ticket;
+    local desk_t desk;
     shared.marks[LOCAL_ID] = 0;
-    uint index = take_ticket(mailbox, &ticket);
+    look_t look = start_look(mailbox, epoch, empty_carry(), &desk);
     window_t window;
-    load_tile(&window, job, index, &shared, params);
-    prefetch_tile(job, index + TILES_AHEAD);
-    scanned_t scanned = scan_tile(&window, job, &shared, params);
-    const carry_t own = scanned.prefix.total;
-    carry_t before = look_back(mailbox, epoch, index, empty_carry(), own, seen, params);
-    carry_t through = finish_tile(before, scanned, &window, job, &shared, params);
-    if (index == get_num_groups(0) - 1 && LOCAL_ID == 0) write_count(job.output, through.ends);
+    scanned_t scanned;
+    do {
+        load_tile(&window, job, look.due, &shared, params);
+        prefetch_tile(job, look.due + TILES_AHEAD);
+        scanned = scan_strips(&shared, window.tile, IS_INCLUSIVE(job.output), params);
+        if (!PATIENCE) HOLD_KEYS(&window, &shared, job, scanned);
+    } while (!look_back(&look, scanned.prefix.total, &desk, params));
+    // Within a loop that may repeat, the keys would double the kernel's registers.
+    if (PATIENCE) HOLD_KEYS(&window, &shared, job, scanned);
+    carry_t through = finish_tile(desk.before, scanned, &window, job, &shared, params);
+    if (look.block == get_num_groups(0) - 1 && LOCAL_ID == 0) write_count(job.output, through.ends);
 }
 
 #elif TOTALS_THEN_SCAN

@@ -67,7 +67,7 @@ INLINE void open_window(window_t *window, segments_t segments, ulong index) {
     tile->from = nearest_position(*tile, segments.start);
     tile->to = nearest_position(*tile, segments.end);
     tile->full = tile->from == 0 && tile->to == TILE;
-    tile->own = afresh(pack_position(0) * PACK - tile->from);
+    tile->own = afresh(own_position(*tile) - tile->from);
 
     run_t block = {segments.cuts[index / BLOCK_TILES], segments.cuts[index / BLOCK_TILES + 1]};
     window->run = block;

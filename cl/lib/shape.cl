@@ -4,17 +4,19 @@
 #pragma requires PTX                             // major compute capability, or 0 for no PTX
 #pragma requires SUB_GROUP_WARP                  // a warp's size if it is made of a sub-group, or 0
 #pragma requires SUB_GROUP_REQUIRED              // the sub-group size to ask for, or 0
+#pragma switch RANKS_DIGITS                      // by lib/digit_rank.cl, which limits a warp's size
 
 #define TILE (GROUP * ROWS * PACK)
 
 // A warp is the work-items that load one contiguous stretch together.
+#define HAS_SHUFFLE (PTX && GROUP % 32 == 0)
+#define WIDEST_WARP (RANKS_DIGITS && !HAS_SHUFFLE && !SUB_GROUP_BALLOTS ? 16 : 32)
 #if SUB_GROUP_WARP
-#define WARP SUB_GROUP_WARP
+#define WARP (SUB_GROUP_WARP < WIDEST_WARP ? SUB_GROUP_WARP : WIDEST_WARP)
 #else
-#define WARP (GROUP % 32 == 0 ? 32 : GROUP & -GROUP)
+#define WARP (GROUP % WIDEST_WARP == 0 ? WIDEST_WARP : GROUP & -GROUP)
 #endif
 #define WARPS (GROUP / WARP)
-#define HAS_SHUFFLE (PTX && GROUP % 32 == 0)
 
 #if SUB_GROUP_REQUIRED
 #define KERNEL                                                \

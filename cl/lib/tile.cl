@@ -23,6 +23,7 @@ typedef struct {
     uint from, to;  // the positions that hold data
     bool full;
     uint own;       // this work-item's first position, counted from `from`
+    uint zero;      // see tile_at
 #if SIFTS
     bool is_sifted;  // whether it has been loaded, and `kept` has a bit for each of its items
     ulong kept;
@@ -32,6 +33,16 @@ typedef struct {
 // Where this work-item's pack of a row stands among the tile's packs.
 INLINE uint pack_position(uint row) { return (WARP_ID * ROWS + row) * WARP + LANE_ID; }
 
+// In local memory, one spare after every ROWS packs keeps work-items' runs of them in different
+// banks. OWN_PACK is written so that the rows' places differ by constants where they can.
+#define PADDED(pack) ((pack) + (pack) / ROWS)
+#define OWN_PACK(row)                             \
+    (WARP % ROWS ? PADDED(pack_position(row))     \
+                 : (size_t)(WARP_ID * PADDED(WARP * ROWS) + PADDED(LANE_ID)) + (row) * PADDED(WARP))
+#define OWN_RUN ((size_t)(LOCAL_ID * (ROWS + 1)))
+
+INLINE uint own_position(tile_t tile) { return pack_position(0) * PACK ^ tile.zero; }
+
 INLINE ulong tile_count(extent_t extent) { return (extent.head + extent.len + TILE - 1) / TILE; }
 
 INLINE tile_t tile_at(extent_t extent, ulong index) {
@@ -40,7 +51,10 @@ INLINE tile_t tile_at(extent_t extent, ulong index) {
     tile.from = index == 0 ? extent.head : 0;
     tile.to = (uint)min(extent.len - tile.first, (ulong)TILE);
     tile.full = tile.from == 0 && tile.to == TILE;
-    tile.own = afresh(pack_position(0) * PACK - tile.from);
+    // Where `afresh` hides nothing, a loop over tiles would keep each item's position in a
+    // register. This is zero for any tile with items, but no compiler sees that.
+    tile.zero = !PTX && GROUP > 1 && tile.first == extent.len;
+    tile.own = afresh(own_position(tile) - tile.from);
 #if SIFTS
     tile.is_sifted = false;
     tile.kept = 0;
@@ -90,7 +104,7 @@ INLINE tiles_t interleaved_tiles(extent_t extent) {
 #define FOR_EACH_WORD(w, pack) UNROLL for (uint w = 0; w < sizeof(pack) / 16; w++)
 
 INLINE ulong item_index(tile_t tile, uint row, uint k) {
-    return tile.first + pack_position(0) * PACK + (row * WARP * PACK + k);
+    return tile.first + own_position(tile) + (row * WARP * PACK + k);
 }
 
 INLINE bool item_exists(tile_t tile, uint row, uint k) {

@@ -2,14 +2,10 @@
 #include "lib/span.cl"
 #include "lib/block.cl"
 
-// One spare pack after every ROWS keeps the work-items' runs in different memory banks. It holds
-// the boundary at the run's end.
-#define PADDED(position) ((position) + (position) / ROWS)
-
 typedef struct {
     carry_t slots[GROUP];
 #if !HAS_SHUFFLE
-    acc_t packs[PADDED(GROUP * ROWS)];
+    acc_t packs[PADDED(GROUP * ROWS)];  // a run's spare holds the boundary at its end
 #endif
 } shared_t;
 
@@ -95,9 +91,9 @@ INLINE void scan_tile(const part_t *part, span_t span, acc_t items[ROWS][PACK], 
 // The packs' totals go through local memory, where each work-item scans a run of ROWS of them.
 // A warp's runs cover just its own packs.
 INLINE void measure_tile(part_t *part, acc_t items[ROWS][PACK], local shared_t *shared, PARAMS) {
-    FOR_EACH_ROW(row) shared->packs[PADDED(pack_position(row))] = pack_total(items[row], params);
+    FOR_EACH_ROW(row) shared->packs[OWN_PACK(row)] = pack_total(items[row], params);
     SYNC_EACH_WARP();
-    local acc_t *run = shared->packs + PADDED(LOCAL_ID * ROWS);
+    local acc_t *run = shared->packs + OWN_RUN;
     acc_t own = run[0];
     UNROLL for (uint row = 1; row < ROWS; row++) own = op_combine(own, run[row], params);
     part->total = own;
@@ -106,7 +102,7 @@ INLINE void measure_tile(part_t *part, acc_t items[ROWS][PACK], local shared_t *
 
 INLINE void scan_tile(const part_t *part, span_t span, acc_t items[ROWS][PACK], bool inclusive,
                       local shared_t *shared, PARAMS) {
-    local acc_t *run = shared->packs + PADDED(LOCAL_ID * ROWS);
+    local acc_t *run = shared->packs + OWN_RUN;
     acc_t own = op_identity();
     UNROLL for (uint row = 0; row <= ROWS; row++) {
         const acc_t before = place(span, own, params);
@@ -115,7 +111,7 @@ INLINE void scan_tile(const part_t *part, span_t span, acc_t items[ROWS][PACK], 
     }
     SYNC_EACH_WARP();
     FOR_EACH_ROW(row) {
-        local const acc_t *boundaries = shared->packs + PADDED(pack_position(row));
+        local const acc_t *boundaries = shared->packs + OWN_PACK(row);
         scan_pack(items[row], boundaries[0], boundaries[MONOTONE], inclusive, params);
     }
     // The next tile's totals overwrite the boundaries that a neighbour reads.

@@ -41,6 +41,8 @@ pub struct Quirks {
     pub needs_one_thread: bool,
     /// Oclgrind objects to an exchange on unwritten memory even where the old value is dropped.
     pub objects_to_blind_exchange: bool,
+    /// Oclgrind reports every race, also a volatile load of a word that is stored atomically.
+    pub reports_races: bool,
     /// Oclgrind cannot run the intrinsic that is left by inlining a function that returns a struct.
     pub cannot_inline: bool,
     /// Rusticl ends the process on `__builtin_prefetch`. Assumed of every built-in of clang's that
@@ -88,6 +90,7 @@ impl Quirks {
             misjudges_reused_memory: oclgrind,
             needs_one_thread: oclgrind,
             objects_to_blind_exchange: oclgrind,
+            reports_races: oclgrind,
             cannot_inline: oclgrind,
             chokes_on_built_ins: !(pocl || intel_cpu || oclgrind),
             cuts_loops_short: llvmpipe,

@@ -30,6 +30,8 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
     let most_in_tile = match workload {
         _ if shape.group > 1 => MAX_UNROLLED_ITEMS,
         Workload::Quantiles | Workload::Stats | Workload::SegmentedStats => MAX_UNROLLED_ITEMS,
+        // A look-back may measure a tile for each of the device's threads.
+        Workload::Scan | Workload::Select => 256,
         // With a longer tile, `cl/lib/radix_walk.cl` copies long runs, and those unroll too.
         Workload::RadixSort | Workload::RadixSort64 => 255,
         _ => most_items(shape, workload),
@@ -40,7 +42,11 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
     {
         shape = smaller;
     }
-    TileShape { block_tiles: shape.block_tiles.min(most_tiles(shape, workload)), ..shape }
+    let most_tiles = match workload {
+        Workload::Scan | Workload::Select => 1,
+        _ => most_tiles(shape, workload),
+    };
+    TileShape { block_tiles: shape.block_tiles.min(most_tiles), ..shape }
 }
 
 /// `code`, with the watch as each kernel's first arguments, and a check on every way out of it.

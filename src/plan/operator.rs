@@ -25,7 +25,8 @@ impl Recipe {
         let computed = self.accumulator.computed();
         self.carry_bytes = computed.bytes;
         self.local_bytes = |recipe, shape, _| {
-            (shape.group + recipe.look_back_window() + 2) * recipe.carry_bytes
+            shape.group * recipe.carry_bytes
+                + recipe.desk_bytes()
                 + shape.group * (shape.rows + 1) * recipe.accumulator.computed().bytes
         };
         self.identity = Some(bytemuck::bytes_of(&op.identity).into());

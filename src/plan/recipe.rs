@@ -90,6 +90,11 @@ impl Recipe {
         if self.carry_bytes <= 64 { 128 } else { 32 }
     }
 
+    /// At least the size of its `desk_t`.
+    pub fn desk_bytes(&self) -> usize {
+        (self.look_back_window() + 4) * self.carry_bytes + self.look_back_window() + 32
+    }
+
     pub fn switch(mut self, switch: Switch, is_on: bool) -> Self {
         self.switches.extend(is_on.then_some(switch));
         self

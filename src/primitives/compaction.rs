@@ -3,11 +3,10 @@
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
-use crate::primitives::chain::{self, Chain};
+use crate::primitives::chain;
 use crate::primitives::count::{Results, Tally};
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
-use crate::runtime::queue::Queue;
 use crate::runtime::transfer::operand::Operand;
 use crate::runtime::transfer::staging::Staged;
 use crate::types::dtype::DType;
@@ -15,7 +14,7 @@ use crate::types::error::Result;
 use crate::types::tuning::Workload;
 
 /// The caller adds what marks an element: see `cl/lib/marks.cl`.
-pub fn recipe(queue: &Queue, primitive: &'static str, element: DType) -> Recipe {
+pub fn recipe(primitive: &'static str, element: DType) -> Recipe {
     let mut recipe = Recipe::of(element, primitive, "select.cl", Workload::Select);
     recipe.carry_bytes = size_of::<u64>();
     recipe.local_bytes = |recipe, shape, _| {
@@ -23,11 +22,12 @@ pub fn recipe(queue: &Queue, primitive: &'static str, element: DType) -> Recipe 
         if shape.tile() > usize::from(u16::MAX) {
             return usize::MAX;
         }
-        (shape.group + recipe.look_back_window() + 2) * recipe.carry_bytes
+        shape.group * recipe.carry_bytes
+            + recipe.desk_bytes()
             + shape.group * (shape.rows + 1) * (shape.pack.div_ceil(8) + size_of::<u16>())
             + shape.tile() * recipe.input.bytes.max(size_of::<u16>())
     };
-    recipe.switch(chain::strategy(queue.can_look_back()), true)
+    recipe
 }
 
 /// What to write of the marked elements.
@@ -45,12 +45,6 @@ pub struct Outputs<'a> {
 pub type Roles = for<'a> fn(&'a [Staged]) -> Outputs<'a>;
 
 pub const VALUES: Roles = |to| Outputs { values: Some(&to[0]), ..Outputs::default() };
-
-const CHAIN: Chain = Chain {
-    look_back: "select_look_back",
-    find_totals: "select_count",
-    after_totals: "select_write",
-};
 
 /// Compacts `inputs`, in chunks if they are too long, and returns the count.
 pub fn run(
@@ -82,11 +76,11 @@ pub fn enqueue<'k>(
     if input.len == 0 {
         return queue.fill_region(tally.cell, &[0; size_of::<u64>()]);
     }
-    let tiling = chain::tiling(kernels, input);
+    let tiling = kernels.tile_by_blocks(input);
     let room_in = |output: Option<&Region>| output.map_or(input.len, |output| output.len);
     let room = room_in(values).min(room_in(indices)).min(room_in(run_lengths));
     let index_bytes = indices.or(run_lengths).map_or(0, |output| output.element_bytes);
-    CHAIN.run(kernels, tiling, |launch: Launch<'k>| {
+    chain::look_back(kernels, "select_look_back", tiling, |launch: Launch<'k>| {
         let launch =
             outputs.iter().fold(
                 tiling.extent(launch.region(input)),

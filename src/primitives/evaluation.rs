@@ -45,7 +45,7 @@ pub fn evaluate(
     }
     let keep_all = || {
         let keep = Function::of_columns("predicate", "op_keep", &[element], Expr::TRUE);
-        compaction::recipe(queue, call, element).calling(keep)
+        compaction::recipe(call, element).calling(keep)
     };
     let results = Results::new(queue, call, Count::Returned, to.len).add_output("input", output);
     compaction::run(

@@ -25,7 +25,7 @@ pub enum ReduceStrategy {
 
 impl ReduceStrategy {
     pub(super) fn default_for(queue: &Queue) -> Self {
-        if queue.can_look_back() { Self::SingleLaunch } else { Self::MultiPass }
+        if queue.groups_may_wait() { Self::SingleLaunch } else { Self::MultiPass }
     }
 
     pub(super) fn select(self, programs: Programs) -> Programs {

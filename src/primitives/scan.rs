@@ -5,7 +5,7 @@ use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::{Fuses, Recipe};
 use crate::plan::tiling::Tiling;
-use crate::primitives::chain::{self, Chain};
+use crate::primitives::chain;
 use crate::primitives::reading::Reading;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
@@ -27,9 +27,9 @@ use crate::types::tuning::Workload;
 /// A float [sum](Op::sum) never falls on non-negative data, and a zero never changes it. Its
 /// exclusive scan has the bits of the inclusive one, one place later.
 ///
-/// By default a call reads and writes each element once; the `gpu` family reads twice. Scratch is
-/// a few bytes for each tile. The output is as long as the input, which may be empty. A NaN spoils
-/// every later total, unless it is skipped.
+/// By default a call reads and writes each element once; in place, the `gpu` family reads twice.
+/// Scratch is a few bytes for each tile. The output is as long as the input, which may be empty. A
+/// NaN spoils every later total, unless it is skipped.
 ///
 /// ```
 /// # use clprims::*;
@@ -62,11 +62,11 @@ pub enum ScanStrategy {
     /// round twice.
     BlockAddition,
     /// Finds the blocks' totals, then scans each block after those before it: two reads and one
-    /// write. The default in the `gpu` family.
+    /// write.
     TotalsThenScan,
     /// Each block takes its start from the blocks before it as they run: one read and one write.
-    /// The default in the `nvidia` and `cpu` families. The `gpu` family refuses it, because
-    /// OpenCL does not promise that a work-group which waits for another ever goes on.
+    /// The default. In the `gpu` family, a work-group that has waited a while for a block finds
+    /// that block's total itself, since OpenCL does not promise that the other ever goes on.
     LookBack,
 }
 
@@ -97,15 +97,12 @@ impl<T: Element, A: Element> Scan<T, A> {
         let op = op.into_definition();
         let start = op.identity;
         let recipe = Recipe::new::<T>("Scan", "scan.cl", Workload::Scan).scanning(queue, op);
-        let strategy = match queue.can_look_back() {
-            true => ScanStrategy::LookBack,
-            false => ScanStrategy::TotalsThenScan,
-        };
+        let strategy = ScanStrategy::LookBack;
         let programs = Programs::checked(queue, recipe.fusing(Fuses::MAP))?;
         Ok(Self { programs, strategy, start, input: PhantomData }.strategy(strategy))
     }
 
-    /// Uses this strategy instead of the fastest that is safe on the device.
+    /// Uses this strategy instead of the fastest.
     #[must_use]
     pub fn strategy(self, strategy: ScanStrategy) -> Self {
         let programs = match strategy {
@@ -116,11 +113,6 @@ impl<T: Element, A: Element> Scan<T, A> {
             }
             ScanStrategy::BlockAddition => self.programs.choose("strategy", cl::BLOCK_ADDITION),
             ScanStrategy::TotalsThenScan => self.programs.choose("strategy", cl::TOTALS_THEN_SCAN),
-            ScanStrategy::LookBack if !self.programs.queue().can_look_back() => {
-                let reason = "look-back could hang a GPU of the `gpu` family, and llvmpipe cuts \
-                              its waits short; use another strategy";
-                self.programs.refuse("strategy", reason)
-            }
             ScanStrategy::LookBack => self.programs.choose("strategy", cl::LOOK_BACK),
         };
         Self { programs, strategy, ..self }
@@ -199,7 +191,11 @@ impl<T: Element, A: Element> Scan<T, A> {
         let call = Call { kernels, tiling, input, output, mode, start, total };
         match self.strategy {
             ScanStrategy::BlockAddition => call.block_addition(),
-            _ => CHAIN.run(kernels, tiling, |launch| call.arguments(launch)),
+            ScanStrategy::TotalsThenScan => {
+                let names = ["scan_find_totals", "scan_after_totals"];
+                chain::totals_then_scan(kernels, names, tiling, |launch| call.arguments(launch))
+            }
+            ScanStrategy::LookBack => call.look_back(),
         }
     }
 }
@@ -227,11 +223,6 @@ impl<T: Element> Scan<T> {
     }
 }
 
-const CHAIN: Chain = Chain {
-    look_back: "scan_look_back",
-    find_totals: "scan_find_totals",
-    after_totals: "scan_after_totals",
-};
 const MAX_LEVELS: u32 = 6;
 
 /// One scan of at least one element.
@@ -255,6 +246,19 @@ impl<'a> Call<'a> {
     /// Launches a kernel that takes those, then `more`.
     fn launch(&self, name: &str, more: impl FnOnce(Launch<'a>) -> Launch<'a>) -> Result<()> {
         self.kernels.launch(name, self.tiling.groups, |launch| more(self.arguments(launch)))
+    }
+
+    fn look_back(&self) -> Result<()> {
+        let Self { kernels, tiling, input, output, .. } = *self;
+        let measures_first = !kernels.queue.groups_may_wait() && input.overlaps(output);
+        let totals = measures_first
+            .then(|| kernels.queue.scratch(tiling.groups, kernels.recipe.carry_bytes))
+            .transpose()?;
+        let arguments = |launch| self.arguments(launch).pointer(totals.as_deref());
+        if measures_first {
+            kernels.launch("scan_measure_blocks", tiling.groups - 1, arguments)?;
+        }
+        chain::look_back(kernels, "scan_look_back", tiling, arguments)
     }
 
     fn block_addition(&self) -> Result<()> {

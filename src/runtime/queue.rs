@@ -172,9 +172,8 @@ impl Queue {
         self.device().quirks()
     }
 
-    /// Whether a work-group may wait for one that started before it.
-    pub(crate) fn can_look_back(&self) -> bool {
-        // Nothing bounds the turns of a wait.
+    /// Whether a work-group may wait without bound for one that started before it.
+    pub(crate) fn groups_may_wait(&self) -> bool {
         let can_wait = self.device().keeps_groups_running() && !self.quirks().cuts_loops_short;
         can_wait && self.family() != Family::Gpu
     }

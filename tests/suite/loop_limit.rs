@@ -49,13 +49,3 @@ fn a_call_whose_loop_is_cut_short_is_refused() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-#[ignore = "needs llvmpipe"]
-fn look_back_is_refused() -> Result<()> {
-    for queue in limited_queues() {
-        let plan = Scan::<u32>::sum(&queue)?.strategy(ScanStrategy::LookBack);
-        assert_error(plan.prepare(), Unsupported, &["Scan", "llvmpipe"]);
-    }
-    Ok(())
-}

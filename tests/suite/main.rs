@@ -41,6 +41,7 @@ mod segmented;
 mod segmented_sort;
 mod select;
 mod small_devices;
+mod stalls;
 mod stats;
 mod streaming;
 mod streaming_order;

@@ -66,13 +66,13 @@ fn check_scans<T: Float>(queue: &Queue, strategies: &[ScanStrategy], bits: u32) 
 
 #[test]
 fn f32_scans_are_monotone() -> Result<()> {
-    queues().try_for_each(|queue| check_scans::<f32>(&queue, &scan_strategies(&queue), 20))
+    queues().try_for_each(|queue| check_scans::<f32>(&queue, &SCAN_STRATEGIES, 20))
 }
 
 #[test]
 fn scans_with_a_pair_for_a_carry_are_monotone() -> Result<()> {
     for (queue, plain) in queues().zip(plain_queues()) {
-        let strategies = scan_strategies(&queue);
+        let strategies = SCAN_STRATEGIES;
         check_scans::<f64>(&queue, &strategies[strategies.len() - 1..], 19)?;
         check_scans::<f32>(&plain, &strategies[..1], 19)?;
     }
@@ -83,7 +83,7 @@ fn scans_with_a_pair_for_a_carry_are_monotone() -> Result<()> {
 fn scans_are_monotone_across_chunks() -> Result<()> {
     for family in FAMILIES {
         let queue = builder(family).streaming_memory(1 << 20).build()?;
-        let (strategies, last) = (scan_strategies(&queue), family != Family::Nvidia);
+        let (strategies, last) = (SCAN_STRATEGIES, family != Family::Nvidia);
         check_scans::<f32>(&queue, &strategies[if last { strategies.len() - 1 } else { 0 }..], 19)?;
     }
     Ok(())
@@ -159,7 +159,7 @@ fn scans_by_segment_and_by_key_are_monotone() -> Result<()> {
 fn tiny_tiles_stay_monotone() -> Result<()> {
     for family in FAMILIES {
         let queue = tiny(family).build()?;
-        check_scans::<f32>(&queue, &scan_strategies(&queue), 10)?;
+        check_scans::<f32>(&queue, &SCAN_STRATEGIES, 10)?;
         check_segments::<f32>(&queue, family == Family::Gpu, 10)?;
     }
     Ok(())

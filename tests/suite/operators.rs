@@ -15,7 +15,7 @@ pub fn check_affine(queue: &Queue, count: u64, bits: u32) {
             let found = reduce.clone().strategy(strategy).run(input.view()).unwrap();
             assert_eq!(found, reference::reduce(&steps, [1, 0], compose), "{strategy:?} {queue:?}");
         }
-        for strategy in scan_strategies(queue) {
+        for strategy in SCAN_STRATEGIES {
             let plan = scan.clone().strategy(strategy).starting_from([3, 5]);
             let mut output = Guarded::<[u32; 2]>::junk(queue, &mut rng, len);
             let total = plan.exclusive_with_total(input.view(), output.view_mut()).unwrap();
@@ -60,7 +60,7 @@ fn an_operator_sees_only_neighbouring_real_values_and_the_identity() -> Result<(
         let (alarm, mut rng) = (queue.zeros::<u32>(1)?, Rng::with_seed(5));
         let reduce = Reduce::new(&queue, join.clone())?.with("alarm", &alarm);
         assert_eq!(reduce.run(Guarded::new(&queue, &mut rng, &spans).view())?, expected[70_000]);
-        for strategy in scan_strategies(&queue) {
+        for strategy in SCAN_STRATEGIES {
             let scan = Scan::new(&queue, join.clone())?.with("alarm", &alarm).strategy(strategy);
             let mut data = Guarded::new(&queue, &mut rng, &spans);
             scan.inclusive_in_place(data.view_mut())?;

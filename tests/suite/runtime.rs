@@ -118,7 +118,7 @@ fn scratch_is_reused_and_small() -> Result<()> {
     for queue in queues() {
         let mut data = queue.zeros::<f32>(1 << 24)?;
         let mut everything = || -> Result<usize> {
-            for strategy in scan_strategies(&queue) {
+            for strategy in SCAN_STRATEGIES {
                 Scan::sum(&queue)?.strategy(strategy).inclusive_in_place(&mut data)?;
             }
             Reduce::sum(&queue)?.run(&data)?;

@@ -6,7 +6,7 @@ use crate::support::*;
 
 fn each_strategy<T: Element, A: Addable + Holds<T>>(queue: &Queue) -> Vec<Scan<T, A>> {
     let plan = Scan::sum(queue).unwrap();
-    scan_strategies(queue).into_iter().map(|strategy| plan.clone().strategy(strategy)).collect()
+    SCAN_STRATEGIES.into_iter().map(|strategy| plan.clone().strategy(strategy)).collect()
 }
 
 /// Random lengths, with the input and the output at unrelated offsets.
@@ -183,8 +183,6 @@ fn mistakes_are_refused_before_anything_is_written() -> Result<()> {
         LengthMismatch,
         &["Scan", "`output` is 2", "be 3"],
     );
-    let plan = plan.strategy(ScanStrategy::LookBack);
-    assert_error(plan.inclusive_in_place(&mut out), Unsupported, &["look-back", "`gpu` family"]);
     assert_eq!(out.to_vec()?, [9, 9]);
     Ok(())
 }

@@ -73,7 +73,7 @@ fn the_first_nan_wins_across_chunks() -> Result<()> {
 #[test]
 fn scans_carry_across_chunks_by_every_strategy() -> Result<()> {
     for queue in cramped_queues() {
-        for strategy in scan_strategies(&queue) {
+        for strategy in SCAN_STRATEGIES {
             let scan = Scan::new(&queue, affine())?.strategy(strategy).starting_from([3, 4]);
             let mut rng = Rng::with_seed(1);
             let mut steps = affine_steps(&mut rng, 20_011);

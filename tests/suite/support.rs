@@ -107,16 +107,17 @@ pub fn tiny(family: Family) -> QueueBuilder {
         _ => (1, 3),
     };
     // Withheld prefixes make work-groups look back past their neighbour.
-    builder(family).test_switch("POST_PREFIX_EVERY", 3).tile_shape(TileShape {
-        group,
-        rows: 2,
-        pack: 2,
-        block_tiles,
-        groups_per_unit: 3,
-    })
+    let builder = builder(family).test_switch("POST_PREFIX_EVERY", 3);
+    let builder = if family == Family::Gpu { stalling(builder, 7) } else { builder };
+    builder.tile_shape(TileShape { group, rows: 2, pack: 2, block_tiles, groups_per_unit: 3 })
 }
 
-/// It limits a work-item's loop turns, so no work-group may wait for another.
+/// Of each `period` blocks, one never posts and one posts late, and nobody waits long for them.
+pub fn stalling(builder: QueueBuilder, period: usize) -> QueueBuilder {
+    builder.test_switch("PATIENCE", 2).test_switch("STALL_EVERY", period)
+}
+
+/// It limits a work-item's loop turns.
 pub fn is_llvmpipe(device: &Device) -> bool {
     device.name().starts_with("llvmpipe")
 }
@@ -125,13 +126,8 @@ pub fn reduce_strategies() -> [ReduceStrategy; 2] {
     [ReduceStrategy::SingleLaunch, ReduceStrategy::MultiPass]
 }
 
-pub fn scan_strategies(queue: &Queue) -> Vec<ScanStrategy> {
-    let mut strategies = vec![ScanStrategy::BlockAddition, ScanStrategy::TotalsThenScan];
-    if queue.family() != Family::Gpu && !is_llvmpipe(queue.device()) {
-        strategies.push(ScanStrategy::LookBack);
-    }
-    strategies
-}
+pub const SCAN_STRATEGIES: [ScanStrategy; 3] =
+    [ScanStrategy::BlockAddition, ScanStrategy::TotalsThenScan, ScanStrategy::LookBack];
 
 /// 2^k - 1, 2^k and 2^k + 1 for each k up to `max_bits`.
 pub fn edge_lengths(max_bits: u32) -> impl Iterator<Item = usize> {

@@ -190,7 +190,7 @@ fn no_copy_of_an_operator_fuses_its_products() -> Result<()> {
     };
     let data = Vec::from_iter((0..300_000).map(|_| element()));
     for queue in queues() {
-        for strategy in scan_strategies(&queue) {
+        for strategy in SCAN_STRATEGIES {
             let mut scanned = data.clone();
             Scan::new(&queue, op.clone())?.strategy(strategy).inclusive_in_place(&mut scanned)?;
             assert_same(&scanned, &data, (strategy, &queue));

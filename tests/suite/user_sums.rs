@@ -31,7 +31,7 @@ fn tenths_add_up_in_reductions_and_scans() -> Result<()> {
         let (mut tenths, mut sums) = (queue.zeros(len)?, queue.zeros(len)?);
         queue.fill(&mut tenths, 0.1f32)?;
         assert_near(Reduce::new(&queue, add())?.run(&tenths)?, len, 1e-4, &queue);
-        for strategy in scan_strategies(&queue) {
+        for strategy in SCAN_STRATEGIES {
             Scan::new(&queue, add())?.strategy(strategy).inclusive(&tenths, &mut sums)?;
             for count in [1, 70_000, len / 3, len] {
                 assert_near(sums.get(count - 1)?, count, 1e-4, (&queue, strategy));

@@ -19,6 +19,9 @@ use crate::types::error::{Error, Result};
 use crate::types::tokens::words;
 use crate::types::tuning::{Family, TileShape};
 
+/// The looks at a silent work-group before another does its work: see `cl/lib/look_back.cl`.
+const PATIENCE: usize = 64;
+
 /// Refuses what the device cannot compile, in plainer words than its compiler would.
 pub(super) fn check(queue: &Queue, recipe: &Recipe, variant: &Variant) -> Result<()> {
     if let Some(reason) = variant.switches.values().find_map(|choice| choice.err()) {
@@ -205,7 +208,11 @@ fn assemble(
         ("IN_BYTES", recipe.input.bytes),
         ("IN_IS_FLOAT", usize::from(recipe.input.kind == Kind::Float)),
         ("IN_IS_HALF", usize::from(recipe.input.is_half)),
+        ("PATIENCE", if queue.groups_may_wait() { 0 } else { PATIENCE }),
         ("POST_PREFIX_EVERY", 1),
+        ("STALL_EVERY", 0),
+        ("REVERSE_TICKETS", 0),
+        ("REPORTS_RACES", usize::from(queue.quirks().reports_races)),
         ("VALUE_BYTES", variant.value_bytes),
         ("LOOK_BACK_WINDOW", recipe.look_back_window()),
         ("GROUP", shape.group),

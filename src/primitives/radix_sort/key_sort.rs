@@ -32,14 +32,17 @@ impl KeySort {
         let workload =
             if size_of::<K>() == 8 { Workload::RadixSort64 } else { Workload::RadixSort };
         let recipe = Recipe {
-            local_bytes: if look_back {
-                passes::local_bytes::<true>
-            } else {
-                passes::local_bytes::<false>
+            // Warps without votes are narrower. For `nvidia` on a CPU, the check after the build
+            // finds that out.
+            local_bytes: match queue.family() {
+                Family::Nvidia => passes::local_bytes::<true, 32>,
+                Family::Gpu => passes::local_bytes::<true, 16>,
+                Family::Cpu => passes::local_bytes::<false, 16>,
             },
             ..Recipe::new::<K>("RadixSort", "radix_sort.cl", workload)
         };
-        let programs = Programs::new(queue, recipe.switch(cl::LOOK_BACK, look_back));
+        let recipe = recipe.switch(cl::RANKS_DIGITS, true).switch(cl::LOOK_BACK, look_back);
+        let programs = Programs::new(queue, recipe);
         let key_bits = 8 * size_of::<K>() as u64;
         Self { programs, descending: false, bits: 0..key_bits, key_bits, is_float: K::IS_FLOAT }
     }

@@ -15,22 +15,27 @@ const DIGIT_BITS: u32 = cl::RADIX_BITS as u32;
 const DIGITS: usize = 1 << DIGIT_BITS;
 /// Tiles in one launch of a sweep. Their keys must number fewer than 2^30.
 const MAX_SWEEP_TILES: usize = 1 << 16;
+/// Other GPUs than NVIDIA's may have little memory. There a sweep takes several launches, so that
+/// the keys take this many times the bytes of the board.
+const KEYS_PER_BOARD: usize = 110;
+/// But each launch fills the device this many times, since it ends with the device half idle.
+const MIN_WAVES: usize = 8;
 
 /// A CPU has so few work-groups that counting their blocks first costs less.
 pub fn looks_back(queue: &Queue) -> bool {
-    queue.family() == Family::Nvidia && queue.can_look_back()
+    queue.family() != Family::Cpu
 }
 
-fn warp(shape: TileShape) -> usize {
-    1 << shape.group.trailing_zeros().min(5)
+fn warp(shape: TileShape, widest: usize) -> usize {
+    widest.min(1 << shape.group.trailing_zeros())
 }
 
 /// `COPIES` in the kernels, with look-back.
 fn histogram_copies(shape: TileShape, key_bytes: usize) -> usize {
-    warp(shape).min(cl::SWEEP_COPIES >> u8::from(key_bytes == 8))
+    warp(shape, cl::SWEEP_COPIES >> u8::from(key_bytes == 8))
 }
 
-pub fn local_bytes<const LOOK_BACK: bool>(
+pub fn local_bytes<const LOOK_BACK: bool, const WIDEST_WARP: usize>(
     recipe: &Recipe,
     shape: TileShape,
     value_bytes: usize,
@@ -43,10 +48,7 @@ pub fn local_bytes<const LOOK_BACK: bool>(
     let rounds = if key_bytes.max(value_bytes) >= cl::WIDE_ITEM_BYTES { 2 } else { 1 };
     let staged = (shape.rows.div_ceil(rounds) * shape.group * key_bytes.max(value_bytes))
         .max(8 * shape.group);
-    // Ranking without shuffles takes a second table. For `nvidia` on a CPU, the check after the
-    // build finds that out.
-    let tables = if LOOK_BACK && warp(shape) == 32 { 1 } else { 2 };
-    let ranking = tables * shape.group / warp(shape) * DIGITS * 4;
+    let ranking = shape.group / warp(shape, WIDEST_WARP) * DIGITS * 4;
     let copies = if LOOK_BACK {
         histogram_copies(shape, key_bytes) * key_bytes.div_ceil(2)
     } else {
@@ -181,11 +183,23 @@ impl<'a> Job<'a> {
         (tiles, tiles.min(self.kernels.groups_to_share(tiles)))
     }
 
+    /// The launches of each sweep, and the tiles of each.
+    fn sweep_launches(&self) -> (usize, usize) {
+        let (tiles, groups) = self.tiles_and_groups();
+        let mut most = MAX_SWEEP_TILES.min(((1 << 30) - 1) / self.kernels.shape.tile());
+        if self.kernels.queue.family() == Family::Gpu {
+            let within_share = self.keys.bytes() / KEYS_PER_BOARD / (DIGITS * size_of::<u32>());
+            most = most.min(within_share.max(MIN_WAVES * groups));
+        }
+        let launches = tiles.div_ceil(most);
+        (launches, tiles.div_ceil(launches))
+    }
+
     /// The memory for the digit counts of tiles or blocks.
     fn count_bytes(&self) -> usize {
-        let (tiles, groups) = self.tiles_and_groups();
+        let (_, groups) = self.tiles_and_groups();
         match looks_back(self.kernels.queue) {
-            true => tiles.min(MAX_SWEEP_TILES) * DIGITS * size_of::<u32>(),
+            true => self.sweep_launches().1 * DIGITS * size_of::<u32>(),
             false => groups * DIGITS * size_of::<u64>(),
         }
     }
@@ -194,8 +208,7 @@ impl<'a> Job<'a> {
         let (kernels, key_bytes) = (self.kernels, self.keys.element_bytes);
         let Kernels { queue, shape, .. } = kernels;
         let (tiles, groups) = self.tiles_and_groups();
-        let launches = tiles.div_ceil(MAX_SWEEP_TILES.min(((1 << 30) - 1) / shape.tile()));
-        let tiles_each = tiles.div_ceil(launches);
+        let (launches, tiles_each) = self.sweep_launches();
         let totals = queue.scratch(key_bytes * DIGITS, size_of::<u64>())?;
         let carried = queue.scratch(2 * DIGITS, size_of::<u64>())?;
         let board = queue.scratch(tiles_each * DIGITS, size_of::<u32>())?;

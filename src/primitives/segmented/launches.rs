@@ -2,18 +2,13 @@
 
 use crate::plan::kernels::Kernels;
 use crate::plan::tiling::Tiling;
-use crate::primitives::chain::{self, Chain};
+use crate::primitives::chain;
 use crate::primitives::count::Tally;
 use crate::primitives::indices::BAD_OFFSETS;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
+use crate::types::cl;
 use crate::types::error::Result;
-
-const CHAIN: Chain = Chain {
-    look_back: "segments_look_back",
-    find_totals: "segments_find_totals",
-    after_totals: "segments_after_totals",
-};
 
 /// One call: its values, and the output for their prefixes or totals.
 pub struct Call<'a> {
@@ -103,8 +98,12 @@ impl<'a> Call<'a> {
         if self.input.len == 0 {
             return Ok(());
         }
-        CHAIN
-            .run(self.kernels, tiling, |launch| arguments(tiling.extent(launch.region(self.input))))
+        let arguments = |launch: Launch<'a>| arguments(tiling.extent(launch.region(self.input)));
+        if self.kernels.has_switch(cl::LOOK_BACK) {
+            return chain::look_back(self.kernels, "segments_look_back", tiling, arguments);
+        }
+        let names = ["segments_find_totals", "segments_after_totals"];
+        chain::totals_then_scan(self.kernels, names, tiling, arguments)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::plan::programs::Programs;
 use crate::plan::recipe::{Recipe, Wide};
-use crate::primitives::chain;
 use crate::primitives::key_words::KeyWords;
 use crate::runtime::queue::Queue;
 use crate::types::cl;
@@ -33,11 +32,6 @@ pub struct Work {
     pub primitive: &'static str,
     pub ends: Ends,
     pub scans: bool,
-}
-
-/// Whether the scans and `ReduceByKey` take one pass. The `cpu` family's tiles are too short.
-fn looks_back(queue: &Queue) -> bool {
-    queue.can_look_back() && queue.family() == Family::Nvidia
 }
 
 impl Work {
@@ -81,7 +75,9 @@ impl Work {
             Ends::Keys(keys) => keys.define_in(recipe),
         };
         let strategy = match by_key || self.scans {
-            true => chain::strategy(looks_back(queue)),
+            // Its tiles are too short for a look-back.
+            true if queue.family() == Family::Cpu => cl::TOTALS_THEN_SCAN,
+            true => cl::LOOK_BACK,
             false => cl::WALK_THEN_MEND,
         };
         Programs::checked(queue, recipe.switch(strategy, true))
@@ -97,5 +93,6 @@ fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
     let listed = if shape.group > 1 { strip / cl::STRIP_PER_LISTED + 1 } else { strip };
     let end_bytes = 2 * size_of::<u32>() + listed * size_of::<u16>();
     shape.group * ((shape.rows | 1) * pack_bytes + end_bytes)
-        + (shape.group + recipe.look_back_window() + 2) * recipe.carry_bytes
+        + shape.group * recipe.carry_bytes
+        + recipe.desk_bytes()
 }

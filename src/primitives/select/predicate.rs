@@ -25,7 +25,7 @@ fn programs<T: Selectable>(
     keep: Expr,
     switch: Switch,
 ) -> Programs {
-    let recipe = compaction::recipe(queue, call, DType::of::<T::First>()).reading::<T>();
+    let recipe = compaction::recipe(call, DType::of::<T::First>()).reading::<T>();
     let keep = Function::of_columns("predicate", "op_keep", &T::types(), keep);
     Programs::new(queue, recipe.calling(keep).switch(switch, true).fusing(Fuses::MAP))
 }

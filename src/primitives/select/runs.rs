@@ -21,8 +21,8 @@ use crate::types::element::{Element, IndexType};
 use crate::types::error::Result;
 
 /// Without a test of its own, a run is of equal keys.
-fn recipe<K: Element>(queue: &Queue, primitive: &'static str, same: Option<String>) -> Recipe {
-    let recipe = compaction::recipe(queue, primitive, DType::of::<K>()).switch(cl::RUN_HEADS, true);
+fn recipe<K: Element>(primitive: &'static str, same: Option<String>) -> Recipe {
+    let recipe = compaction::recipe(primitive, DType::of::<K>()).switch(cl::RUN_HEADS, true);
     let Some(text) = same else {
         return KeyWords::of::<K>().define_in(recipe).switch(cl::SAME_KEY, true);
     };
@@ -67,7 +67,7 @@ impl<K: Element> Unique<K> {
     }
 
     fn comparing(queue: &Queue, same: Option<String>) -> Result<Self> {
-        let recipe = recipe::<K>(queue, "Unique", same);
+        let recipe = recipe::<K>("Unique", same);
         Ok(Self { programs: Programs::checked(queue, recipe)?, key: PhantomData })
     }
 
@@ -136,7 +136,7 @@ impl<K: Element> RunLength<K> {
     }
 
     fn comparing(queue: &Queue, same: Option<String>) -> Result<Self> {
-        let mut recipe = recipe::<K>(queue, "RunLength", same)
+        let mut recipe = recipe::<K>("RunLength", same)
             .switch(cl::WRITES_POSITIONS, true)
             .switch(cl::TRACK_LAST_MARK, true);
         recipe.carry_bytes += size_of::<u64>();

@@ -45,7 +45,7 @@ impl TileShape {
         };
         let block_tiles = match (family, workload) {
             // Their look-back takes one tile a work-group.
-            (Family::Nvidia, SegmentedReduce | SegmentedStats) => 1,
+            (Family::Nvidia | Family::Gpu, SegmentedReduce | SegmentedStats) => 1,
             _ => self.block_tiles.clamp(1, MAX_BLOCK_TILES),
         };
         let most_groups_per_unit = match workload {

@@ -160,7 +160,7 @@ pub fn runs_of<K: Element>(keys: &[K]) -> (Vec<K>, Vec<Range<usize>>) {
 }
 
 fn scan_strategy<T: Element>(setup: &mut Setup) -> ScanStrategy {
-    let mut strategies = scan_strategies(&setup.queue);
+    let mut strategies = SCAN_STRATEGIES.to_vec();
     // It refuses to round halves twice.
     strategies.retain(|&strategy| !(T::IS_HALF && strategy == ScanStrategy::BlockAddition));
     strategies[setup.rng.usize(..strategies.len())]
