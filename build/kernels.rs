@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, io};
 
 /// What compilers define.
-const PREDEFINED: [&str; 4] =
-    ["defined", "__ENDIAN_LITTLE__", "__OPENCL_C_VERSION__", "__opencl_c_atomic_scope_device"];
+const PREDEFINED: [&str; 3] = ["defined", "__ENDIAN_LITTLE__", "__OPENCL_C_VERSION__"];
 
 /// Each file's text, by its name under `cl/`.
 pub type Files = BTreeMap<String, String>;

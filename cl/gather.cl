@@ -58,7 +58,7 @@ KERNEL void gather(INDEXING_ARGS, global const value_t *sparse, ulong sparse_off
 // a first launch leaves one position in `owners` for each index, and only that one stores.
 #if CLAIMS
 INLINE void claim_tile(index_t at[ROWS][PACK], ulong limit, global uint *owners, tile_t tile) {
-    FOR_EACH_VALID_ITEM(row, k) atomic_xchg(owners + at[row][k], (uint)item_index(tile, row, k));
+    FOR_EACH_VALID_ITEM(row, k) GLOBAL_STORE(owners + at[row][k], item_index(tile, row, k));
 }
 
 KERNEL void scatter_claims(INDEXING_ARGS, global uint *owners PARAM_ARGS) {

@@ -28,13 +28,9 @@ INLINE ulong read_counter(local const uint *counter, uint high) {
     return WEIGHTED ? upsample(counter[high], counter[0]) : counter[0];
 }
 
-#if HAS_WIDE_ATOMICS
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#endif
-
 INLINE void add_to_sum(global ulong *sum, ulong amount) {
 #if HAS_WIDE_ATOMICS
-    atom_add(sum, amount);
+    GLOBAL_UPDATE_OF(ulong, atom_add, atomic_fetch_add_explicit, sum, amount);
 #else
     atomic_add_wide(sum, amount);
 #endif

@@ -75,5 +75,5 @@ KERNEL void find_disorder(global const in_t *data, ulong offset, ulong len, glob
     SYNC_GROUP();
     if (disorder) atomic_or(&in_group, 1u);
     SYNC_GROUP();
-    if (LOCAL_ID == 0 && in_group) atomic_or(found, 1u);
+    if (LOCAL_ID == 0 && in_group) GLOBAL_STORE(found, 1);
 }

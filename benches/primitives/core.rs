@@ -41,13 +41,15 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     };
     for (variant, range) in [("", 0..len), ("/odd", 0..len + 3), ("/unaligned", 1..len + 1)] {
         let case = case(variant, range)?;
-        case.reductions()?;
+        case.reductions(queue)?;
         case.scans(queue)?;
         case.vec_add()?;
     }
     if queue.family() == Family::Nvidia {
         let plain = Queue::builder(queue.device()).family(Family::Gpu).build()?;
-        case("/gpu-family", 0..len)?.scans(&plain)?;
+        let case = case("/gpu-family", 0..len)?;
+        case.reductions(&plain)?;
+        case.scans(&plain)?;
     }
     Ok(())
 }
@@ -61,9 +63,9 @@ impl Case<'_> {
         Some(format!("{work}{}", self.variant)).filter(|name| self.bench.wants(name))
     }
 
-    fn reductions(&self) -> Result<()> {
+    fn reductions(&self, queue: &Queue) -> Result<()> {
         let Self { bench, integers, floats, .. } = self;
-        let (queue, len) = (&bench.queue, floats.len());
+        let len = floats.len();
         let (size, total) = ((len, 4 * len), self.sums.get(len - 1)?);
         if let Some(name) = self.wanted("sum-f32") {
             let plan = Reduce::sum(queue)?;

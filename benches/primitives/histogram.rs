@@ -15,10 +15,10 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     }
     let (bench, queue) = (&*bench, &bench.queue);
     for (name, value) in [("histogram-u8", "r"), ("histogram-u8/all-equal", "128")] {
-        row(bench, name, len, value, || Histogram::by_value(queue, 0..=u8::MAX))?;
+        row(bench, queue, name, len, value, || Histogram::by_value(queue, 0..=u8::MAX))?;
     }
     for (name, value) in [("histogram-u32", "r % 256"), ("histogram-u32/all-equal", "128")] {
-        row(bench, name, len, value, || Histogram::by_value(queue, 0..=255u32))?;
+        row(bench, queue, name, len, value, || Histogram::by_value(queue, 0..=255u32))?;
     }
     let even = |bins| Histogram::even(queue, bins, 0.0f32..=1.0);
     let floats = [
@@ -30,11 +30,20 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         ("histogram-f32/2^20-equal", "0.5f", 1 << 20),
     ];
     for (name, value, bins) in floats {
-        row(bench, name, len, value, || even(bins))?;
+        row(bench, queue, name, len, value, || even(bins))?;
     }
     let edges = Vec::from_iter((0..=256u16).map(|edge| f32::from(edge) / 256.0));
     let searched = || Histogram::edges(queue, &edges);
-    row(bench, "histogram-f32/edges", len, UNIFORM, searched)?;
+    row(bench, queue, "histogram-f32/edges", len, UNIFORM, searched)?;
+    if queue.family() == Family::Nvidia {
+        let queue = &Queue::builder(queue.device()).family(Family::Gpu).build()?;
+        let bytes = || Histogram::by_value(queue, 0..=u8::MAX);
+        row(bench, queue, "histogram-u8/gpu-family", len, "r", bytes)?;
+        let words = || Histogram::by_value(queue, 0..=255u32);
+        row(bench, queue, "histogram-u32/gpu-family", len, "r % 256", words)?;
+        let floats = || Histogram::even(queue, 256, 0.0f32..=1.0);
+        row(bench, queue, "histogram-f32/gpu-family", len, UNIFORM, floats)?;
+    }
     weighted(bench, len, || even(256))
 }
 
@@ -50,6 +59,7 @@ fn marks_in(queue: &Queue, counts: &Buffer<u64>) -> Result<u64> {
 /// `value` makes the input: integers below 256, or floats below 1.
 fn row<T: Number>(
     bench: &Bench,
+    queue: &Queue,
     name: &str,
     len: usize,
     value: &str,
@@ -58,7 +68,7 @@ fn row<T: Number>(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (queue, plan) = (&bench.queue, plan()?);
+    let plan = plan()?;
     let (input, mut counts) = (generate::<T>(queue, len, value)?, queue.zeros(plan.bins())?);
     bench.time(queue, name, (len, len * size_of::<T>()), || {
         plan.run(&input, &mut counts).and_then(|()| queue.finish())

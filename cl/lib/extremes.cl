@@ -33,6 +33,10 @@ INLINE extremes_t join_extremes(extremes_t a, extremes_t b) {
 // that is a zero, `key` takes its sign.
 INLINE ulong locate(key_t *key, items_t items, tile_t tile, PARAMS) {
     const key_t wanted = tied(*key), is_zero = is_minus_zero(wanted - 1);
+    // The keys that match are one stretch: those of NaN go round from the highest to the lowest.
+    const bool is_nan = IS_NAN(IN, FROM_KEY(IN, *key));
+    const key_t nans = PASTE(IN, _lowest_key)();
+    const key_t last = is_nan ? nans - 1 : wanted, span = is_nan ? 2 * nans - 1 : is_zero;
     // Twice the position, and one more for -0.
     uint first = UINT_MAX;
     FOR_EACH_ROW(row) {
@@ -46,9 +50,8 @@ INLINE ulong locate(key_t *key, items_t items, tile_t tile, PARAMS) {
 #endif
         FOR_EACH_IN_PACK(k) {
             in_t item = read_item(items, tile, row, k);
-            key_t below = wanted - TO_KEY(IN, item);
-            const bool matches = below <= is_zero || IS_NAN(IN, item);
-            if (matches && item_counts(item, tile, row, k, params))
+            key_t below = last - TO_KEY(IN, item);
+            if (below <= span && item_counts(item, tile, row, k, params))
                 first = min(first, 2 * (row * WARP * PACK + k) | ((uint)below & 1));
         }
     }

@@ -1,3 +1,5 @@
 // Telling the host of a bad index. The low half of a code is the place of its launch's own flag:
 // see src/runtime/ledger/flags.rs.
-#define clprims_raise_fault(flags, code) atomic_xchg((flags) + ((code) & 0xffff), code)
+#include "lib/atomics.cl"
+
+#define clprims_raise_fault(flags, code) GLOBAL_STORE((flags) + ((code) & 0xffff), code)

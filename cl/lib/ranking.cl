@@ -70,8 +70,9 @@ INLINE ulong read_counter(counter_t counter) { return upsample(counter.high, cou
 // Does not wait for the old value unless a count of `len` elements can carry.
 INLINE void add_global(global counter_t *counter, uint amount, ulong len) {
     if (amount == 0) return;
-    if (len <= UINT_MAX) atomic_add(&counter->low, amount);
-    else if (atomic_add(&counter->low, amount) > ~amount) atomic_inc(&counter->high);
+    if (len <= UINT_MAX) GLOBAL_UPDATE(add, &counter->low, amount);
+    else if (GLOBAL_UPDATE(add, &counter->low, amount) > ~amount)
+        GLOBAL_UPDATE(add, &counter->high, 1);
 }
 
 typedef struct {

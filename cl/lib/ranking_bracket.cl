@@ -134,7 +134,7 @@ KERNEL void rank_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends
                     in_t item = in[in_offset + item_index(tile, bit / PACK, bit % PACK)];
                     uint slot = add_local(&memory.counts[b][COPIED], 1);
                     if (slot < STAGE) memory.stage[b][slot] = item;
-                    else if ((slot = atomic_inc(&tallies[b].cursor)) < capacity)
+                    else if ((slot = GLOBAL_UPDATE(add, &tallies[b].cursor, 1)) < capacity)
                         candidates[(ulong)b * capacity + slot] = item;
                 }
             }
@@ -153,7 +153,8 @@ KERNEL void rank_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends
         uint b = i / TALLY_COUNTS, c = i % TALLY_COUNTS, count = memory.counts[b][c];
         add_global(&tallies[b].counts[c], count, len);
         if (c == COPIED)
-            memory.first_slot[b] = atomic_add(&tallies[b].cursor, min(count, (uint)STAGE));
+            memory.first_slot[b] =
+                GLOBAL_UPDATE(add, &tallies[b].cursor, min(count, (uint)STAGE));
     }
     SYNC_GROUP();
     for (uint b = 0; b < bracket_count; b++) {

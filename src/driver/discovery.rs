@@ -58,7 +58,8 @@ fn inspect(
             .max(1),
         shares_host_memory: flag(ffi::CL_DEVICE_HOST_UNIFIED_MEMORY),
         fp64: extensions.contains("cl_khr_fp64"),
-        int64_atomics: extensions.contains("cl_khr_int64_extended_atomics"),
+        int64_atomics: extensions.contains("cl_khr_int64_base_atomics")
+            && extensions.contains("cl_khr_int64_extended_atomics"),
         f32_subnormals: id.value::<u64>(ffi::CL_DEVICE_SINGLE_FP_CONFIG) & ffi::CL_FP_DENORM != 0,
         address_bits: id.value(ffi::CL_DEVICE_ADDRESS_BITS),
         max_argument_bytes: id.value(ffi::CL_DEVICE_MAX_PARAMETER_SIZE),

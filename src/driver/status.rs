@@ -7,14 +7,19 @@ pub use ocl::ffi::{
 
 use crate::types::error::{Error, Result};
 
+#[inline]
 pub fn check(call: &'static str, code: i32) -> Result<()> {
+    if code == ffi::CL_SUCCESS { Ok(()) } else { Err(failure(call, code)) }
+}
+
+#[cold]
+fn failure(call: &'static str, code: i32) -> Error {
     match code {
-        ffi::CL_SUCCESS => Ok(()),
         // Drivers that allocate lazily report this from whichever call first uses the memory.
         ffi::CL_MEM_OBJECT_ALLOCATION_FAILURE | ffi::CL_OUT_OF_HOST_MEMORY => {
-            Err(Error::OutOfMemory { details: format!("{call} could not allocate") })
+            Error::OutOfMemory { details: format!("{call} could not allocate") }
         }
-        _ => Err(Error::Driver { call, code, reason: describe(code).into() }),
+        _ => Error::Driver { call, code, reason: describe(code).into() },
     }
 }
 

@@ -79,6 +79,7 @@ impl<'a> Launch<'a> {
     }
 
     /// A pointer to scratch, which starts at its allocation; null for `None`.
+    #[inline]
     pub fn pointer<'r>(self, region: impl Into<Option<&'r Region>>) -> Self {
         self.with(region.into().cloned().map_or(Argument::Null, Argument::Allocation))
     }

@@ -129,8 +129,11 @@ fn assemble(
         "#pragma clang diagnostic ignored \"-Weverything\"\n\
          #pragma clang diagnostic error \"-Wreturn-type\"\n",
     );
-    let extensions =
-        [("cl_khr_fp64", settings.fp64), ("cl_khr_int64_extended_atomics", settings.int64_atomics)];
+    let extensions = [
+        ("cl_khr_fp64", settings.fp64),
+        ("cl_khr_int64_base_atomics", settings.int64_atomics),
+        ("cl_khr_int64_extended_atomics", settings.int64_atomics),
+    ];
     for (extension, _) in extensions.iter().filter(|(_, present)| *present) {
         code += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
     }

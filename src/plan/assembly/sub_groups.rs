@@ -63,9 +63,9 @@ pub(super) fn build(
     code: &str,
     group: usize,
 ) -> Result<Arc<Program>> {
-    let is_wanted = queue.family() == Family::Gpu
-        && !queue.settings().compiler_options.contains("-cl-std=CL1.")
-        && code.contains("\"lib/warp.cl\"");
+    let may_be_newer = queue.family() == Family::Gpu
+        && !queue.settings().compiler_options.contains("-cl-std=CL1.");
+    let is_wanted = may_be_newer && code.contains("\"lib/warp.cl\"");
     if is_wanted && let Some(program) = build_on_sub_groups(queue, recipe, code, group)? {
         return Ok(program);
     }
@@ -73,7 +73,14 @@ pub(super) fn build(
         let problem = format!("{}: sub-groups of {size} were not taken", recipe.primitive);
         return Err(Error::Unsupported(problem));
     }
-    Form::default().build(queue, "CL1.2", recipe, code)
+    // The newer language also has atomics of device scope.
+    let offer = queue.device().sub_groups().filter(|_| may_be_newer);
+    match offer.map(|offer| Form::default().build(queue, offer.standard, recipe, code)) {
+        None | Some(Err(Error::Build { .. })) => {
+            Form::default().build(queue, "CL1.2", recipe, code)
+        }
+        Some(built) => built,
+    }
 }
 
 fn build_on_sub_groups(
