@@ -178,14 +178,8 @@ fn set_up(flags: &Flags, device: &Device) -> Result<(Queue, Vec<NamedPlan>)> {
     {
         let (name, strategy) = strategy.describe();
         let plan = scan.clone().strategy(strategy);
-        match plan.prepare() {
-            Ok(()) => plans.push((name, plan)),
-            Err(Error::Unsupported(_)) if flags.strategy.is_none() => {
-                let family = queue.family();
-                eprintln!("note: {name} is left out: the {family} family cannot run it here");
-            }
-            Err(error) => return Err(error.into()),
-        }
+        plan.prepare()?;
+        plans.push((name, plan));
     }
     if let Some(path) = &flags.dump {
         fs::write(path, scan.binary()?)

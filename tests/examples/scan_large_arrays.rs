@@ -12,7 +12,7 @@ fn any_length_passes_by_every_strategy() {
         let report = scan(&["-x", &length.to_string(), "-i", "2", "--json"]).json();
         assert_eq!(report["passed"], true);
         let runs = report["strategies"].as_array().unwrap();
-        assert!(runs.len() >= 2 && runs.iter().all(|run| run["elements"] == length));
+        assert!(runs.len() == 3 && runs.iter().all(|run| run["elements"] == length));
     }
     scan(&["-x", "99"]).prints(&["Input", "Output", "Set-up", "GB/s", "block-addition", "Passed"]);
     let quiet = scan(&["-x", "99", "-q", "--strategy", "totals-then-scan"]).stdout;

@@ -61,7 +61,10 @@ fn check_radix_and_top_k<T: Number>(queue: &Queue, bits: u32) -> Result<()> {
 #[test]
 fn radix_sorts_and_top_k_keep_ties_in_order() -> Result<()> {
     queues().try_for_each(|queue| check_radix_and_top_k::<f32>(&queue, 16))?;
-    check_radix_and_top_k::<f64>(&Queue::best()?, 15)
+    if has_fp64() {
+        check_radix_and_top_k::<f64>(&Queue::best()?, 15)?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -165,7 +165,9 @@ fn dot_products_match_the_reference() -> Result<()> {
     }
     let queue = Queue::best()?;
     check_dot::<i64>(&queue, 6, 16);
-    check_dot::<f64>(&queue, 6, 16);
+    if has_fp64() {
+        check_dot::<f64>(&queue, 6, 16);
+    }
     let (plan, mut total) = (Reduce::dot(&queue)?, queue.zeros(1)?);
     plan.run_into((&[i32::MIN, 2], &[i32::MIN, 3]), &mut total)?;
     assert_eq!(total.get(0)?, (1i64 << 62) + 6);

@@ -80,7 +80,10 @@ fn check_unsorted(queue: &Queue, count: u64, bits: u32) {
 #[test]
 fn numbers_and_structs_merge_as_the_reference_does() -> Result<()> {
     for queue in queues() {
-        check_keys(&queue, &Merge::<f64>::new(&queue)?, reference::is_less);
+        match has_fp64() {
+            true => check_keys(&queue, &Merge::<f64>::new(&queue)?, reference::is_less),
+            false => check_keys(&queue, &Merge::<f32>::new(&queue)?, reference::is_less),
+        }
         let plan = Merge::<Reading>::by(&queue, "(a.day & mask) < (b.day & mask)")?;
         check_keys(&queue, &plan.with("mask", 63u32), |a, b| a.day & 63 < b.day & 63);
     }

@@ -73,7 +73,9 @@ fn f32_scans_are_monotone() -> Result<()> {
 fn scans_with_a_pair_for_a_carry_are_monotone() -> Result<()> {
     for (queue, plain) in queues().zip(plain_queues()) {
         let strategies = SCAN_STRATEGIES;
-        check_scans::<f64>(&queue, &strategies[strategies.len() - 1..], 19)?;
+        if has_fp64() {
+            check_scans::<f64>(&queue, &strategies[strategies.len() - 1..], 19)?;
+        }
         check_scans::<f32>(&plain, &strategies[..1], 19)?;
     }
     Ok(())
@@ -150,7 +152,9 @@ fn check_segments<T: Float>(queue: &Queue, by_key: bool, bits: u32) -> Result<()
 fn scans_by_segment_and_by_key_are_monotone() -> Result<()> {
     for queue in queues() {
         check_segments::<f32>(&queue, false, 20)?;
-        check_segments::<f64>(&queue, true, 19)?;
+        if has_fp64() {
+            check_segments::<f64>(&queue, true, 19)?;
+        }
     }
     Ok(())
 }

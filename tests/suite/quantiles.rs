@@ -52,9 +52,11 @@ fn check<T: Number>(queue: &Queue, plan: &Quantiles<T>, data: &[T], kept: &[T], 
     let (plan, input) = (plan.clone().method(method), Guarded::new(queue, rng, data));
     let expected = reference::quantiles(kept, &fractions, method).unwrap();
     assert_same(&plan.run(input.view(), &fractions).unwrap(), &expected, context);
-    let mut output = Guarded::<f64>::junk(queue, rng, fractions.len());
-    plan.run_into(input.view(), &fractions, output.view_mut()).unwrap();
-    assert_same(&output.read(), &expected, context);
+    if has_fp64() {
+        let mut output = Guarded::<f64>::junk(queue, rng, fractions.len());
+        plan.run_into(input.view(), &fractions, output.view_mut()).unwrap();
+        assert_same(&output.read(), &expected, context);
+    }
 
     let ranks = [rng.usize(..kept.len()), kept.len() - 1, 0];
     let expected = reference::nth(kept, &ranks).unwrap();
@@ -153,7 +155,9 @@ fn ranks_round_as_in_f64_on_a_device_without_it() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn infinities_extremes_and_zeros_interpolate_soundly() -> Result<()> {
+    require(has_fp64(), "fp64");
     let plan = Quantiles::new(&Queue::best()?)?;
     let (inf, max) = (f64::INFINITY, 2f64.powi(1023));
     for (data, fraction, expected) in [

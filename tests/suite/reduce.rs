@@ -170,7 +170,9 @@ fn long_float_sums_keep_their_digits_and_their_bits() {
     }
     for queue in queues() {
         check::<f32>(&queue);
-        check::<f64>(&queue);
+        if has_fp64() {
+            check::<f64>(&queue);
+        }
     }
     plain_queues().for_each(|queue| check::<f32>(&queue));
 }

@@ -128,7 +128,9 @@ fn long_float_scans_keep_their_digits() {
     }
     for queue in queues() {
         check::<f32>(&queue);
-        check::<f64>(&queue);
+        if has_fp64() {
+            check::<f64>(&queue);
+        }
     }
     plain_queues().for_each(|queue| check::<f32>(&queue));
 }

@@ -120,7 +120,9 @@ fn other_types_and_descending() {
     Sorter::<i64>::new(&nvidia, true).check_mixes::<u8>(6, 16);
     Sorter::<u8>::new(&nvidia, false).check_mixes::<[u32; 8]>(6, 16);
     Sorter::<i16>::new(&gpu, true).check_mixes::<u64>(6, 16);
-    Sorter::<f64>::new(&cpu, true).check_mixes::<u16>(6, 17);
+    if has_fp64() {
+        Sorter::<f64>::new(&cpu, true).check_mixes::<u16>(6, 17);
+    }
 }
 
 #[cfg(feature = "half")]

@@ -122,9 +122,9 @@ fn looking_back_a_long_way_gives_the_same_bits() -> Result<()> {
 fn large_work_groups_and_elements_are_cut_down_to_fit() -> Result<()> {
     let queue = queue(Family::Cpu);
     let size = queue.device().info().max_work_group_size.min(1024);
-    let (x, mut out) = (vec![2f64; 1 << 20], vec![0f64; 1 << 20]);
+    let (x, mut out) = (vec![2u64; 1 << 20], vec![0u64; 1 << 20]);
     Map::new(&queue, "x * y + z")?.work_group_size(size).run((&x, &x, &x), &mut out)?;
-    assert!(out.iter().all(|&value| value == 6.0));
+    assert!(out.iter().all(|&value| value == 6));
     assert_eq!(Quantiles::new(&queue)?.work_group_size(64).run(&[3f32, 1.0, 2.0], &[0.5])?, [2.0]);
 
     #[repr(transparent)]

@@ -173,7 +173,9 @@ fn check_overflowing<T: Number>(queue: &Queue, large: T) -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn data_whose_sums_overflow_has_the_right_mean() -> Result<()> {
+    require(has_fp64(), "fp64");
     for queue in queues() {
         check_overflowing(&queue, 1.5e308)?;
         check_overflowing(&queue, 1e153)?;

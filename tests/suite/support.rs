@@ -21,7 +21,9 @@ macro_rules! for_each_number {
     ($function:ident $arguments:tt) => {
         $crate::support::for_each_integer!($function $arguments);
         $function::<f32> $arguments;
-        $function::<f64> $arguments;
+        if $crate::support::has_fp64() {
+            $function::<f64> $arguments;
+        }
     };
 }
 
@@ -115,6 +117,10 @@ pub fn tiny(family: Family) -> QueueBuilder {
 /// Of each `period` blocks, one never posts and one posts late, and nobody waits long for them.
 pub fn stalling(builder: QueueBuilder, period: usize) -> QueueBuilder {
     builder.test_switch("PATIENCE", 2).test_switch("STALL_EVERY", period)
+}
+
+pub fn has_fp64() -> bool {
+    Device::best().unwrap().info().fp64
 }
 
 /// It limits a work-item's loop turns.

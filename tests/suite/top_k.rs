@@ -49,7 +49,9 @@ fn every_size_and_kind_of_number_matches_the_reference() {
     check_lengths::<u16, u64>(&gpu, lengths());
     check_lengths::<i32, u64>(&cpu, lengths());
     check_lengths::<u64, u32>(&cpu, lengths());
-    check_lengths::<f64, u64>(&nvidia, lengths());
+    if has_fp64() {
+        check_lengths::<f64, u64>(&nvidia, lengths());
+    }
 }
 
 #[test]

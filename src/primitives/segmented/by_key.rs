@@ -23,8 +23,8 @@ const SCAN: &str = "ScanByKey";
 /// neighbours form a run: [sort the pairs](crate::RadixSort::sort_pairs) first to get one result
 /// for each distinct key.
 ///
-/// A call reads the keys and values once; outside the `nvidia` family it reads the keys twice, and
-/// the values of long runs too. The same plan, data and view offsets give the same bits.
+/// A call reads the keys and values once; the `cpu` family reads the keys twice, and the
+/// values of long runs too. The same plan, data and view offsets give the same bits.
 ///
 /// ```
 /// # use clprims::*;
@@ -138,8 +138,8 @@ impl<K: Element, T: Element, A: Element> ReduceByKey<K, T, A> {
 ///
 /// Runs are those of [`ReduceByKey`]. The keys, values and output have one length, which may be 0.
 ///
-/// A call reads the keys and values once, and outside the `nvidia` family up to twice if runs are
-/// long. The same plan, data and view offsets give the same bits.
+/// A call reads the keys and values once, and in the `cpu` family up to twice if runs are long.
+/// The same plan, data and view offsets give the same bits.
 ///
 /// ```
 /// # use clprims::*;

@@ -114,7 +114,7 @@ impl<T: Element, A: Element> SegmentedReduce<T, A> {
 /// Offsets mean the same, and are checked in the same way, as in [`SegmentedReduce`]. The output is
 /// as long as the input, and keeps its contents outside the segments.
 ///
-/// A call reads the input once, and outside the `nvidia` family up to twice if segments are long.
+/// A call reads the input once, and in the `cpu` family up to twice if segments are long.
 /// The same plan, data and offsets give the same bits.
 ///
 /// ```

@@ -40,8 +40,8 @@ fn programs<T: Selectable>(
 /// Results go to the front of the output, which keeps its tail. One that is too short is an
 /// [`Error::OutputTooShort`](crate::Error::OutputTooShort), which gives the length needed.
 ///
-/// A call is one launch that reads the input from memory once; in the `gpu` family, two that read
-/// it twice. Scratch is a few bytes for each tile. An element must fit in local memory.
+/// A call is one launch that reads the input from memory once. Scratch is a few bytes for each
+/// tile. An element must fit in local memory.
 ///
 /// ```
 /// # use clprims::*;

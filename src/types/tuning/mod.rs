@@ -20,7 +20,8 @@ pub enum Family {
     /// For NVIDIA GPUs of compute capability 7.0 and up: warp shuffles, and single passes with
     /// look-back. It also runs on CPU runtimes, for testing.
     Nvidia,
-    /// For every other GPU: plain OpenCL C 1.2 in which no work-group waits for another.
+    /// For every other GPU: the same passes in standard OpenCL C, in which no work-group waits for
+    /// another without bound.
     Gpu,
     /// For CPU runtimes: each work-item walks a long contiguous chunk, with no barriers.
     Cpu,

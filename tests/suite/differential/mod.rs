@@ -191,7 +191,11 @@ impl Run {
                 let pack = [1, 2, 4, if group == 1 { 16 } else { 2 }][rng.usize(..4)];
                 let (rows, block_tiles) = (rng.usize(2..6), if group == 1 { 3 } else { 1 });
                 // Withheld prefixes make work-groups look further back.
-                builder(family)
+                let builder = match family {
+                    Family::Gpu if rng.bool() => stalling(builder(family), 9),
+                    _ => builder(family),
+                };
+                builder
                     .tile_shape(TileShape { group, rows, pack, block_tiles, groups_per_unit: 3 })
                     .test_switch("POST_PREFIX_EVERY", if rng.bool() { 40 } else { 1 })
             }

@@ -97,7 +97,9 @@ fn long_float_sums_keep_their_digits_and_infinity() {
             check_sums(&queue, &vec![1f32; 2 * len], len);
         }
     }
-    check_sums(&queue(Family::Nvidia), &vec![0.1f64; 1 << 20], 700_001);
+    if has_fp64() {
+        check_sums(&queue(Family::Nvidia), &vec![0.1f64; 1 << 20], 700_001);
+    }
     let plain = builder(Family::Gpu).without_extensions().build().unwrap();
     check_sums(&plain, &vec![0.1f32; 1 << 22], 4_000_001);
 }

@@ -73,7 +73,9 @@ fn segments_and_runs_match_the_reference() -> Result<()> {
         check_random_segments::<f32>(&queue, 20, 17)?;
         check_random_runs(&queue, 20, 17)?;
     }
-    check_random_segments::<f64>(&queue(Family::Cpu), 9, 16)?;
+    if has_fp64() {
+        check_random_segments::<f64>(&queue(Family::Cpu), 9, 16)?;
+    }
     check_random_segments::<u8>(&queue(Family::Cpu), 9, 16)
 }
 
@@ -128,7 +130,9 @@ fn large_means_wild_values_and_odd_values_keep_their_digits() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn expressions_read_the_table_on_the_device() -> Result<()> {
+    require(has_fp64(), "fp64");
     let queue = Queue::best()?;
     let (mut table, mut scores) = (queue.zeros::<GroupSummary>(1)?, [0f64]);
     SegmentedReduce::stats(&queue)?.run(&[1f32, 5.0], &[0u32, 2], &mut table)?;
@@ -160,6 +164,8 @@ fn check_overflowing<T: Number>(queue: &Queue, large: T) -> Result<()> {
 
 #[test]
 fn groups_whose_sums_overflow_have_the_right_mean() -> Result<()> {
-    queues().try_for_each(|queue| check_overflowing(&queue, 1.5e308))?;
+    if has_fp64() {
+        queues().try_for_each(|queue| check_overflowing(&queue, 1.5e308))?;
+    }
     plain_queues().try_for_each(|queue| check_overflowing(&queue, 3e38f32))
 }
