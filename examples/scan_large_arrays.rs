@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use clprims::{Device, Error, Plan, Queue, Scan, ScanStrategy, reference};
+use clprims::{Device, Plan, Queue, Scan, ScanStrategy, reference};
 use serde_json::json;
 
 use common::{CommonFlags, NO_DEVICE, device_times, milliseconds};
