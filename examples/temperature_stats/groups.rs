@@ -33,9 +33,7 @@ impl<'a> Table<'a> {
             return Ok(Self { labels, groups: vec![all.clone()] });
         }
         // Bring each group's readings together, and find where each group starts.
-        let (mut ids, mut readings) =
-            (queue.upload(&labels.ids)?, queue.zeros::<T>(labels.ids.len())?);
-        values.copy_to(&mut readings)?;
+        let (mut ids, mut readings) = (queue.upload(&labels.ids)?, values.to_buffer()?);
         if !labels.ids.is_sorted() {
             let id_bits = count.next_power_of_two().ilog2();
             RadixSort::new(queue)?.bits(..id_bits).sort_pairs(&mut ids, &mut readings)?;

@@ -6,7 +6,7 @@ use crate::array::site::Site;
 use crate::array::statistics::SkipNan;
 use crate::array::step::Step;
 use crate::array::typed::Array;
-use crate::array::value::Value;
+use crate::array::value::{Fold, Value};
 use crate::primitives::{ExactSum, Reduce};
 use crate::types::element::{Element, Float, Number};
 use crate::types::error::Result;
@@ -36,7 +36,7 @@ impl<T: Value> Array<T> {
 
     /// The elements combined by `op`, or its identity if there are none.
     #[track_caller]
-    pub fn reduce<A: Element>(&self, op: impl Operator<T::Stored, A>) -> Array<A> {
+    pub fn reduce<A: Element>(&self, op: impl Fold<T::Stored, A>) -> Array<A> {
         reduce(Site::here("reduce"), self, op, None)
     }
 }
@@ -44,7 +44,7 @@ impl<T: Value> Array<T> {
 impl<T: Number> SkipNan<T> {
     /// The elements combined by `op`, or its identity if there are none.
     #[track_caller]
-    pub fn reduce<A: Element>(&self, op: impl Operator<T, A>) -> Array<A> {
+    pub fn reduce<A: Element>(&self, op: impl Fold<T, A>) -> Array<A> {
         reduce(Site::here("reduce"), &self.0, op, Some(Reduce::skip_nan))
     }
 }

@@ -26,4 +26,4 @@ mod statistics;
 pub use grouped::{Disjoint, Grouped, OnlyStatistics};
 pub use statistics::SkipNan;
 pub use typed::{Array, Operand, Upload};
-pub use value::{Bits, Real, Scalar, Value};
+pub use value::{Bits, Fold, Real, Scalar, Value};

@@ -6,7 +6,7 @@ use crate::array::pass::Data;
 use crate::array::site::{Site, check_indices_fit};
 use crate::array::step::Step;
 use crate::array::typed::{Array, Operand};
-use crate::array::value::{Scalar, Value};
+use crate::array::value::{Fold, Scalar, Value};
 use crate::primitives::{Histogram, RadixSort, Scan, Search, TopK};
 use crate::types::checks::bins::check_even_bins;
 use crate::types::element::{Element, Number};
@@ -86,7 +86,7 @@ impl<T: Scalar> Array<T> {
 impl<T: Value> Array<T> {
     /// Each element and those before it, combined by `op`.
     #[track_caller]
-    pub fn scan<A: Element>(&self, op: impl Operator<T::Stored, A>) -> Array<A> {
+    pub fn scan<A: Element>(&self, op: impl Fold<T::Stored, A>) -> Array<A> {
         self.running(Site::here("scan"), op)
     }
 

@@ -191,6 +191,13 @@ impl<T: Value> Array<T> {
         queue.copy(queue.view::<T::Stored>(&region), output).map_err(|error| site.blame(error))
     }
 
+    /// A buffer with a copy of the elements, for a kernel, a table or a plan's offsets.
+    #[track_caller]
+    pub fn to_buffer(&self) -> Result<Buffer<T::Stored>> {
+        let (site, queue) = (Site::here("to_buffer"), self.queue());
+        queue.upload(queue.view(&self.region(site)?)).map_err(|error| site.blame(error))
+    }
+
     fn download(&self, data: Data) -> Result<Vec<T>> {
         Ok(T::from_stored(match data {
             Data::Host(bytes) => vec![bytemuck::pod_read_unaligned(&bytes)],

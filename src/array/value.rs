@@ -1,6 +1,7 @@
 //! The types that arrays hold.
 
 use crate::types::element::{Element, Float, Holds, Integer, Number};
+use crate::types::op::{Op, Operator};
 
 /// What an [`Array`](super::Array) can hold: any [`Element`], or `bool`.
 pub trait Value: sealed::Stores + Copy + Send + Sync + 'static {
@@ -34,6 +35,16 @@ pub trait Bits: Value {}
 
 impl<T: Integer> Bits for T {}
 impl Bits for bool {}
+
+/// An [`Op`] that combines elements of `T` into an `A`: one on `T` itself, or one with a
+/// [`map`](Op::map).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not combine elements of `{T}`: cast the array to the operator's type"
+)]
+pub trait Fold<T, A>: Operator<T, A> {}
+
+impl<T: Element> Fold<T, T> for Op<T> {}
+impl<T, A> Fold<T, A> for Op<A, true> {}
 
 pub(super) mod sealed {
     pub trait Stores {

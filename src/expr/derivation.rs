@@ -1,6 +1,6 @@
 //! How the elements that a primitive reads follow from columns.
 
-use crate::expr::formula::Formula;
+use crate::expr::formula::{Formula, Rule};
 use crate::expr::function::{Declarations, Function, Scope};
 use crate::expr::tree::Expr;
 use crate::types::dtype::DType;
@@ -41,6 +41,17 @@ impl Derivation {
             Some(formula) => usize::from(formula.keep.is_some()),
             None => self.functions.len() - 1,
         }
+    }
+
+    /// Whether it is a formula with so many columns or costly steps that a long tile would take more
+    /// registers than a GPU has, or very long to compile.
+    pub fn needs_short_tiles(&self) -> bool {
+        let Some(formula) = &self.formula else { return false };
+        let costly = formula.terms.iter().filter(|term| match term.rule {
+            Rule::Apply(operation) => !operation.is_cheap(term.dtype),
+            rule => matches!(rule, Rule::Call(_)),
+        });
+        costly.count() > 4 || self.columns.iter().map(|column| column.bytes).sum::<usize>() > 16
     }
 
     pub fn scope(&self) -> Scope<'_> {

@@ -11,6 +11,9 @@ use crate::runtime::queue::Queue;
 use crate::types::error::{Error, Result};
 use crate::types::tuning::{self, Family, TileShape};
 
+/// See `Derivation::needs_short_tiles`.
+const SHORT_ROWS: usize = 2;
+
 /// Builds the program with the first shape that fits.
 pub fn build(
     queue: &Queue,
@@ -22,7 +25,10 @@ pub fn build(
     for shape in candidates(queue, recipe, variant)? {
         let program = assembly::build(queue, recipe, variant, shape)?;
         if program.fits(queue.device(), shape.group) {
-            if variant.work_group_size.is_none() && variant.max_rows.is_none() {
+            if variant.work_group_size.is_none()
+                && variant.max_rows.is_none()
+                && variant.formula().is_none()
+            {
                 queue.note_shape(recipe.workload, element_bytes, shape);
             }
             return Ok((program, shape));
@@ -81,6 +87,10 @@ fn first_shape(
         )));
     }
     shape.rows = shape.rows.min(variant.max_rows.unwrap_or(usize::MAX));
+    let derivation = variant.derivation.as_ref();
+    if shape.group > 1 && derivation.is_some_and(|derivation| derivation.needs_short_tiles()) {
+        shape.rows = shape.rows.min(SHORT_ROWS);
+    }
     let is_changed = hint.is_some() || shape.group != default.group;
     if is_changed {
         shape = shape.adjusted(family, workload, default);

@@ -73,6 +73,19 @@ fn a_value_that_is_used_twice_is_computed_once() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn many_columns_and_costly_steps_are_one_pass() -> Result<()> {
+    for queue in queues() {
+        let columns = (0..14).map(|column| queue.array(vec![f64::from(column); 50_000]));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let sum = columns[1..].iter().fold(columns[0].clone(), |sum, column| sum + column);
+        let total = (0..3).fold(sum, |x, _| x.ln().exp()).sum();
+        assert_eq!(total.explain().lines().count(), 1);
+        assert!((total.get()? / (91.0 * 50_000.0) - 1.0).abs() < 1e-13);
+    }
+    Ok(())
+}
+
 #[cfg(feature = "tracing")]
 mod compiles {
     use std::sync::Arc;

@@ -59,6 +59,7 @@ fn plans_read_pending_arrays() -> Result<()> {
     let mut sums = [0u32; 3];
     Scan::sum(&queue)?.inclusive(&odd, &mut sums)?;
     assert_eq!(sums, [1, 10, 35]);
+    assert_eq!(odd.to_buffer()?.to_vec()?, [1, 9, 25]);
     assert_eq!(Reduce::dot(&queue)?.run((&odd, &[1u32, 2, 3]))?, 94);
     let sum = Reduce::sum(&queue)?;
     assert_error(sum.run(squares.take(&odd)), BadIndex, &["`take`", file!()]);
@@ -94,8 +95,9 @@ fn ranking_running_counting_and_searching() -> Result<()> {
     assert_eq!((all.to_vec()?, order.to_vec()?), (x.sort().to_vec()?, x.argsort().to_vec()?));
     assert_eq!(all.search(&x).to_vec()?, [1, 4, 0, 1, 3]);
     assert_eq!(x.to_vec()?, [4, 9, -1, 4, 7]);
-    assert_eq!(x.scan(Op::<i32>::max()).to_vec()?, [4, 9, 9, 9, 9]);
-    assert_eq!(x.reduce(Op::new(1i64, "a * b")).get()?, -1008);
+    assert_eq!(x.scan(Op::max()).to_vec()?, [4, 9, 9, 9, 9]);
+    assert_eq!(x.reduce(Op::new(1, "a * b")).get()?, -1008);
+    assert_eq!(x.reduce(Op::<u64>::sum().map("x == 4 ? i : 0")).get()?, 3);
     assert_eq!(x.filter(x.ne(9)).histogram(2, 0..=10).to_vec()?, [2, 1]);
     assert_eq!(queue.array(&[1e30f32, 1.0, -1e30])?.exact_sum().get()?, 1.0);
 
