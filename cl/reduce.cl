@@ -15,8 +15,11 @@ typedef ATOMIC_CELL cell_t;
 
 INLINE void atomic_sum(global cell_t *cell, cell_t value) {
     if (sizeof(acc_t) == 8) atomic_add_wide((global ulong *)cell, (ulong)value);
-    else atomic_add((global uint *)cell, (uint)value);
+    else GLOBAL_UPDATE(add, (global uint *)cell, value);
 }
+
+#define ATOMIC_EXTREME(old_name, name, cell, value) \
+    GLOBAL_UPDATE_OF(ATOMIC_CELL, old_name, atomic_fetch_##name##_explicit, cell, value)
 
 KERNEL void reduce_atomic_start(global cell_t *cell PARAM_ARGS) {
     if (LOCAL_ID == 0) *cell = op_identity();

@@ -74,12 +74,12 @@ KERNEL void segmented_sort_survey(OFFSETS_ARGS, ulong len, global survey_t *surv
     for (ulong i = get_global_id(0); i < max(segments, 1ul); i += get_global_size(0)) {
         const ulong first = offset_at(OFFSETS, i), end = offset_at(OFFSETS, min(i + 1, segments));
         if (first > end || end > len) {
-            atomic_xchg(&survey->bad_offsets, 1u);
+            GLOBAL_STORE(&survey->bad_offsets, 1);
             clprims_raise_fault(fault_flag, fault_code);
         } else if (end - first > LONGEST_SHORT) {
             const uint count = (end - first - 1) / MERGE_TILE + 1;
-            const ulong start = atomic_add(&survey->tiles, count);
-            atomic_max(&survey->most_passes, passes_for(end - first));
+            const ulong start = GLOBAL_UPDATE(add, &survey->tiles, count);
+            GLOBAL_UPDATE(max, &survey->most_passes, passes_for(end - first));
             // Only segments that overlap can run out of room.
             for (uint tile = 0; tile < count && start + count <= room; tile++)
                 tiles[start + tile] = (long_tile_t){first, end - first, tile};

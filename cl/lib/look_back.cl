@@ -14,7 +14,6 @@
 #include "lib/warp.cl"
 
 #define WINDOW (HAS_SHUFFLE || GROUP > LOOK_BACK_WINDOW ? LOOK_BACK_WINDOW : GROUP)
-#define NO_BLOCK UINT_MAX
 
 // Work-item 0 keeps it.
 typedef struct {
@@ -23,11 +22,11 @@ typedef struct {
     uint ticket;
 #if !HAS_SHUFFLE
     carry_t own;
-    uint first;        // the window's earliest block; once all is known, NO_BLOCK
+    uint state;
+    uint first;        // the window's earliest block
     uint is_anchored;  // whether `before` holds all that precedes that
     uint turns;        // the looks at this window so far
     uint nearest_prefix, nearest_silent;
-    uint silent;  // the block that it has given up on, or NO_BLOCK
     uchar kinds[WINDOW];
 #endif
 } desk_t;
@@ -46,7 +45,6 @@ INLINE look_t start_look(global mailbox_t *mailbox, uint epoch, carry_t start, l
 #if !HAS_SHUFFLE
         desk->is_anchored = desk->turns = 0;
         desk->nearest_prefix = desk->nearest_silent = WINDOW;
-        desk->silent = NO_BLOCK;
 #endif
     }
     const uint block = take_ticket(mailbox, &desk->ticket);

@@ -2,6 +2,11 @@
 // of letters, and work-item 0 acts on them. Windows go back until one has a prefix, then forward.
 #pragma requires look_t, desk_t
 
+// Zero must end every loop: llvmpipe's idle lanes read that from local memory, and loop along.
+#define KNOWS_ALL 0
+#define LOOKING 1
+#define STALLED 2  // block `first` is silent
+
 // A prefix soon comes within reach, and going back costs two more turns.
 #define TURNS_FOR_A_PREFIX 4
 
@@ -26,7 +31,7 @@ INLINE void read_window(const look_t *look, uint first, local desk_t *desk) {
     if (kind == MAIL_NONE) atomic_min(&desk->nearest_silent, place);
 }
 
-// Returns the next window's `first`.
+// Moves the window on, and returns the new state.
 INLINE uint act_on_window(const look_t *look, uint first, local desk_t *desk, PARAMS) {
     const uint len = window_len(look, first), distance = min(desk->nearest_prefix, len);
     const bool is_blocked = desk->nearest_silent < distance;
@@ -35,23 +40,25 @@ INLINE uint act_on_window(const look_t *look, uint first, local desk_t *desk, PA
     const uint turns = ++desk->turns;
     const bool is_nearest = first + len == look->block;
     if (is_blocked ? IS_PATIENT(turns) : is_adrift && is_nearest && turns < TURNS_FOR_A_PREFIX)
-        return first;
+        return LOOKING;
     desk->turns = 0;
-    if (is_adrift) return sub_sat(first, (uint)WINDOW);
+    if (is_adrift) {
+        desk->first = sub_sat(first, (uint)WINDOW);
+        return LOOKING;
+    }
 
     // The letters from `near` on are of use.
     uint near = 0;
-    if (PATIENCE && is_blocked) {
+    if (PATIENCE && is_blocked)
         for (near = distance; desk->kinds[near - 1] != MAIL_NONE;) near--;
-        desk->silent = first + len - near;
-    }
     if (distance == len) desk->letters[len] = desk->before;
     const carry_t before = fold_mail(desk->letters + near, distance - near, params);
     const bool is_complete = near == 0 && is_nearest;
     if (is_complete) post_prefix(look, before, desk->own, params);
     desk->before = before;
     desk->is_anchored = true;
-    return is_complete ? NO_BLOCK : first + len - near;
+    desk->first = first + len - near;
+    return is_complete ? KNOWS_ALL : near > 0 ? STALLED : LOOKING;
 }
 
 INLINE bool look_back(look_t *look, carry_t total, local desk_t *desk, PARAMS) {
@@ -59,24 +66,25 @@ INLINE bool look_back(look_t *look, carry_t total, local desk_t *desk, PARAMS) {
     if (LOCAL_ID == 0 && !is_own) {
         desk->before = join(desk->before, total, params);
         desk->first++;
-        desk->silent = NO_BLOCK;
+        desk->state = LOOKING;
     } else if (LOCAL_ID == 0 && !desk->is_anchored) {
         post_total(look, total, desk, params);
         desk->own = total;
         desk->first = sub_sat(look->block, (uint)WINDOW);
+        desk->state = LOOKING;
     }
     SYNC_GROUP();
-    uint first = desk->first, silent = NO_BLOCK;
-    while (first != NO_BLOCK && silent == NO_BLOCK) {
+    uint state = desk->state;
+    while (state == LOOKING) {
+        const uint first = desk->first;
         read_window(look, first, desk);
         SYNC_GROUP();
-        if (LOCAL_ID == 0) desk->first = act_on_window(look, first, desk, params);
+        if (LOCAL_ID == 0) desk->state = act_on_window(look, first, desk, params);
         SYNC_GROUP();
-        first = desk->first;
-        if (PATIENCE) silent = desk->silent;
+        state = desk->state;
     }
     if (!PATIENCE) return true;
+    look->due = state == STALLED ? desk->first : look->block;
     SYNC_GROUP();
-    look->due = min(silent, look->block);
-    return is_own && silent == NO_BLOCK;
+    return is_own && state != STALLED;
 }

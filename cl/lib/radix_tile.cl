@@ -25,8 +25,14 @@ typedef uchar value_t;
 
 // Work on the digits themselves is shared out in contiguous runs.
 #define DIGITS_EACH ((DIGITS + GROUP - 1) / GROUP)
-#define FOR_EACH_OWN_DIGIT(k, digit)                                                       \
-    UNROLL for (uint k = 0, digit = LOCAL_ID * DIGITS_EACH; k < DIGITS_EACH; k++, digit++) \
+#if GROUP > 1 && DIGITS_EACH > 4
+// So many copies of the look-back would take minutes to compile.
+#define UNROLL_DIGITS _Pragma("nounroll")
+#else
+#define UNROLL_DIGITS UNROLL
+#endif
+#define FOR_EACH_OWN_DIGIT(k, digit)                                                              \
+    UNROLL_DIGITS for (uint k = 0, digit = LOCAL_ID * DIGITS_EACH; k < DIGITS_EACH; k++, digit++) \
         if (digit < DIGITS)
 
 typedef struct {

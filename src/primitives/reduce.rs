@@ -104,7 +104,8 @@ impl<T: Elements, A: Element> Reduce<T, A> {
             .operator(queue, op);
         if let Ok(function) = atomic {
             let cell = if size_of::<A>() < size_of::<i32>() { "int" } else { A::CL_NAME };
-            recipe = recipe.define("ATOMIC_COMBINE", function).define("ATOMIC_CELL", cell);
+            recipe =
+                recipe.define("ATOMIC_COMBINE(cell, value)", function).define("ATOMIC_CELL", cell);
         }
         let strategy = ReduceStrategy::default_for(queue);
         let programs = strategy.select(Programs::checked(queue, recipe)?);
@@ -142,7 +143,7 @@ impl<T: Elements, A: Element> Reduce<T, A> {
     }
 }
 
-/// The OpenCL function that applies the operator atomically, or why there is none.
+/// The OpenCL C that applies the operator atomically, or why there is none.
 fn atomic_function(
     queue: &Queue,
     combine: &Combine,
@@ -151,13 +152,15 @@ fn atomic_function(
     let wide = dtype.bytes == size_of::<u64>();
     let is_integer = !dtype.is_float() && dtype.lanes == 1;
     match combine {
-        Combine::Sum if is_integer => Ok("atomic_sum"),
+        Combine::Sum if is_integer => Ok("atomic_sum(cell, value)"),
         Combine::Min | Combine::Max if is_integer && wide && !queue.settings().int64_atomics => {
             Err("an atomic 64-bit min or max needs 64-bit atomics, which this device does not \
                  have; use another strategy")
         }
-        Combine::Min if is_integer => Ok(if wide { "atom_min" } else { "atomic_min" }),
-        Combine::Max if is_integer => Ok(if wide { "atom_max" } else { "atomic_max" }),
+        Combine::Min if is_integer && wide => Ok("ATOMIC_EXTREME(atom_min, min, cell, value)"),
+        Combine::Max if is_integer && wide => Ok("ATOMIC_EXTREME(atom_max, max, cell, value)"),
+        Combine::Min if is_integer => Ok("ATOMIC_EXTREME(atomic_min, min, cell, value)"),
+        Combine::Max if is_integer => Ok("ATOMIC_EXTREME(atomic_max, max, cell, value)"),
         _ => Err("the atomic strategy is only for the sum, min and max of integers; \
                   use another strategy"),
     }
