@@ -21,7 +21,7 @@ INLINE ulong counted(ulong len, PARAMS) {
 #if HAS_COUNT
     ulong wanted = sub_sat(params->count[params->count_offset], FIRST_INDEX);
     if (wanted > len && IS_LAST_CHUNK && get_global_id(0) == 0)
-        GLOBAL_STORE(params->count_flag, params->count_code);
+        clprims_raise_fault(params->count_flag, params->count_code);
     len = min(len, wanted);
 #endif
     return len;

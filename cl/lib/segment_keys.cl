@@ -14,8 +14,8 @@ typedef struct {
 #define SEGMENTS(extent) ((segments_t){keys, keys_offset, extent})
 
 // How many keys a work-item keeps in registers to write them out. Each has its own copy of the
-// code that writes a result.
-#define HELD_BYTES (GROUP > 1 && sizeof(result_t) <= 16 ? 128 : 0)
+// code that writes a result. Any more would leave an H100 one work-group fewer on each unit.
+#define HELD_BYTES (GROUP > 1 && sizeof(result_t) <= 16 ? 112 : 0)
 #define HELD (STRIP * sizeof(key_bits_t) <= HELD_BYTES ? STRIP : HELD_BYTES / sizeof(key_bits_t))
 
 // A tile, and what a work-item knows of its segments.

@@ -26,15 +26,20 @@ pub fn most_tiles(shape: TileShape, workload: Workload) -> usize {
     (most_items(shape, workload) / (shape.rows * shape.pack)).max(1)
 }
 
+/// The same in a look-back, which may measure a block for each of the device's threads.
+fn most_in_block(workload: Workload) -> usize {
+    if matches!(workload, Workload::Scan | Workload::Select) { 256 } else { usize::MAX }
+}
+
 pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
     let most_in_tile = match workload {
         _ if shape.group > 1 => MAX_UNROLLED_ITEMS,
         Workload::Quantiles | Workload::Stats | Workload::SegmentedStats => MAX_UNROLLED_ITEMS,
-        // A look-back may measure a tile for each of the device's threads.
-        Workload::Scan | Workload::Select => 256,
+        Workload::SegmentedReduce | Workload::Select => MAX_UNROLLED_ITEMS,
+        Workload::ExactSum | Workload::Histogram => MAX_UNROLLED_ITEMS,
         // With a longer tile, `cl/lib/radix_walk.cl` copies long runs, and those unroll too.
         Workload::RadixSort | Workload::RadixSort64 => 255,
-        _ => most_items(shape, workload),
+        _ => most_items(shape, workload).min(most_in_block(workload)),
     };
     shape.pack = shape.pack.min(most_in_tile);
     while shape.rows * shape.pack > most_in_tile
@@ -42,11 +47,13 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
     {
         shape = smaller;
     }
-    let most_tiles = match workload {
-        Workload::Scan | Workload::Select => 1,
-        _ => most_tiles(shape, workload),
+    let most_in_block = most_in_block(workload) / (shape.rows * shape.pack);
+    let block_tiles = match workload {
+        // Its tile was the whole block.
+        Workload::Select if shape.group == 1 => most_in_block,
+        _ => shape.block_tiles.min(most_tiles(shape, workload)).min(most_in_block),
     };
-    TileShape { block_tiles: shape.block_tiles.min(most_tiles), ..shape }
+    TileShape { block_tiles, ..shape }
 }
 
 /// `code`, with the watch as each kernel's first arguments, and a check on every way out of it.

@@ -190,7 +190,7 @@ fn a_lack_of_memory_leaves_the_input() -> Result<()> {
     // With tiles of one key, the blocks' counts are soon more than one buffer may hold.
     let len = Device::best()?.info().max_buffer as usize / 2048 + 1;
     let shape = TileShape { group: 1, rows: 1, pack: 1, block_tiles: 1, groups_per_unit: len };
-    let queue = builder(Family::Gpu).tile_shape(shape).build()?;
+    let queue = builder(Family::Cpu).tile_shape(shape).build()?;
     let mut keys = queue.zeros::<u8>(len)?;
     queue.copy(&[9, 8], keys.slice_mut(..2)?)?;
     let in_all = format!("RadixSort needs {} bytes", 2049 * len);

@@ -85,3 +85,17 @@ fn a_wrong_count_is_an_error() -> Result<()> {
     assert_eq!(sum.run(&x)?, 3);
     Ok(())
 }
+
+#[test]
+fn a_count_that_is_too_large_is_reported_behind_other_calls() -> Result<()> {
+    let queue = Queue::best()?;
+    let (data, count) = (queue.upload([1u32; 4])?, queue.upload([5u64])?);
+    let (sum, gather) = (Reduce::sum(&queue)?.up_to(&count), Gather::new(&queue)?);
+    let mut picked = queue.zeros(4)?;
+    for earlier_calls in 0..3 {
+        // Each holds a flag of its own until the next wait.
+        (0..earlier_calls).try_for_each(|_| gather.run(&data, &data, &mut picked))?;
+        assert_error(sum.run(&data), BadIndex, &["Reduce", "larger than the input"]);
+    }
+    Ok(())
+}

@@ -83,7 +83,7 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (_,      Quantiles,                        2)     => ( 256,     2,   8,    1,  2),
         (_,      Quantiles,                        4)     => ( 256,     4,   4,    1,  2),
         (_,      Quantiles,                        _)     => ( 256,     4,   2,    1,  2),
-        (_,      Select,                           1)     => ( 256,     4,  16,    1,  4),
+        (_,      Select,                           1)     => ( 128,     8,  16,    1,  4),
         (_,      Select,                           2)     => ( 256,     8,   8,    1,  4),
         (_,      Select,                           ..=4)  => ( 256,     8,   4,    1,  4),
         (_,      Select,                           ..=8)  => ( 256,     8,   2,    1,  4),
