@@ -2,6 +2,7 @@
 //
 // Items wait in a short buffer for each digit, and leave in runs. Written one by one, they would
 // keep 256 lines and pages busy, and regular keys would send them all to one set of the cache.
+#pragma requires BOTCHES_TYPE_PUNNING
 #include "lib/radix_tile.cl"
 
 // Wider values are long runs by themselves, and their buffers would not fit the stack. A GPU would
@@ -36,7 +37,7 @@ INLINE void start_digit(walk_t *walk, uint digit, ulong place) {
 // Writes the run that starts at `start`, as far as it belongs to this walk and is before `end`.
 INLINE void write_run(const walk_t *walk, uint digit, ulong start, ulong end, pass_t pass) {
     const bool has_keys = !VALUE_BYTES || pass.keys_out;
-    if (start >= walk->first[digit] && end - start == RUN) {
+    if (!BOTCHES_TYPE_PUNNING && start >= walk->first[digit] && end - start == RUN) {
         if (has_keys) {
             *(global key_run_t *)(pass.keys_out + start) = walk->keys[digit];
             prefetch_on_cpu(pass.keys_out + end, CPU_LINE_BYTES - 1, sizeof(key_run_t));

@@ -37,7 +37,7 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
         Workload::Quantiles | Workload::Stats | Workload::SegmentedStats => MAX_UNROLLED_ITEMS,
         Workload::SegmentedReduce | Workload::Select => MAX_UNROLLED_ITEMS,
         Workload::ExactSum | Workload::Histogram => MAX_UNROLLED_ITEMS,
-        // With a longer tile, `cl/lib/radix_walk.cl` copies long runs, and those unroll too.
+        // With a longer tile, `cl/lib/radix_walk.cl` keeps long runs in private memory.
         Workload::RadixSort | Workload::RadixSort64 => 255,
         _ => most_items(shape, workload).min(most_in_block(workload)),
     };

@@ -24,6 +24,12 @@ fn long_inputs_are_shared_among_enough_work_items() -> Result<()> {
         assert_same(&sums.to_vec()?, &reference::exclusive_sum::<u32, u32>(&keys), &queue);
         RadixSort::new(&queue)?.sort(&mut data)?;
         assert_same(&data.to_vec()?, &sorted, &queue);
+        // Runs of bytes once ended the process in the compiler.
+        let mut bytes = Vec::from_iter(keys[..9_999].iter().map(|&key| key as u8));
+        let mut expected = bytes.clone();
+        expected.sort_unstable();
+        RadixSort::new(&queue)?.sort(&mut bytes)?;
+        assert_same(&bytes, &expected, &queue);
     }
     Ok(())
 }
