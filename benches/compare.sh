@@ -5,8 +5,8 @@
 #
 # `cuda` is CUB and PyTorch, and `groups` is PyTorch and CuPy for the rows that start with `each-`,
 # on an NVIDIA GPU. The others run on any OpenCL device, and CLPRIMS_DEVICE must give a part of its
-# name. SIZES lists the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that are
-# already built, for a machine without compilers.
+# name. SIZES lists the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that
+# are already built, for a machine without compilers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sizes=${SIZES:-20,24,28}

@@ -1,24 +1,15 @@
 // The minimum or maximum, or its place, as an operator for lib/group_fold.cl.
 #pragma switch FINDS_MINIMUM
 #pragma switch FINDS_PLACE
-#include "lib/batch.cl"
+#include "lib/batch_keys.cl"
 
 #define PLANES 1
 #define FLIP (FINDS_MINIMUM ? MAX_KEY(IN) : 0)
+// The best element has the highest key. Among floats, 0 stands for none and decodes to a NaN.
+#define ORDER ((order_t){FINDS_PLACE, FLIP, SKIP_NAN ? 0 : MAX_KEY(IN)})
 
-// The best element has the highest item. Among floats, 0 stands for none and decodes to a NaN.
-typedef KEY(IN) item_t;
-
-INLINE item_t item_of(in_t element, ulong index, PARAMS) {
-    const item_t key = (FINDS_PLACE ? TO_TIED_KEY(IN, element) : TO_KEY(IN, element)) ^ FLIP;
-    return IS_NAN(IN, element) ? (SKIP_NAN ? 0 : MAX_KEY(IN)) : key;
-}
-
-INLINE item_t best_in(item_t items[ROWS][PACK], batch_t batch) {
-    item_t best = 0;
-    FOR_EACH_HELD(batch, row, k) best = GREATER(best, items[row][k]);
-    return best;
-}
+typedef key_t item_t;
+INLINE item_t item_of(in_t element, ulong index, PARAMS) { return key_in(ORDER, element); }
 
 #if FINDS_PLACE
 
@@ -27,7 +18,7 @@ INLINE item_t best_in(item_t items[ROWS][PACK], batch_t batch) {
 #define NOWHERE UINT_MAX
 
 typedef struct {
-    KEY(IN) key;
+    key_t key;
     uint place;
 #if !COMMUTATIVE
     uint len;
@@ -46,7 +37,9 @@ INLINE total_t make_total(item_t key, uint place, uint len) {
 }
 
 INLINE total_t empty_total(void) { return make_total(0, NOWHERE, 0); }
-INLINE total_t total_of(item_t item) { return make_total(item, 0, 1); }
+INLINE total_t total_of(item_t item, uint place) {
+    return make_total(item, COMMUTATIVE ? place : 0, 1);
+}
 
 INLINE total_t join_totals(total_t a, total_t b, PARAMS) {
 #if !COMMUTATIVE
@@ -59,14 +52,12 @@ INLINE total_t join_totals(total_t a, total_t b, PARAMS) {
     return a;
 }
 
-INLINE total_t absorb_batch(total_t total, item_t items[ROWS][PACK], batch_t batch, PARAMS) {
-    const item_t best = best_in(items, batch);
+INLINE total_t absorb_batch(total_t total, in_t elements[ROWS][PACK], batch_t batch, PARAMS) {
+    key_t keys[ROWS][PACK];
+    find_keys(keys, elements, batch, ORDER);
+    const key_t best = highest_key(keys, batch);
     if (COMMUTATIVE && best <= total.key && total.place != NOWHERE) return total;
-    uint first = NOWHERE;
-    FOR_EACH_HELD(batch, row, k) {
-        const uint step = items[row][k] == best ? step_to(batch, row, k) : NOWHERE;
-        first = LESSER(first, step);
-    }
+    const uint first = steps_to_key(keys, batch, best);
     const uint place = COMMUTATIVE ? batch.place + first : first;
     return join_totals(total, make_total(best, place, batch.left), params);
 }
@@ -81,11 +72,13 @@ INLINE out_t result_of(total_t total, ulong len, uint plane, PARAMS) {
 
 typedef item_t total_t;
 INLINE total_t empty_total(void) { return 0; }
-INLINE total_t total_of(item_t item) { return item; }
+INLINE total_t total_of(item_t item, uint place) { return item; }
 INLINE total_t join_totals(total_t a, total_t b, PARAMS) { return GREATER(a, b); }
 
-INLINE total_t absorb_batch(total_t total, item_t items[ROWS][PACK], batch_t batch, PARAMS) {
-    return join_totals(total, best_in(items, batch), params);
+INLINE total_t absorb_batch(total_t total, in_t elements[ROWS][PACK], batch_t batch, PARAMS) {
+    key_t keys[ROWS][PACK];
+    find_keys(keys, elements, batch, ORDER);
+    return join_totals(total, highest_key(keys, batch), params);
 }
 
 INLINE out_t result_of(total_t total, ulong len, uint plane, PARAMS) {

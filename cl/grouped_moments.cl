@@ -1,8 +1,9 @@
 // The mean and the variance as an operator for lib/group_fold.cl.
-#pragma requires wanted_ddof
+#pragma requires wanted_ddof, IN_IS_HALF
 #pragma switch GIVES_MEAN      // after the variance, if it gives that too
 #pragma switch GIVES_VARIANCE
 #pragma switch TAKES_ROOT      // of the variance
+#define IN_IS_NUMBER 1
 #define KEEPS_MEAN_FINITE 1
 #include "lib/moments.cl"
 #include "lib/batch.cl"
@@ -18,7 +19,7 @@ typedef moments_t total_t;
 INLINE total_t empty_total(void) { return empty_moments(); }
 INLINE total_t join_totals(total_t a, total_t b, PARAMS) { return merge_moments(a, b); }
 
-INLINE total_t total_of(item_t item) {
+INLINE total_t total_of(item_t item, uint place) {
     const moments_t one = {1, to_wide(item), wide_from(0), {TO_KEY(IN, item), TO_KEY(IN, item)}};
     return counts(item) ? one : empty_moments();
 }
@@ -28,7 +29,7 @@ INLINE total_t total_of(item_t item) {
 
 // Moves the mean, which must be near the items' own, to that, and finds their variance.
 INLINE void centre_on_items(moments_t *moments, item_t items[ROWS][PACK], batch_t batch,
-                            real_t each) {
+                            real_t count) {
     real_t offsets[PACK] = {0}, squares[PACK] = {0};
     FOR_EACH_COUNTED(items, batch, row, k) {
         const real_t offset = wide_difference(to_wide(items[row][k]), moments->mean);
@@ -39,12 +40,47 @@ INLINE void centre_on_items(moments_t *moments, item_t items[ROWS][PACK], batch_
         offsets[to] += offsets[from];
         squares[to] += squares[from];
     }
-    const real_t drift = offsets[0] * each;
+    const real_t drift = offsets[0] / count;
     moments->mean = wide_add(moments->mean, wide_from(drift));
-    moments->variance = wide_from(squares[0] * each - drift * drift);
+    moments->variance = wide_from(squares[0] / count - drift * drift);
 }
 
+#define MOMENTS_IN_VECTORS (BATCHES_IN_VECTORS && !WIDE_IS_PAIR && !IN_IS_HALF)
+#if MOMENTS_IN_VECTORS
+
+DECLARE_VECTOR(values_t, in_t, 16);
+DECLARE_VECTOR(reals_t, real_t, 16);
+
+// Of a full batch, around its first item, as if nothing were skipped.
+INLINE moments_t moments_in_vectors(item_t items[ROWS][PACK]) {
+    const real_t centre = items[0][0];
+    reals_t offsets = 0, squares = 0;
+    keys_t low = MAX_KEY(IN), high = 0;
+    FOR_EACH_HELD_VECTOR(v) {
+        const reals_t offset = CONVERT_VECTOR(((const values_t *)items)[v], reals_t) - centre;
+        const keys_t keys = to_keys(((const keys_t *)items)[v]);
+        offsets += offset;
+        squares += offset * offset;
+        low = LESSER(low, keys);
+        high = GREATER(high, keys);
+    }
+    FOLD_LANES(offsets, PLUS);
+    FOLD_LANES(squares, PLUS);
+    const real_t drift = offsets.s0 / HELD;
+    const moments_t moments = {HELD, centre + drift, squares.s0 / HELD - drift * drift,
+                               fold_range(low, high)};
+    return moments;
+}
+
+#endif
+
 INLINE total_t absorb_batch(total_t total, item_t items[ROWS][PACK], batch_t batch, PARAMS) {
+#if MOMENTS_IN_VECTORS
+    if (batch.full) {
+        const moments_t of_all = moments_in_vectors(items);
+        if (!SKIP_NAN || !holds_nan(of_all.range)) return merge_moments(total, of_all);
+    }
+#endif
     moments_t moments = empty_moments();
     uint count = 0;
     FOR_EACH_COUNTED(items, batch, row, k) {
@@ -54,17 +90,16 @@ INLINE total_t absorb_batch(total_t total, item_t items[ROWS][PACK], batch_t bat
         count++;
     }
     if (count == 0) return total;
-    const real_t each = 1 / (real_t)count;
     moments.count = count;
     moments.mean = to_wide(FROM_KEY(IN, moments.range.min));
-    centre_on_items(&moments, items, batch, each);
+    centre_on_items(&moments, items, batch, count);
     // A wild centre costs five bits, which a float cannot spare.
-    if (!HAS_FP64) centre_on_items(&moments, items, batch, each);
+    if (!HAS_FP64) centre_on_items(&moments, items, batch, count);
     if (MEAN_CAN_OVERFLOW && !isfinite(wide_high(moments.mean))) {
         // Divides before it adds, so that nothing overflows.
         moments.mean = wide_from(0);
         FOR_EACH_COUNTED(items, batch, row, k) {
-            const real_t share = wide_high(to_wide(items[row][k])) * each;
+            const real_t share = wide_high(to_wide(items[row][k])) / count;
             moments.mean = wide_add(moments.mean, wide_from(share));
         }
     }

@@ -2,9 +2,12 @@
 //
 // A team takes its part in rounds of one batch a lane. Where there are several parts, a first
 // launch finds their totals by the very additions of the second, so that float sums never fall.
+#define IN_IS_NUMBER PLAIN_SUM
 #include "lib/span.cl"
 #include "lib/operand.cl"
 #include "lib/matrix.cl"
+
+#define SCANS_IN_VECTORS (BATCHES_IN_VECTORS && SUMS_IN_VECTORS && HELD == 16)
 
 typedef struct {
     carry_t before, through, total;
@@ -36,6 +39,26 @@ INLINE acc_t scan_batch(acc_t totals[ROWS][PACK], input_t input, batch_t batch, 
                         PARAMS) {
     in_t elements[ROWS][PACK];
     load_batch(elements, input, batch, params);
+#if SCANS_IN_VECTORS
+    if (batch.full) {
+        // Sklansky's tree again. The zero turns -0 into +0, as the identity does.
+        const sums_t zero = 0;
+        sums_t sums = zero + CONVERT_VECTOR(*(const terms_t *)elements, sums_t), earlier = zero;
+        earlier.odd = sums.even;
+        sums += earlier;
+        earlier = zero;
+        earlier.s2367abef = sums.s115599dd;
+        sums += earlier;
+        earlier = zero;
+        earlier.s4567cdef = sums.s3333bbbb;
+        sums += earlier;
+        sums.hi += sums.s7;
+        earlier = sums.s00123456789abcde;
+        earlier.s0 = 0;
+        *(sums_t *)totals = inclusive ? sums : earlier;
+        return sums.sf;
+    }
+#endif
     acc_t running = op_identity();
     FOR_EACH_HELD(batch, row, k) {
         const acc_t operand = operand_of(elements[row][k], index_in(batch, row, k), params);
@@ -48,19 +71,50 @@ INLINE acc_t scan_batch(acc_t totals[ROWS][PACK], input_t input, batch_t batch, 
 
 DEFINE_PACK(stored_t, out_t);
 
+INLINE stored_t pack_of(acc_t totals[PACK], span_t span, PARAMS) {
+    stored_t pack;
+    FOR_EACH_IN_PACK(k) pack.items[k] = TO_OUT(place(span, totals[k], params));
+    return pack;
+}
+
+// A GPU writes fastest where neighbouring lanes have neighbouring packs, so a team whose lanes all
+// have a full batch swaps packs. An odd count for each lane keeps them in different memory banks.
+#define MAY_SWAP (GROUP > 1 && !BY_COLUMNS && MOVES_AS_WORDS(out_t))
+#define SWAPPED_PACKS (MAY_SWAP ? GROUP * (ROWS | 1) : 1)
+
 INLINE void store_batch(acc_t totals[ROWS][PACK], span_t span, global out_t *out, ulong offset,
-                        batch_t batch, PARAMS) {
-    if (PACKS_ARE_WORDS(out_t, offset, batch)) {
-        FOR_EACH_ROW(row) {
-            global uint4 *to = (global uint4 *)(out + (offset + index_in(batch, row, 0)));
-            stored_t pack;
-            FOR_EACH_IN_PACK(k) pack.items[k] = TO_OUT(place(span, totals[row][k], params));
-            FOR_EACH_WORD(w, pack) to[w] = pack.words[w];
-        }
+                        batch_t batch, seat_t seat, bool team_is_full, local stored_t *swapped,
+                        PARAMS) {
+#if SCANS_IN_VECTORS
+    if (batch.full) {
+        const sums_t own = *(const sums_t *)totals;
+        sums_t sums = own + (sums_t)span.before;
+#if MONOTONE
+        sums = STRAYS(own, sums, span) ? (sums_t)span.through : sums;
+#endif
+        *(global sums_t *)(out + (offset + batch.first)) = sums;
         return;
     }
-    FOR_EACH_HELD(batch, row, k)
-        out[offset + index_in(batch, row, k)] = TO_OUT(place(span, totals[row][k], params));
+#endif
+    const bool swaps = MAY_SWAP && team_is_full && PACKS_ARE_WORDS(out_t, offset, batch);
+    if (swaps) {
+        FOR_EACH_ROW(row) {
+            const stored_t pack = pack_of(totals[row], span, params);
+            FOR_EACH_WORD(w, pack) swapped[LOCAL_ID * (ROWS | 1) + row].words[w] = pack.words[w];
+        }
+    } else {
+        SPECIALISE(batch, FOR_EACH_HELD(batch, row, k) {
+            out[offset + index_in(batch, row, k)] = TO_OUT(place(span, totals[row][k], params));
+        })
+    }
+    SYNC_GROUP();
+    if (!swaps) return;
+    global stored_t *packs = (global stored_t *)(out + (offset + batch.first - seat.lane * HELD));
+    FOR_EACH_ROW(row) {
+        const uint pack = row * seat.team + seat.lane, owner = LOCAL_ID - seat.lane + pack / ROWS;
+        FOR_EACH_WORD(w, stored_t)
+            packs[pack].words[w] = swapped[owner * (ROWS | 1) + pack % ROWS].words[w];
+    }
 }
 
 // With no `out`, it writes each part's total to `carries`. Otherwise those say what precedes each
@@ -69,6 +123,7 @@ KERNEL void matrix_scan(INPUT_ARGS, matrix_t matrix, global carry_t *carries, gl
                         ulong out_offset, uint inclusive PARAM_ARGS) {
     BIND_PARAMS;
     local carry_t slots[GROUP];
+    local stored_t swapped[SWAPPED_PACKS];
     FOR_EACH_TURN(turn, matrix.turns) {
         const seat_t seat = take_seat(matrix, turn);
         const ulong own_carry = seat.part * matrix.count + seat.group;
@@ -88,14 +143,36 @@ KERNEL void matrix_scan(INPUT_ARGS, matrix_t matrix, global carry_t *carries, gl
                 const carry_t after = join(start[c], join(own[c], prefix.through, params), params);
                 const span_t span = span_of(narrow(before), total, narrow(after));
                 own[c] = join(own[c], prefix.total, params);
-                if (out) {
-                    SPECIALISE(batch, store_batch(totals, span, out, out_offset, batch, params))
-                }
+                const batch_t nothing = {0};
+                store_batch(totals, span, out, out_offset, out ? batch : nothing, seat,
+                            round + seat.team * HELD <= seat.to, swapped, params);
                 batch.first++;
             }
         }
         FOR_EACH_ACROSS(c, seat)
             if (!out && seat.lane == 0 && c < seat.across) carries[own_carry + c] = own[c];
+    }
+}
+
+KERNEL void matrix_scan_short(INPUT_ARGS, matrix_t matrix, global out_t *out, ulong out_offset,
+                              uint inclusive PARAM_ARGS) {
+    BIND_PARAMS;
+    FOR_EACH_TURN(turn, matrix.turns) {
+        const ulong first = first_short(matrix, turn);
+        acc_t running[SHORTS];
+        FOR_EACH_SHORT(own, first, matrix) running[own] = op_identity();
+        for (uint at = 0; at < matrix.len; at++) {
+            in_t elements[SHORTS];
+            FOR_EACH_SHORT(own, first, matrix)
+                elements[own] =
+                    element_at(INPUT, index_of(matrix, first + own * GROUP, at), params);
+            FOR_EACH_SHORT(own, first, matrix) {
+                const ulong index = index_of(matrix, first + own * GROUP, at);
+                const acc_t before = running[own];
+                running[own] = op_combine(before, operand_of(elements[own], index, params), params);
+                out[out_offset + index] = TO_OUT(inclusive ? running[own] : before);
+            }
+        }
     }
 }
 

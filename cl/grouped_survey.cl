@@ -1,6 +1,7 @@
 // Checking offsets, and sorting their segments into classes by length.
 #pragma constant LENGTH_CLASSES 16
-#pragma constant SHORTEST_CLASS 16  // the most elements in class 0; each next has four times as many
+// The most elements in class 0. Each next class has four times as many.
+#pragma constant SHORTEST_CLASS 16
 #include "lib/cohort.cl"
 
 // All start as 0, and only rise. Lengths stop at UINT_MAX.

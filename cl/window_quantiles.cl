@@ -4,7 +4,6 @@
 // entry its rank in its block. Each level then marks one bit of the ranks, from the top, and moves
 // the unmarked entries to the front. A window stays one run of entries on every level, so counting
 // its marks says which bit the wanted rank has.
-#include "lib/batch.cl"
 #include "lib/cohort.cl"
 #include "lib/group_quantile.cl"
 
@@ -108,13 +107,13 @@ KERNEL void windows_look_up(LEVELS_ARGS, uint levels, global const key_t *sorted
     FOR_EACH_INDEX(window, count) {
         const uint start = (uint)window / blocks.windows * blocks.block_len;
         const uint from = start + (uint)window % blocks.windows;
-        uint nans = 0;
-        if (IS_FLOAT(IN))
-            nans = marks_before(LEVEL(levels), from + blocks.len) - marks_before(LEVEL(levels), from);
+        const uint to = from + blocks.len;
+        const level_t last = LEVEL(levels);
+        const uint nans = IS_FLOAT(IN) ? marks_before(last, to) - marks_before(last, from) : 0;
         const ranks_t ranks = ranks_for(query, blocks.len, nans);
-        const uint low = descend(blocks, words, counts, levels, from, ranks.low);
-        const uint high =
-            ranks.high == ranks.low ? low : descend(blocks, words, counts, levels, from, ranks.high);
-        out[out_offset + window] = quantile_between(sorted[start + low], sorted[start + high], ranks);
+        uint low = descend(blocks, words, counts, levels, from, ranks.low), high = low;
+        if (ranks.high > ranks.low) high = descend(blocks, words, counts, levels, from, ranks.high);
+        out[out_offset + window] =
+            quantile_between(sorted[start + low], sorted[start + high], ranks);
     }
 }

@@ -1,9 +1,8 @@
-//! Statistics of rows, columns, segments and windows of f32. On a CPU, those of rows and windows
+//! The groupings of an `Array` of f32. On a CPU, rows and short windows
 //! stand beside rayon; `benches/peers/groups.py` has the peers for a GPU.
 
-use std::cell::RefCell;
-
 use anyhow::{Result, ensure};
+use clprims::array::{Array, Grouped};
 use clprims::reference::Layout;
 use clprims::*;
 
@@ -36,7 +35,7 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         return Ok(());
     }
     let device = generate::<f32>(&bench.queue, len, "(r >> 40) * 0x1p-21f - 3")?;
-    let input = Data { bench, host: device.to_vec()?, device };
+    let input = Data { bench, host: device.to_vec()?, device: device.into() };
     let matrix_work = [
         ("sum", Sum),
         ("argmax", Argmax),
@@ -46,8 +45,8 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         ("top-8", Top(8)),
         ("sort", Sort),
     ];
-    // One giant segment among many tiny or empty ones.
-    let skewed = Vec::from_iter((0..len / 64).map(|at| at / 2 * 3).chain([len]));
+    // One giant segment among many tiny ones.
+    let skewed = Vec::from_iter((0..len / 64).map(|at| at / 2 * 3 + at % 2).chain([len]));
     for (name, work) in matrix_work {
         let row = |shape: &str, size, layout| {
             input.row(&format!("each-{name}/{shape}-{size}"), work, len, &layout)
@@ -77,26 +76,30 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
 struct Data<'a> {
     bench: &'a Bench,
     host: Vec<f32>,
-    device: Buffer<f32>,
+    device: Array<f32>,
 }
 
-type Call<'a> = Box<dyn Fn(ViewMut<f32>, ViewMut<u32>) -> clprims::Result<()> + 'a>;
+fn statistic<K>(work: Work, groups: &Grouped<f32, K>) -> clprims::Result<Array<f32>> {
+    match work {
+        Work::Max => groups.max().eval(),
+        Work::Argmax => Ok(groups.argmax().eval()?.cast()),
+        Work::Mean => groups.mean().eval(),
+        Work::Variance => {
+            let (variances, means) = (groups.variance(0), groups.mean());
+            means.eval().and(variances.eval())
+        }
+        Work::Median => groups.median().eval(),
+        _ => groups.sum().eval(),
+    }
+}
 
-fn plan<'a>(queue: &Queue, work: Work, x: &'a View<f32>, by: &'a Groups) -> Result<Call<'a>> {
-    let (extremes, stats) = (MinMax::new(queue)?, Stats::new(queue)?);
-    let (sum, scan, sort) = (Reduce::sum(queue)?, Scan::sum(queue)?, SegmentedSort::new(queue)?);
-    let (quantiles, top) = (Quantiles::new(queue)?, TopK::new(queue)?);
-    Ok(Box::new(move |values, indices| match work {
-        Work::Sum => sum.run_each(x, by, values),
-        Work::Max => extremes.max_each(x, by, values),
-        Work::Argmax => extremes.argmax_each(x, by, indices),
-        Work::Mean => stats.mean_each(x, by, values),
-        Work::Variance => stats.variance_and_mean_each(x, by, 0, values),
-        Work::Median => quantiles.run_each(x, by, 0.5, values),
-        Work::Cumsum => scan.inclusive_each(x, by, values),
-        Work::Sort => sort.sort_each(x, by, values),
-        Work::Top(k) => top.largest_each(x, by, k, values, indices).map(drop),
-    }))
+fn results(work: Work, groups: &Grouped<f32>) -> clprims::Result<Array<f32>> {
+    match work {
+        Work::Cumsum => groups.cumsum().eval(),
+        Work::Sort => groups.sort().eval(),
+        Work::Top(k) => groups.top_k(k).0.eval(),
+        _ => statistic(work, groups),
+    }
 }
 
 /// What the reference gives for one group.
@@ -126,59 +129,52 @@ impl Data<'_> {
         if !bench.wants(name) {
             return Ok(());
         }
-        let (offsets, len) = match layout {
-            Layout::Segments(offsets) => (Vec::from_iter(offsets.iter().map(|&at| at as u32)), len),
-            Layout::Rows(width) => (vec![0], len / width * width),
-            _ => (vec![0], len),
+        let (offsets, len, count) = match *layout {
+            Layout::Rows(width) => (&[][..], len / width * width, len / width),
+            Layout::Columns(width) => (&[][..], len, width),
+            Layout::Segments(ref offsets) => (&offsets[..], len, offsets.len() - 1),
+            Layout::Windows(window) => (&[][..], len, len + 1 - window),
         };
-        let offsets = queue.upload(&offsets)?;
-        let groups = match *layout {
-            Layout::Rows(width) => Groups::rows(width),
-            Layout::Columns(width) => Groups::columns(width),
-            Layout::Segments(_) => Groups::segments(&offsets),
-            Layout::Windows(window) => Groups::windows(window),
-        };
-        let count = groups.count(len)?;
-        let room = match work {
-            Work::Cumsum | Work::Sort => len,
-            Work::Variance => 2 * count,
-            Work::Top(k) => len.min(k * count),
-            _ => count,
-        };
-        let (x, host) = (self.device.slice(..len)?, &self.host[..len]);
-        let outputs = RefCell::new((queue.zeros::<f32>(room)?, queue.zeros::<u32>(room)?));
-        let call = plan(queue, work, &x, &groups)?;
+        let offsets = queue.array(Vec::from_iter(offsets.iter().map(|&at| at as u32)))?;
+        let (x, host) = (self.device.slice(..len).eval()?, &self.host[..len]);
         let ours = || {
-            let (values, indices) = &mut *outputs.borrow_mut();
-            call(values.slice_mut(..)?, indices.slice_mut(..)?).and_then(|()| queue.finish())
+            let found = match *layout {
+                Layout::Rows(width) => results(work, &x.rows(width)),
+                Layout::Columns(width) => results(work, &x.columns(width)),
+                Layout::Segments(_) => results(work, &x.segments(&offsets)),
+                Layout::Windows(window) => statistic(work, &x.windows(window)),
+            };
+            queue.finish().and(found)
         };
-        let size = (len, 4 * (len + room));
-        match by_rayon::peer(work, layout).filter(|_| queue.device().kind() == DeviceKind::Cpu) {
-            None => bench.time(queue, name, size, ours)?,
-            Some(peer) => {
-                let mut results = vec![0.0; room];
-                let mut theirs = || time_of(|| Ok(peer(host, &mut results)));
-                let seconds = medians_in_turns([&mut || time_of(ours), &mut theirs])?;
-                bench.print_beside_peer(name, size, seconds);
-                ensure!(
-                    is_right(work, layout, host, count, &|at| Ok(results[at]))?,
-                    "rayon: {name}"
-                );
-            }
-        }
-        let (values, indices) = &*outputs.borrow();
-        let found = |at| match work {
-            Work::Argmax => Ok(indices.get(at)? as f32),
-            _ => values.get(at),
+        let found = ours()?;
+        let right = is_right((work, 1e-5), layout, host, count, &|at| found.slice(at..=at).get())?;
+        ensure!(right, "{name} is wrong");
+
+        let written = found.len()? << u8::from(work == Work::Variance);
+        let size = (len, 4 * (len + written));
+        let peer = by_rayon::peer(work, layout);
+        let Some(peer) = peer.filter(|_| queue.device().kind() == DeviceKind::Cpu) else {
+            return bench.time(queue, name, size, ours);
         };
-        ensure!(is_right(work, layout, host, count, &found)?, "{name} is wrong");
+        let mut found = vec![0.0; written];
+        let mut theirs = || {
+            time_of(|| {
+                peer(host, &mut found);
+                Ok(())
+            })
+        };
+        let seconds = medians_in_turns([&mut || time_of(ours), &mut theirs])?;
+        bench.print_beside_peer(name, size, seconds);
+        // A plain sum of f32 rounds far more.
+        let right = is_right((work, 1e-3), layout, host, count, &|at| Ok(found[at]))?;
+        ensure!(right, "rayon's {name} is wrong");
         Ok(())
     }
 }
 
 /// Checks some results of some groups, the first and the last among them.
 fn is_right(
-    work: Work,
+    (work, error_per_term): (Work, f32),
     layout: &Layout,
     host: &[f32],
     count: usize,
@@ -204,7 +200,7 @@ fn is_right(
             _ => number,
         };
         let allowed = match work {
-            Work::Sum | Work::Cumsum => 1e-5 * group.len() as f32,
+            Work::Sum | Work::Cumsum => error_per_term * group.len() as f32,
             Work::Mean | Work::Variance => 1e-4,
             _ => 0.0,
         };

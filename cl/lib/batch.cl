@@ -1,9 +1,26 @@
 // A batch: the ROWS packs of one group that a work-item holds at once.
 #pragma requires in_t, DERIVED
+#pragma requires IN_IS_NUMBER  // whether in_t is known to be one, and so has vectors
 #pragma switch BY_COLUMNS  // a group's elements lie `stride` apart
 #include "lib/items.cl"
 
 #define HELD (ROWS * PACK)
+
+// PoCL unrolls nothing unasked. Unrolled, a batch's work can become vector code across columns.
+#if GROUP == 1 && BY_COLUMNS && HELD <= 16
+#undef FOR_EACH_ROW
+#undef FOR_EACH_IN_PACK
+#undef FOLD_PACK
+#define FOR_EACH_ROW(row) _Pragma("unroll") for (uint row = 0; row < ROWS; row++)
+#define FOR_EACH_IN_PACK(k) _Pragma("unroll") for (uint k = 0; k < PACK; k++)
+#define FOLD_PACK(to, from)                                        \
+    _Pragma("unroll") for (uint gap = PACK / 2; gap > 0; gap /= 2) \
+        _Pragma("unroll") for (uint to = 0, from = gap; to < gap; to++, from++)
+#endif
+
+// Whether a full batch, whose packs then lie together, is taken as vectors of 16.
+#define BATCHES_IN_VECTORS (IN_VECTORS && !BY_COLUMNS && IN_IS_NUMBER)
+#define FOR_EACH_HELD_VECTOR(v) _Pragma("unroll") for (uint v = 0; v < HELD / 16; v++)
 
 typedef struct {
     ulong first;   // the index of its first item in the input
@@ -80,6 +97,14 @@ INLINE void load_batch(in_t items[ROWS][PACK], input_t input, batch_t batch, PAR
     if (!DERIVED && !BY_COLUMNS)
         prefetch_on_cpu(input.data + (input.offset + batch.first), WALK_AHEAD_BYTES,
                         HELD * sizeof(in_t));
+#if BATCHES_IN_VECTORS
+    if (batch.full) {
+        DECLARE_VECTOR(elements_t, in_t, 16);
+        global const in_t *from = input.data + (input.offset + batch.first);
+        FOR_EACH_HELD_VECTOR(v) ((elements_t *)items)[v] = ((global const elements_t *)from)[v];
+        return;
+    }
+#endif
     FOR_EACH_HELD(batch, row, k) items[row][k] = element_at(input, index_in(batch, row, k), params);
 }
 

@@ -12,12 +12,12 @@ typedef struct {
     ulong step, stride;          // without offsets, from group to group and element to element
 } cohort_t;
 
-#define COHORT_ARGS                                                                         \
+#define COHORT_ARGS                                                                          \
     global const uint *offsets, ulong offsets_offset, uint is_wide, global const uint *list, \
         ulong list_offset, ulong count, ulong longest, ulong step, ulong stride
-#define COHORT                                                                                  \
-    ((cohort_t){offsets + (offsets_offset << is_wide), is_wide, list + list_offset, count, longest, \
-                step, stride})
+#define COHORT                                                                             \
+    ((cohort_t){offsets + (offsets_offset << is_wide), is_wide, list + list_offset, count, \
+                longest, step, stride})
 
 INLINE ulong offset_of(cohort_t cohort, ulong group) {
 #if ON_CPU && GROUP > 1 && defined(__ENDIAN_LITTLE__)
@@ -57,3 +57,16 @@ INLINE group_t member_of(cohort_t cohort, ulong member) {
     for (ulong index = get_group_id(0) * (ulong)STRETCH + LOCAL_ID,                 \
                stop = min((get_group_id(0) + 1) * (ulong)STRETCH, (ulong)(end));    \
          index < stop; index += GROUP)
+
+// One work-item holds a tiny group, in so many registers or a quarter as many.
+#pragma constant LONGEST_TINY_GROUP 16
+#define FOR_EACH_TINY(k, size) \
+    _Pragma("unroll") for (uint k = 0; k < LONGEST_TINY_GROUP; k++) if (k < (size))
+#define WITH_TINY_SIZE(size, longest, statement)   \
+    if (longest <= LONGEST_TINY_GROUP / 4) {       \
+        const uint size = LONGEST_TINY_GROUP / 4;  \
+        statement;                                 \
+    } else {                                       \
+        const uint size = LONGEST_TINY_GROUP;      \
+        statement;                                 \
+    }

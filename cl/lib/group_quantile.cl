@@ -1,13 +1,13 @@
 // One quantile of a group, from the keys at its two ranks.
 #pragma requires in_t, out_t, FROM_IN, TO_OUT
+#include "lib/batch_keys.cl"
 #include "lib/rank.cl"
 #include "lib/interpolate.cl"
 
-typedef KEY(IN) key_t;
-
 // NaNs, which are counted apart, and padding sort last.
 #define LAST_KEY MAX_KEY(IN)
-INLINE key_t key_of(in_t element) { return IS_NAN(IN, element) ? LAST_KEY : TO_KEY(IN, element); }
+#define ORDER ((order_t){false, 0, LAST_KEY})
+INLINE key_t key_of(in_t element) { return key_in(ORDER, element); }
 
 typedef struct {
     ulong fraction;  // the bits of an f64

@@ -51,3 +51,25 @@ INLINE batch_t batch_of(matrix_t matrix, ulong group, ulong place, ulong end, ui
     const ulong first = matrix.start + (BY_COLUMNS ? group : group * matrix.len);
     return batch_at(first, matrix.count, place, end, jump);
 }
+
+// Groups that are far shorter than a batch have no teams. A work-item walks several side by side,
+// so that their loads overlap.
+#pragma constant SHORT_GROUPS_EACH 4
+#pragma constant SHORT_GROUPS_ALONE 64
+#define SHORTS (GROUP > 1 ? SHORT_GROUPS_EACH : SHORT_GROUPS_ALONE)
+
+INLINE ulong first_short(matrix_t matrix, uint turn) {
+    return ((ulong)get_group_id(0) * matrix.turns + turn) * GROUP * SHORTS + LOCAL_ID;
+}
+
+#if GROUP > 1
+#define FOR_EACH_SHORT(own, first, matrix) \
+    UNROLL for (uint own = 0; own < SHORTS; own++) if (first + own * GROUP < matrix.count)
+#else
+#define FOR_EACH_SHORT(own, first, matrix) \
+    for (ulong own = 0, end = LESSER(sub_sat(matrix.count, first), SHORTS); own < end; own++)
+#endif
+
+INLINE ulong index_of(matrix_t matrix, ulong group, uint place) {
+    return BY_COLUMNS ? place * matrix.count + group : group * matrix.len + place;
+}

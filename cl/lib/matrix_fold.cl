@@ -40,11 +40,8 @@ INLINE void deliver(total_t total, target_t target, matrix_t matrix, ulong group
 
 INLINE total_t absorb_from(total_t total, input_t input, batch_t batch, PARAMS) {
     in_t elements[ROWS][PACK];
-    item_t items[ROWS][PACK];
     load_batch(elements, input, batch, params);
-    FOR_EACH_HELD(batch, row, k)
-        items[row][k] = item_of(elements[row][k], index_in(batch, row, k), params);
-    return absorb_batch(total, items, batch, params);
+    return absorb_batch(total, elements, batch, params);
 }
 
 KERNEL void matrix_fold(INPUT_ARGS, matrix_t matrix, TARGET_ARGS PARAM_ARGS) {
@@ -74,7 +71,30 @@ KERNEL void matrix_fold(INPUT_ARGS, matrix_t matrix, TARGET_ARGS PARAM_ARGS) {
     }
 }
 
-// The same for groups of totals, of which each starts `step` after the one before.
+KERNEL void matrix_fold_short(INPUT_ARGS, matrix_t matrix, TARGET_ARGS PARAM_ARGS) {
+    BIND_PARAMS;
+    FOR_EACH_TURN(turn, matrix.turns) {
+        const ulong first = first_short(matrix, turn);
+        total_t folded[SHORTS];
+        FOR_EACH_SHORT(own, first, matrix) folded[own] = empty_total();
+        for (uint place = 0; place < matrix.len; place++) {
+            in_t elements[SHORTS];
+            FOR_EACH_SHORT(own, first, matrix)
+                elements[own] =
+                    element_at(INPUT, index_of(matrix, first + own * GROUP, place), params);
+            FOR_EACH_SHORT(own, first, matrix) {
+                const ulong index = index_of(matrix, first + own * GROUP, place);
+                const total_t next = total_of(item_of(elements[own], index, params), place);
+                folded[own] = join_totals(folded[own], next, params);
+            }
+        }
+        const target_t target = {0, out, out_offset, group_len};
+        FOR_EACH_SHORT(own, first, matrix)
+            deliver(folded[own], target, matrix, first + own * GROUP, 0, params);
+    }
+}
+
+// For groups of totals, of which each starts `step` after the one before.
 KERNEL void matrix_fold_totals(global const total_t *earlier, ulong step, matrix_t matrix,
                                TARGET_ARGS PARAM_ARGS) {
     BIND_PARAMS;

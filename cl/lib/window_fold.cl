@@ -53,7 +53,7 @@ INLINE void stage_stretch(local stage_t *stage, uint place, uint count, input_t 
 }
 
 INLINE total_t extend(total_t total, local const item_t *items, uint count, PARAMS) {
-    for (uint k = 0; k < count; k++) total = join_totals(total, total_of(items[k]), params);
+    for (uint k = 0; k < count; k++) total = join_totals(total, total_of(items[k], 0), params);
     return total;
 }
 
@@ -63,7 +63,7 @@ INLINE void find_cores(total_t cores[BLOCK_TILES], local stage_t *stage, uint co
     const uint end = count ? STRIPS + count : 0;
     for (uint strip = LOCAL_ID + 1; strip < end; strip += GROUP) {
         local const item_t *items = stage->items + strip * STRIP;
-        total_t total = extend(total_of(items[0]), items + 1, STRIP - 1, params);
+        total_t total = extend(total_of(items[0], 0), items + 1, STRIP - 1, params);
         if (gaps && strip == STRIPS) total = join_totals(total, gaps[get_group_id(0)], params);
         stage->work.totals[0][strip] = total;
     }
@@ -89,12 +89,12 @@ INLINE void fold_strip_windows(local stage_t *stage, uint strip, total_t core, u
     total_t suffixes[STRIP];
     FOR_EACH_IN_STRIP(k) {
         const uint at = STRIP - 1 - k;
-        suffixes[at] = total_of(own[at]);
+        suffixes[at] = total_of(own[at], 0);
         if (k > 0) suffixes[at] = join_totals(suffixes[at], suffixes[at + (k > 0)], params);
     }
     core = extend(core, next - staged_len % STRIP, staged_len % STRIP, params);
     FOR_EACH_IN_STRIP(k) {
-        if (k > 0) core = join_totals(core, total_of(next[k - 1]), params);
+        if (k > 0) core = join_totals(core, total_of(next[k - 1], 0), params);
         const total_t total = join_totals(suffixes[k], core, params);
         stage->work.results[strip * STRIP + k] = result_of(total, len, 0, params);
     }
@@ -121,7 +121,7 @@ KERNEL void windows_fold(INPUT_ARGS, ulong count, ulong len, uint staged_len,
     } else {
         for (uint i = LOCAL_ID; i < WINDOWS; i += GROUP) {
             local const item_t *items = stage.items + i;
-            const total_t total = extend(total_of(items[0]), items + 1, len - 1, params);
+            const total_t total = extend(total_of(items[0], 0), items + 1, len - 1, params);
             stage.work.results[i] = result_of(total, len, 0, params);
         }
     }

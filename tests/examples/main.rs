@@ -7,6 +7,7 @@ mod pipelines;
 mod plotting;
 mod reading_files;
 mod reading_numbers;
+mod sample_tokens;
 mod scan_large_arrays;
 mod small_examples;
 mod temperature_stats;

@@ -36,8 +36,8 @@ impl<T: Scalar> Grouped<T> {
         })
     }
 
-    /// The `k` largest elements of each group, largest first, and their indices within it. A shorter
-    /// group gives all that it has.
+    /// The `k` largest elements of each group, largest first, and their indices within it. A
+    /// shorter group gives all that it has.
     #[track_caller]
     pub fn top_k(&self, k: usize) -> (Array<T>, Array<u32>) {
         self.best(Site::here("top_k"), k, true)

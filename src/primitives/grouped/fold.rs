@@ -1,11 +1,15 @@
 //! One result for each group, by any operator: the host's side of `cl/lib/group_fold.cl`.
 
+use std::borrow::Cow;
+
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::{Fuses, Recipe};
 use crate::primitives::grouped::cohort::optional;
 use crate::primitives::grouped::groups::{Axis, Even, Layout};
-use crate::primitives::grouped::matrix::{Shares, on_whole};
+use crate::primitives::grouped::matrix::{
+    Shares, on_whole, wants_short_batches, with_short_batches,
+};
 use crate::primitives::reading::Reading;
 use crate::primitives::segmented::launches::Call;
 use crate::primitives::segmented::recipes::{Ends, Work};
@@ -61,7 +65,7 @@ pub fn of_segments(recipe: Recipe) -> Recipe {
     Recipe { file: "segmented.cl", workload: Workload::SegmentedReduce, ..recipe }
 }
 
-pub fn matrix_local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
+fn matrix_local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
     shape.group * recipe.carry_bytes
 }
 
@@ -83,14 +87,26 @@ fn window_local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
 }
 
 /// Fills `output`, which has a result for each group on each of the operator's planes.
-pub fn run(input: Reading, layout: &Layout, output: &Region) -> Result<()> {
+pub fn run(mut input: Reading, layout: &Layout, output: &Region) -> Result<()> {
     if layout.count() == 0 {
         return Ok(());
     }
+    if let Layout::Rows(groups) | Layout::Columns(groups) = layout
+        && wants_short_batches(&input.programs, groups.len)?
+    {
+        input.programs = Cow::Owned(with_short_batches(&input.programs)?);
+    }
     on_whole(input, output, |kernels, input| match *layout {
         Layout::Rows(groups) | Layout::Columns(groups) => {
-            let shares = Shares::for_fold(kernels, groups);
-            fold_matrix(kernels, input, shares, Target::Results(output, groups.len))
+            let target = Target::Results(output, groups.len);
+            match Shares::for_short(kernels, groups) {
+                Some(shares) => {
+                    kernels.launch("matrix_fold_short", shares.work_groups(), |launch| {
+                        target.bind(shares.bind(launch.region(input)))
+                    })
+                }
+                None => fold_matrix(kernels, input, Shares::for_fold(kernels, groups), target),
+            }
         }
         Layout::Windows(windows) => fold_windows(kernels, input, windows, output),
         Layout::Segments(ref offsets, _) => {

@@ -21,6 +21,23 @@ const COLUMNS_PER_LINE: usize = 32;
 /// The batches that repay a lane's part in its team's fold.
 const BATCHES_PER_LANE: usize = 4;
 
+/// Past this length, a GPU's lanes would read too far apart as they walk short groups.
+const LONGEST_SHORT: usize = 4;
+/// The items of a batch in short groups, and in work that needs more registers than a fold.
+const SHORT_BATCH: usize = 16;
+
+/// A copy of `programs` with short batches.
+pub fn with_short_batches(programs: &Programs) -> Result<Programs> {
+    let pack = programs.clone().with_max_rows(1).planned_shape()?.map_or(1, |shape| shape.pack);
+    Ok(programs.clone().with_max_rows((SHORT_BATCH / pack).max(1)))
+}
+
+/// Whether groups of `len` would leave the tuned batches of `programs` partly empty too often.
+pub fn wants_short_batches(programs: &Programs, len: usize) -> Result<bool> {
+    let batch = programs.planned_shape()?.map_or(1, |shape| shape.rows * shape.pack);
+    Ok(len < 8 * batch && !len.is_multiple_of(batch))
+}
+
 /// The kernels' `matrix_t`.
 #[derive(Clone, Copy)]
 pub struct Shares {
@@ -50,6 +67,20 @@ impl Shares {
             true => Self::new(kernels, groups, filling.team, 1),
             false => filling,
         }
+    }
+
+    /// For the kernels that end in `_short`, if they are the quicker.
+    pub fn for_short(kernels: &Kernels, groups: Even) -> Option<Self> {
+        let group = kernels.shape.group;
+        let (each, longest) = match group {
+            1 => (cl::SHORT_GROUPS_ALONE, SHORT_BATCH - 1),
+            _ => (cl::SHORT_GROUPS_EACH, LONGEST_SHORT),
+        };
+        let turns = turns(kernels, each.saturating_mul(groups.len));
+        let bands = groups.count.div_ceil(group * each * turns);
+        let shares =
+            Self { start: 0, groups, parts: 1, part_len: groups.len, team: 1, turns, bands };
+        (groups.len <= longest).then_some(shares)
     }
 
     /// For groups of totals, which are not cut into parts.

@@ -8,6 +8,7 @@ mod matrix;
 mod survey;
 
 mod quantiles;
+mod row_sort;
 mod scan;
 mod sort;
 pub(crate) mod statistics;

@@ -105,7 +105,8 @@ impl Job<'_> {
                 self.take(&Cohort::even(windows.count, windows.len, 1, 1))
             }
             Layout::Windows(windows) => {
-                let programs = self.programs("window_quantiles.cl", "windows", Workload::Rows)?;
+                let programs =
+                    self.programs("window_quantiles.cl", "windows", Workload::GroupRanks)?;
                 window_quantiles::run(&programs, self.input, windows.len, self.query, self.output)
             }
             Layout::Segments(ref offsets, survey) => {
@@ -119,7 +120,7 @@ impl Job<'_> {
         self.plan.relative(["groups", route], self.result, || {
             let recipe = Recipe {
                 accumulator: self.result,
-                local_bytes: |_, shape, _| SEARCH_BYTES.max(16 * shape.group),
+                local_bytes,
                 ..Recipe::of(self.plan.recipe().input, NAME, file, work)
             };
             Programs::checked(self.plan.queue(), recipe)
@@ -155,7 +156,7 @@ impl Job<'_> {
     }
 
     fn take(self, cohort: &Cohort) -> Result<()> {
-        let others = || self.programs("grouped_quantiles.cl", "others", Workload::Rows);
+        let others = || self.programs("grouped_quantiles.cl", "others", Workload::GroupRanks);
         if cohort.longest <= LONGEST_TINY_GROUP {
             let programs = others()?.switch(cl::TINY_GROUPS, true);
             let kernels = programs.kernels()?;
@@ -195,6 +196,17 @@ impl Job<'_> {
     }
 }
 
+fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
+    let plane_bytes = held_keys(shape) / 8 + 2 * cl::PLANE_GAP_BYTES;
+    match (recipe.workload, shape.group) {
+        (Workload::GroupQuantiles, 1) => (8 * recipe.input.bytes + 3) * plane_bytes,
+        (_, 1) => cl::BIN_COPIES_ALONE * SEARCH_BYTES,
+        (_, group) => SEARCH_BYTES.max(8 * group),
+    }
+}
+
+/// By each work-item.
 fn held_keys(shape: TileShape) -> usize {
-    shape.rows * shape.pack
+    let tiles = if shape.group == 1 { shape.block_tiles } else { 1 };
+    (shape.rows * shape.pack).next_multiple_of(32) * tiles
 }

@@ -5,9 +5,9 @@ use crate::plan::programs::Programs;
 use crate::plan::recipe::{Fuses, Recipe};
 use crate::plan::sealed::HasPrograms;
 use crate::primitives::grouped::cohort::optional;
-use crate::primitives::grouped::fold::{self, of_segments};
+use crate::primitives::grouped::fold::of_segments;
 use crate::primitives::grouped::groups::{Axis, Even, Groups, Layout, no_windows};
-use crate::primitives::grouped::matrix::{Shares, on_whole};
+use crate::primitives::grouped::matrix::{Shares, on_whole, with_short_batches};
 use crate::primitives::reading::Reading;
 use crate::primitives::scan::Scan;
 use crate::primitives::segmented::launches::Call;
@@ -18,6 +18,7 @@ use crate::runtime::transfer::columns::Inputs;
 use crate::types::cl;
 use crate::types::element::Element;
 use crate::types::error::{Error, Result};
+use crate::types::tuning::{TileShape, Workload};
 
 impl<T: Element, A: Element> Scan<T, A> {
     /// As [`inclusive`](Self::inclusive), from the identity in each of `groups`, which are not
@@ -69,11 +70,27 @@ fn programs(plan: &Programs, axis: Axis) -> Result<Programs> {
             let make = || work.programs(plan.queue(), of_segments(recipe()).fusing(Fuses::NOTHING));
             Ok(plan.relative(["segments", "op"], output, make)?.switch(cl::WIDE_INDICES, is_wide))
         }
-        _ => fold::programs(plan, axis, ("op", output), || Recipe {
-            file: "grouped_scan.cl",
-            ..recipe()
-        }),
+        Axis::Rows | Axis::Columns => {
+            let (name, workload) = match axis {
+                Axis::Rows => ("rows", Workload::Rows),
+                _ => ("columns", Workload::Columns),
+            };
+            with_short_batches(&plan.relative([name, "op"], output, || {
+                let recipe = Recipe { file: "grouped_scan.cl", workload, local_bytes, ..recipe() };
+                Programs::checked(
+                    plan.queue(),
+                    recipe.switch(cl::BY_COLUMNS, axis == Axis::Columns),
+                )
+            })?)
+        }
     }
+}
+
+fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
+    let swaps = shape.group > 1 && !recipe.switches.contains(&cl::BY_COLUMNS);
+    let packs = if swaps { shape.group * (shape.rows | 1) } else { 1 };
+    shape.group * recipe.carry_bytes
+        + packs * (shape.pack * recipe.accumulator.bytes).next_multiple_of(16)
 }
 
 fn run(input: Reading, layout: &Layout, output: &Region, inclusive: bool) -> Result<()> {
@@ -97,6 +114,11 @@ fn scan_matrix(
     output: &Region,
     inclusive: bool,
 ) -> Result<()> {
+    if let Some(shares) = Shares::for_short(kernels, groups) {
+        return kernels.launch("matrix_scan_short", shares.work_groups(), |launch| {
+            shares.bind(launch.region(input)).region(output).value(u32::from(inclusive))
+        });
+    }
     let shares = Shares::for_scan(kernels, groups);
     let scan = |carries: Option<&Region>, output| {
         kernels.launch("matrix_scan", shares.work_groups(), |launch| {

@@ -6,8 +6,9 @@ use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::plan::sealed::HasPrograms;
 use crate::primitives::grouped::cohort::{Cohort, stretches};
-use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
+use crate::primitives::grouped::groups::{Even, Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
+use crate::primitives::grouped::row_sort;
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::reading::Reading;
 use crate::primitives::segmented_sort::{self, Bounds, SegmentedSort, Spare};
@@ -40,24 +41,30 @@ impl<K: Number> SegmentedSort<K> {
         let (mut output, input) = (input.output("output", &mut output)?, input.part::<K>());
         let layout = groups.lay_out(plan, input.element_count())?;
         let input = &*queue.stage(&input)?;
-        let sort = |keys: &Region, bounds: Bounds, spare: Option<&Region>| {
-            let spare = Spare { keys: spare, values: None };
-            segmented_sort::enqueue(plan, Run { keys, values: None }, bounds, spare)
+        let merge = |from: &Region, to: &Region, covered: Range<usize>, bounds: Bounds| {
+            let [from, part] = [from, to].map(|all| all.part(covered.start, covered.len()));
+            queue.copy_region(&from, &part)?;
+            segmented_sort::enqueue(plan, Run { keys: to, values: None }, bounds, Spare::default())
+        };
+        let sort_rows = |from: &Region, rows: Even, to: &Region| match row_sort::try_sort(
+            plan, from, rows, to,
+        )? {
+            true => Ok(()),
+            false => merge(from, to, 0..to.len, Bounds::Width(rows.len)),
         };
         queue.update(&mut output, |output| match layout {
             Layout::Windows(_) => Err(no_windows(NAME)),
             _ if input.len == 0 => Ok(()),
+            Layout::Rows(rows) => sort_rows(input, rows, output),
             Layout::Columns(columns) => {
                 let rows = queue.scratch(input.len, input.element_bytes)?;
-                transpose::<K>(plan, input, columns.count, &rows)?;
-                sort(&rows, Bounds::Width(columns.len), Some(output))?;
+                transpose::<K>(plan, input, columns.count, output)?;
+                sort_rows(output, columns, &rows)?;
                 transpose::<K>(plan, &rows, columns.len, output)
             }
-            _ => {
-                let Runs { bounds, covered, .. } = Runs::of(&layout, input);
-                let [from, to] = [input, output].map(|all| all.part(covered.start, covered.len()));
-                queue.copy_region(&from, &to)?;
-                sort(output, bounds, None)
+            Layout::Segments(ref offsets, survey) => {
+                let bounds = Bounds::Offsets(offsets, survey.longest);
+                merge(input, output, survey.first..survey.end, bounds)
             }
         })
     }
@@ -127,7 +134,7 @@ pub fn best_programs(plan: &Programs, by_sorting: bool) -> Result<Programs> {
                 let entry_bytes = if recipe.input.bytes < 8 { 8 } else { 16 };
                 lanes * ((CANDIDATES_PER_LANE + 1) * entry_bytes + 8) + entry_bytes
             },
-            ..Recipe::of(input, primitive, "grouped_top_k.cl", Workload::Rows)
+            ..Recipe::of(input, primitive, "grouped_top_k.cl", Workload::GroupRanks)
         };
         Programs::checked(plan.queue(), recipe)
     })?;

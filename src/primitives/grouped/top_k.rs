@@ -16,7 +16,7 @@ use crate::runtime::memory::region::Region;
 use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
 use crate::runtime::view::ViewMut;
-use crate::types::cl::{CANDIDATES_PER_LANE, LANES_ALONE};
+use crate::types::cl::{self, CANDIDATES_PER_LANE, LANES_ALONE, LONGEST_TINY_GROUP};
 use crate::types::dtype::DType;
 use crate::types::element::{IndexType, Number};
 use crate::types::error::{Error, Result, check_len};
@@ -134,6 +134,9 @@ impl Job<'_> {
     fn run<T: Number>(self, layout: &Layout) -> Result<()> {
         let (plan, queue) = (self.plan, self.plan.queue());
         match *layout {
+            Layout::Columns(columns) if columns.len <= LONGEST_TINY_GROUP => {
+                self.by_counting(&Cohort::even(columns.count, columns.len, 1, columns.count))
+            }
             Layout::Columns(columns) => {
                 let like = |region: &Region| queue.scratch(region.len, region.element_bytes);
                 let (input, values, places) =
@@ -155,6 +158,9 @@ impl Job<'_> {
     }
 
     fn counting_is_quicker(self, longest: usize) -> Result<bool> {
+        if longest <= LONGEST_TINY_GROUP {
+            return Ok(true);
+        }
         let programs = sort::best_programs(self.plan, false)?;
         let has_lanes = |shape| 2 * self.k <= lanes(shape);
         Ok((self.k <= SMALL_K || self.k.saturating_mul(self.k) <= longest.saturating_mul(4))
@@ -170,6 +176,13 @@ impl Job<'_> {
 
     fn by_counting(self, cohort: &Cohort) -> Result<()> {
         let programs = sort::best_programs(self.plan, false)?;
+        if cohort.longest <= LONGEST_TINY_GROUP {
+            let programs = programs.switch(cl::BEST_OF_TINY, true);
+            let kernels = &programs.kernels()?;
+            return kernels.launch("best_of_tiny", stretches(kernels, cohort.count), |launch| {
+                self.results(cohort.bind(launch.region(self.input)).value(self.order.flip()))
+            });
+        }
         let kernels = &programs.kernels()?;
         let fewest_tiles = (lanes(kernels.shape) * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
         let part_len = cohort::part_len(kernels, cohort, fewest_tiles).min(cohort.longest).max(1);

@@ -64,8 +64,8 @@ fn most_rows(workload: Workload, pack: usize) -> usize {
         Reduce | Stats | Scan => return MAX_CHAIN - pack,
         // A work-item's items are the bits of one word.
         Quantiles | SegmentedReduce | SegmentedStats => 32,
-        Rows | Columns | Windows => MAX_CHAIN,
-        GroupQuantiles => MAX_TILE,
+        Rows | Columns | Windows | GroupRanks => MAX_CHAIN,
+        GroupQuantiles | RowSort => MAX_TILE,
         // An f64's bins have room for 1,024 terms between carries.
         ExactSum => 1024,
         // These lie in private memory, of which a GPU reserves as much for every work-item.

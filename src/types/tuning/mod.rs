@@ -134,7 +134,7 @@ pub enum Workload {
     Transpose,
     /// `Expand`.
     Expand,
-    /// Statistics, scans and top-k of [rows](crate::Groups::rows).
+    /// Statistics and scans of [rows](crate::Groups::rows).
     Rows,
     /// Statistics and scans of [columns](crate::Groups::columns).
     Columns,
@@ -142,4 +142,8 @@ pub enum Workload {
     Windows,
     /// Quantiles of [groups](crate::Groups) that one work-group holds.
     GroupQuantiles,
+    /// Other quantiles of groups, and their top-k.
+    GroupRanks,
+    /// Sorts of rows and columns.
+    RowSort,
 }

@@ -5,6 +5,7 @@
 
 mod case;
 mod folds;
+mod groups;
 mod moving;
 mod ordering;
 mod slot;

@@ -2,7 +2,7 @@
 
 use clprims::*;
 
-use super::{Check, Setup, folds, moving, ordering, statistics};
+use super::{Check, Setup, folds, groups, moving, ordering, statistics};
 
 type Make = fn(&mut Setup) -> Result<Check>;
 
@@ -100,6 +100,8 @@ pub const SUBJECTS: &[Subject] = &[
     Subject::new("OddEvenSort", numbers!(ordering::odd_even_sort::<T>)),
     Subject::new("Merge", numbers!(ordering::merge::<T, E>)),
     Subject::new("Search", numbers!(ordering::search::<T, I>)),
+    Subject::new("Statistics of groups", numbers!(groups::statistics::<T, I>)),
+    Subject::new("Scans and orders of groups", numbers!(groups::lists::<T, I>)),
     Subject::new("Map", numbers!(moving::map::<T>)).streaming(),
     Subject::new("Gather", moved!(moving::gather::<T, I>)),
     Subject::new("Scatter", moved!(moving::scatter::<T, I>)),

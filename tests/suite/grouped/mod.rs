@@ -4,6 +4,7 @@ mod arrays;
 mod folds;
 mod ranks;
 mod refusals;
+mod scratch;
 
 use clprims::reference::Layout;
 use clprims::*;
@@ -119,7 +120,7 @@ fn windows(sizes: &[(usize, usize)]) -> Vec<Shape> {
 pub fn short_shapes() -> Vec<Shape> {
     let segments =
         [Shape::segments([3, 0, 0, 1, 17, 70, 2, 0, 600, 5, 0], 2, 3), Shape::segments([], 1, 1)];
-    let matrices = matrices(&[(2, 0), (70, 1), (9, 7), (3, 33), (1, 1100)]);
+    let matrices = matrices(&[(2, 0), (70, 1), (9, 7), (3, 33), (1, 2100)]);
     [&matrices, &segments[..], &windows(&[(0, 5), (9, 2), (330, 11), (25, 40), (9, 450)])].concat()
 }
 

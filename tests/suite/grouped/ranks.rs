@@ -85,7 +85,8 @@ fn check_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
 }
 
 fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
-    check_top_k::<f32>(queue, shapes, &[1, 8, 200])
+    check_top_k::<f32>(queue, shapes, &[1, 8, 200])?;
+    check_sorts::<f32>(queue, shapes, false)
 }
 
 on_each_family!(tiny_tiles_take_each_route_to_a_quantile, tiny, short_shapes(), check_medians);
@@ -132,4 +133,11 @@ fn the_median_of_a_window_of_100_001_is_its_middle() -> Result<()> {
     plan.run_each(&data, &Groups::windows(100_001), 0.5, &mut medians)?;
     assert_same(&medians, &data[50_000..200_000], "");
     Ok(())
+}
+
+#[test]
+fn tiny_tiles_sort_long_rows_in_vectors() -> Result<()> {
+    let shape = TileShape { group: 1, rows: 1, pack: 1, block_tiles: 8, groups_per_unit: 1 };
+    let queue = builder(Family::Cpu).tile_shape(shape).build()?;
+    check_sorts::<u16>(&queue, &[Shape::new(2 * 8200, Layout::Rows(8200))], true)
 }

@@ -1,0 +1,158 @@
+//! The calls that end in `_each`. A plan keeps to one call and one kind of group.
+
+use clprims::reference::Layout;
+use clprims::*;
+
+use super::case::{Case, at, is_nan, is_within, taken, typed};
+use super::slot::Slot;
+use super::{Check, Setup};
+
+/// Groups of the case's length, or a little less.
+struct Grouping<I> {
+    len: usize,
+    layout: Layout,
+    offsets: Slot<I>,
+}
+
+impl<I: IndexType + Offset> Grouping<I> {
+    /// Of kinds 0 to 3, the last are windows.
+    fn new(case: &mut Case, kind: u8) -> Self {
+        let (width, offsets) = (case.up_to(case.len).max(1), case.offsets());
+        let (len, layout) = match kind {
+            0 => (case.len / width * width, Layout::Rows(width)),
+            1 => (case.len / width * width, Layout::Columns(width)),
+            2 => (case.len, Layout::Segments(offsets.clone())),
+            // The reference takes each window by itself.
+            _ => (case.len.min(width + (1 << 18) / width), Layout::Windows(width)),
+        };
+        Self { len, layout, offsets: case.slot(&typed(&offsets)) }
+    }
+
+    fn with<R>(&self, call: impl FnOnce(&Groups) -> Result<R>) -> Result<R> {
+        match self.layout {
+            Layout::Rows(width) => call(&Groups::rows(width)),
+            Layout::Columns(width) => call(&Groups::columns(width)),
+            Layout::Segments(_) => call(&Groups::segments(&*self.offsets.input())),
+            Layout::Windows(len) => call(&Groups::windows(len)),
+        }
+    }
+
+    /// What `call` writes to an output of `len`.
+    fn run<T: Element, A: Element>(
+        &self,
+        case: &mut Case,
+        (data, len): (&[T], usize),
+        call: impl FnOnce(&dyn Input<T>, &Groups, &mut dyn Output<A>) -> Result<()>,
+    ) -> Result<Vec<A>> {
+        let (input, mut output) = (case.slot(data), case.room(len));
+        self.with(|groups| call(&*input.input(), groups, &mut *output.output()))?;
+        Ok(output.front(len))
+    }
+
+    /// Those of an output for each element that are in a group.
+    fn covered<'a, A>(&self, all: &'a [A]) -> &'a [A] {
+        match &self.layout {
+            Layout::Segments(offsets) => &all[offsets[0]..offsets[offsets.len() - 1]],
+            _ => all,
+        }
+    }
+}
+
+#[track_caller]
+fn assert_tied<T: Number>(found: &[T], expected: &[T]) {
+    let wrong = found.iter().zip(expected).position(|(&a, &b)| !is_within(a, [b; 2]));
+    assert_eq!(
+        (wrong.map(|at| (at, found[at], expected[at])), found.len()),
+        (None, expected.len())
+    );
+}
+
+pub fn statistics<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Check> {
+    let (queue, kind, call) = (setup.queue.clone(), setup.rng.u8(..4), setup.rng.u8(..4));
+    let (least, skips_least) = setup.maybe(Reduce::<T>::min(&queue), Reduce::skip_nan)?;
+    let (places, skips_places) = setup.maybe(MinMax::<T>::new(&queue), MinMax::skip_nan)?;
+    let (stats, skips_stats) = setup.maybe(Stats::<T>::new(&queue), Stats::skip_nan)?;
+    let (ranks, skips_ranks) = setup.maybe(Quantiles::<T>::new(&queue), Quantiles::skip_nan)?;
+    let ranks = ranks.method(QuantileMethod::Nearest);
+    Ok(Box::new(move |case| {
+        let by = Grouping::<I>::new(case, kind);
+        let data =
+            if call == 2 { case.amounts::<T>(by.len, &[f64::NAN]) } else { case.keys(by.len) };
+        let job = (&data[..], by.with(|groups| groups.count(by.len))?);
+        if call == 0 {
+            let found = by.run(case, job, |x, groups, out| least.run_each(x, groups, out))?;
+            let twin = |group: &[T]| reference::min(&taken(group, skips_least));
+            assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
+        } else if call == 1 {
+            let found = by.run(case, job, |x, groups, out| places.argmin_each(x, groups, out))?;
+            let twin = |group: &[T]| {
+                let kept = reference::select_indices(group, |x, _| !(skips_places && is_nan(x)));
+                reference::min_max(&at(group, &kept)).map_or(u32::MAX, |e| kept[e.argmin] as u32)
+            };
+            assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
+        } else if call == 2 {
+            let found =
+                by.run(case, job, |x, groups, out| stats.std_dev_each(x, groups, 0, out))?;
+            let twin = |group: &[T]| reference::stats(&taken(group, skips_stats));
+            for (found, summary) in
+                found.iter().zip(reference::reduce_each(&data, &by.layout, twin)?)
+            {
+                let summary = summary.map(GroupSummary::from).unwrap_or_default();
+                let allowed = 1e-5 * summary.std_dev(0).max(1e-7 * summary.mean.abs());
+                let bounds = [-allowed, allowed].map(|error| (summary.std_dev(0) + error) as f32);
+                assert!(is_within::<f32>(*found, bounds), "{found} for {summary:?}");
+            }
+        } else {
+            let q = case.rng.f64();
+            let found = by.run(case, job, |x, groups, out| ranks.run_each(x, groups, q, out))?;
+            let twin = |group: &[T]| {
+                reference::quantiles(&taken(group, skips_ranks), &[q], QuantileMethod::Nearest)
+                    .map_or(f32::NAN, |found| found[0] as f32)
+            };
+            assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
+        }
+        Ok(())
+    }))
+}
+
+pub fn lists<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Check> {
+    let (queue, kind, call) = (setup.queue.clone(), setup.rng.u8(..3), setup.rng.u8(..4));
+    let (scan, best) =
+        (setup.sized(Scan::new(&queue, Op::<T>::max()))?, setup.sized(TopK::new(&queue))?);
+    let (sort, descending) =
+        setup.maybe(SegmentedSort::<T>::new(&queue), SegmentedSort::descending)?;
+    Ok(Box::new(move |case| {
+        let by = Grouping::<I>::new(case, kind);
+        let data = case.keys::<T>(by.len);
+        let (job, order) =
+            ((&data[..], by.len), |x: &[T]| reference::radix_argsort(x, 0..64, descending));
+        if call == 0 {
+            let found = by.run(case, job, |x, groups, out| scan.inclusive_each(x, groups, out))?;
+            let twin = |x: &[T]| {
+                reference::inclusive_scan(x, reference::max(&[]), |a, b| reference::max(&[a, b]))
+            };
+            assert_tied(by.covered(&found), &reference::list_each(&data, &by.layout, twin)?);
+        } else if call == 1 {
+            let found = by.run(case, job, |x, groups, out| sort.sort_each(x, groups, out))?;
+            let expected = reference::list_each(&data, &by.layout, |x| at(x, &order(x)))?;
+            assert_tied(by.covered(&found), &expected);
+        } else if call == 2 {
+            let found = by.run(case, job, |x, groups, out| sort.argsort_each(x, groups, out))?;
+            assert_tied(
+                by.covered(&found),
+                &typed(&reference::list_each(&data, &by.layout, order)?),
+            );
+        } else {
+            let k = case.up_to(300);
+            let twin = |x: &[T]| reference::smallest(x, k.min(x.len())).unwrap();
+            let places = reference::list_each(&data, &by.layout, |x| twin(x).1)?;
+            let mut values = case.room(places.len());
+            let found = by.run(case, (&data, places.len()), |x, groups, out| {
+                best.smallest_each(x, groups, k, &mut *values.output(), out).map(drop)
+            })?;
+            assert_tied(&found, &typed(&places));
+            values.expect(&reference::list_each(&data, &by.layout, |x| twin(x).0)?);
+        }
+        Ok(())
+    }))
+}
