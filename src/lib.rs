@@ -45,3 +45,7 @@ mod compile_fail;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/groupings.md")]
+struct Groupings;

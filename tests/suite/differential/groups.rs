@@ -32,7 +32,7 @@ impl<I: IndexType + Offset> Grouping<I> {
         match self.layout {
             Layout::Rows(width) => call(&Groups::rows(width)),
             Layout::Columns(width) => call(&Groups::columns(width)),
-            Layout::Segments(_) => call(&Groups::segments(&*self.offsets.input())),
+            Layout::Segments(_) => call(&Groups::segments::<I>(&*self.offsets.input())),
             Layout::Windows(len) => call(&Groups::windows(len)),
         }
     }

@@ -139,11 +139,11 @@ fn check_operators(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     check_moments::<f32, f32>(queue, shapes, false)
 }
 
-on_each_family!(tiny_tiles_keep_the_order_of_operands, tiny, short_shapes(), check_operand_order);
-on_each_family!(tiny_tiles_keep_sums_from_falling, tiny, short_shapes(), check_running_sums);
-on_each_family!(sums_are_local_and_repeat, builder, long_shapes(), check_sums);
-on_each_family!(running_sums_never_fall, builder, long_shapes(), check_running_sums);
-on_each_family!(places_and_moments_match, builder, long_shapes(), check_operators);
+on_tiny_tiles!(tiny_tiles_keep_the_order_of_operands, check_operand_order);
+on_tiny_tiles!(tiny_tiles_keep_sums_from_falling, check_running_sums);
+on_tuned_tiles!(sums_are_local_and_repeat, check_sums);
+on_tuned_tiles!(running_sums_never_fall, check_running_sums);
+on_tuned_tiles!(places_and_moments_match, check_operators);
 
 #[test]
 fn tiny_tiles_find_places_and_moments() -> Result<()> {

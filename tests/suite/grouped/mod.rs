@@ -185,19 +185,46 @@ pub fn assert_alike<T: Number>(found: &[T], expected: &[T], context: impl std::f
     assert_same(&settled(found), &settled(expected), context);
 }
 
-/// Defines a module with a test of `check(queue, shapes)` for each family.
-macro_rules! on_each_family {
-    ($name:ident, $builder:expr, $shapes:expr, $check:expr) => {
+/// Defines a module with a test of `check(queue, shapes)` on tiny tiles for each family.
+macro_rules! on_tiny_tiles {
+    ($name:ident, $check:expr) => {
         mod $name {
             use super::*;
-            on_each_family!(@ $builder, $shapes, $check; nvidia Nvidia gpu Gpu cpu Cpu);
+            on_tiny_tiles!(@ $check; nvidia Nvidia gpu Gpu cpu Cpu);
         }
     };
-    (@ $builder:expr, $shapes:expr, $check:expr; $($test:ident $family:ident)+) => {$(
+    (@ $check:expr; $($test:ident $family:ident)+) => {$(
         #[test]
         fn $test() -> Result<()> {
-            $check(&$builder(Family::$family).build()?, &$shapes)
+            $check(&tiny(Family::$family).build()?, &short_shapes())
         }
     )+};
 }
-use on_each_family;
+
+/// The same on the tuned tiles. On a CPU, the two families for GPUs would run the same kernels.
+macro_rules! on_tuned_tiles {
+    ($name:ident, $check:expr) => {
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn nvidia() -> Result<()> {
+                $check(&queue(Family::Nvidia), &long_shapes())
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn gpu() -> Result<()> {
+                let queue = queue(Family::Gpu);
+                require(queue.device().kind() == DeviceKind::Gpu, "a GPU");
+                $check(&queue, &long_shapes())
+            }
+
+            #[test]
+            fn cpu() -> Result<()> {
+                $check(&queue(Family::Cpu), &long_shapes())
+            }
+        }
+    };
+}
+use {on_tiny_tiles, on_tuned_tiles};

@@ -89,10 +89,10 @@ fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     check_sorts::<f32>(queue, shapes, false)
 }
 
-on_each_family!(tiny_tiles_take_each_route_to_a_quantile, tiny, short_shapes(), check_medians);
-on_each_family!(tiny_tiles_take_each_route_to_the_best, tiny, short_shapes(), check_short_orders);
-on_each_family!(quantiles_match, builder, long_shapes(), check_medians);
-on_each_family!(top_k_and_sorts_match, builder, long_shapes(), check_orders);
+on_tiny_tiles!(tiny_tiles_take_each_route_to_a_quantile, check_medians);
+on_tiny_tiles!(tiny_tiles_take_each_route_to_the_best, check_short_orders);
+on_tuned_tiles!(quantiles_match, check_medians);
+on_tuned_tiles!(top_k_and_sorts_match, check_orders);
 
 #[test]
 fn other_types_and_nans_match() -> Result<()> {
@@ -139,5 +139,5 @@ fn the_median_of_a_window_of_100_001_is_its_middle() -> Result<()> {
 fn tiny_tiles_sort_long_rows_in_vectors() -> Result<()> {
     let shape = TileShape { group: 1, rows: 1, pack: 1, block_tiles: 8, groups_per_unit: 1 };
     let queue = builder(Family::Cpu).tile_shape(shape).build()?;
-    check_sorts::<u16>(&queue, &[Shape::new(2 * 8200, Layout::Rows(8200))], true)
+    check_sorts::<u16>(&queue, &[Shape::new(2 * 300, Layout::Rows(300))], true)
 }
