@@ -37,13 +37,14 @@ type Work<'a> = dyn FnMut(&Kernels, &[Staged]) -> Result<()> + 'a;
 
 /// What a plan keeps something for: a kind of call, and a part of it.
 type Step = [&'static str; 2];
+type AnyPlan = Box<dyn Any + Send + Sync>;
 
 struct Shared {
     queue: Queue,
     recipe: Recipe,
     built: Mutex<Vec<(Variant, Arc<Program>, TileShape)>>,
     helpers: Mutex<Vec<((&'static str, DType), Programs)>>,
-    kept: Mutex<Vec<((Step, DType), Box<dyn Any + Send + Sync>)>>,
+    kept: Mutex<Vec<((Step, DType), AnyPlan)>>,
 }
 
 impl Programs {
