@@ -16,8 +16,10 @@ typedef struct {
 
 #if DERIVED
 #define OPEN_ITEMS(items, data, offset, tile) const items_t items = {data, offset, params}
+#define PREFETCH_ITEMS(items, tile, row) prefetch_row_of_sources(tile, row, items.params)
 #else
 #define OPEN_ITEMS(items, data, offset, tile) const items_t items = {data, offset}
+#define PREFETCH_ITEMS(items, tile, row) PREFETCH_ROW(items.data, items.offset, tile, row)
 #endif
 
 INLINE in_t read_item(items_t items, tile_t tile, uint row, uint k) {
@@ -31,9 +33,8 @@ INLINE in_t read_item(items_t items, tile_t tile, uint row, uint k) {
 }
 
 // As FOR_EACH_ITEM, for the loop that reads the items first.
-#define READ_EACH_ITEM(items, tile, row, k)                                        \
-    FOR_EACH_ROW(row) if (PREFETCH_ROW(items.data, items.offset, tile, row), true) \
-        FOR_EACH_IN_PACK(k)
+#define READ_EACH_ITEM(items, tile, row, k) \
+    FOR_EACH_ROW(row) if (PREFETCH_ITEMS(items, tile, row), true) FOR_EACH_IN_PACK(k)
 
 // With IN_VECTORS: a row of a full tile, as `type`s of 16 items.
 #define ROW_OF(type, items, tile, row)                  \

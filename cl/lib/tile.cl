@@ -190,9 +190,15 @@ EACH_SOURCE(DEFINE_COLUMN_IO)
 #define SOURCE_ITEM SOURCE_AT_INDEX
 #endif
 
+INLINE void prefetch_row_of_sources(tile_t tile, uint row, PARAMS) {
+#define PREFETCH_SOURCE_ROW(n) PREFETCH_ROW(params->column##n, params->column##n##_offset, tile, row);
+    EACH_SOURCE(PREFETCH_SOURCE_ROW)
+}
+
 INLINE tile_t derive_tile(in_t items[ROWS][PACK], tile_t tile, PARAMS) {
     const union { uchar bytes[sizeof(in_t)]; in_t value; } zero = {{0}};
     LOAD_SOURCES
+    FOR_EACH_ROW(row) prefetch_row_of_sources(tile, row, params);
     FOR_EACH_ITEM(row, k) {
         items[row][k] = zero.value;
         if (!item_exists(tile, row, k)) continue;

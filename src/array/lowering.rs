@@ -132,7 +132,12 @@ impl Lowering<'_> {
             return self.term(dtype, Rule::Column(self.columns.len() - 1), &[]);
         }
         self.arguments.push(Value::Table(region.clone()));
-        self.term(dtype, Rule::Table(self.arguments.len() - 1), &[at.index])
+        let is_first = at.index == FIRST.index && region.len > 0;
+        self.term(
+            dtype,
+            Rule::Table(self.arguments.len() - 1),
+            &[at.index][usize::from(is_first)..],
+        )
     }
 
     /// The fault `a` where `condition` holds, and `b` elsewhere.

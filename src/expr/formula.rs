@@ -15,7 +15,8 @@ pub enum Rule {
     Column(usize),
     /// The kernel argument at this place.
     Scalar(usize),
-    /// An element of the table at this place among the arguments, or zero past its end.
+    /// An element of the table at this place among the arguments, or zero past its end. Without an
+    /// operand it is the first, which must exist, and which compilers can load once for a loop.
     Table(usize),
     Apply(Operation),
     /// The derivation's function at this place.
@@ -105,6 +106,9 @@ impl Formula {
         };
         let value = match term.rule {
             Rule::Zero => return zero(),
+            Rule::Table(place) if operands.is_empty() => {
+                format!("p->argument{place}[p->argument{place}_offset]")
+            }
             Rule::Table(place) => {
                 let (table, at) = (format!("p->argument{place}"), &operands[0].0);
                 let load = format!("t{id} = {table}[{table}_offset + {at}]");
