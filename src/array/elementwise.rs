@@ -1,8 +1,9 @@
 //! Methods that compute each element from those at the same index.
 
 use crate::array::node::Kind;
+use crate::array::operand::Operand;
 use crate::array::site::Site;
-use crate::array::typed::{Array, Operand, dtype};
+use crate::array::typed::{Array, dtype};
 use crate::array::value::{Real, Scalar, Value};
 use crate::expr::operation::Operation;
 use crate::types::dtype::DType;
@@ -22,7 +23,12 @@ impl<T: Value> Array<T> {
         operation: Operation,
         other: impl Operand<T>,
     ) -> Array<U> {
-        self.fuse(Site::here(name), Kind::Apply(operation), [other.into_array(self).node])
+        match other.word() {
+            Some(word) => self.fuse(Site::here(name), Kind::ApplyWith(operation, word), []),
+            None => {
+                self.fuse(Site::here(name), Kind::Apply(operation), [other.into_array(self).node])
+            }
+        }
     }
 
     /// The values of OpenCL C over each element `x`: an expression, or statements that `return`.
@@ -166,7 +172,7 @@ macro_rules! library {
 impl<T: Real> Array<T> {
     library!(
         floor "floor", ceil "ceil", round "round", round_ties_even "rint", trunc "trunc",
-        cbrt "cbrt", exp "exp", exp2 "exp2", exp_m1 "expm1",
+        cbrt "cbrt", exp2 "exp2", exp_m1 "expm1",
         ln "log", ln_1p "log1p", log2 "log2", log10 "log10",
         sin "sin", cos "cos", tan "tan", asin "asin", acos "acos", atan "atan",
         sinh "sinh", cosh "cosh", tanh "tanh", asinh "asinh", acosh "acosh", atanh "atanh";
@@ -177,6 +183,12 @@ impl<T: Real> Array<T> {
     #[track_caller]
     pub fn sqrt(&self) -> Self {
         self.unary("sqrt", Operation::Root)
+    }
+
+    /// [`f32::exp`] of each element.
+    #[track_caller]
+    pub fn exp(&self) -> Self {
+        self.unary("exp", Operation::Exp)
     }
 
     /// [`f32::recip`] of each element.

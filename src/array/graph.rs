@@ -66,8 +66,7 @@ pub fn fused(
         }
         line_up(&mut node);
     }
-    let is_elementwise = matches!(node.kind, Kind::Apply(_) | Kind::Checked(_) | Kind::Text(_));
-    node.is_single = is_elementwise && node.inputs.iter().all(|input| input.is_single);
+    node.is_single = node.kind.broadcasts() && node.inputs.iter().all(|input| input.is_single);
     node.depth = node.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
     if node.inputs.iter().all(|input| input.len.get().is_some()) {
         match node.len_from_inputs() {
@@ -82,7 +81,7 @@ pub fn fused(
 /// under one mask.
 fn line_up(node: &mut Node) {
     let Node { kind, inputs, .. } = node;
-    let broadcasts = matches!(kind, Kind::Apply(_) | Kind::Checked(_) | Kind::Text(_));
+    let broadcasts = kind.broadcasts();
     let mut masks = (inputs.iter().enumerate())
         .filter(|(place, input)| {
             !(kind.moves(*place) || broadcasts && input.known_len() == Some(1))
@@ -107,6 +106,7 @@ fn own_weight(kind: &Kind, dtype: DType) -> u32 {
         Kind::Word(_) => 4,
         Kind::Data(Data::Host(_)) => dtype.bytes as u32,
         Kind::Apply(operation) if operation.is_cheap(dtype) => 4,
+        Kind::ApplyWith(operation, _) => 4 + own_weight(&Kind::Apply(*operation), dtype),
         Kind::Range(_) | Kind::Positions | Kind::Filter => 4,
         Kind::Data(_) | Kind::Output(..) => 24,
         _ => 12,

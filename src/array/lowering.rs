@@ -205,7 +205,9 @@ impl Lowering<'_> {
             Kind::Range(_) | Kind::Positions => {
                 Ok(sound(self.apply(dtype, Operation::Cast, &[at.index])))
             }
-            Kind::Apply(_) | Kind::Checked(_) | Kind::Text(_) => self.elementwise(node, at),
+            Kind::Apply(_) | Kind::ApplyWith(..) | Kind::Checked(_) | Kind::Text(_) => {
+                self.elementwise(node, at)
+            }
             Kind::Filter => self.read(&inputs[0], at),
             Kind::Take => {
                 let (given, len) = (self.read(&inputs[1], at)?, self.count(inputs[0].find_len()?));
@@ -265,6 +267,11 @@ impl Lowering<'_> {
                 self.apply(node.dtype, *operation, values)
             }
             Kind::Apply(operation) => self.apply(node.dtype, *operation, values),
+            Kind::ApplyWith(operation, word) => {
+                let dtype = node.inputs[0].dtype;
+                let scalar = self.scalar(dtype, &word[..dtype.bytes]);
+                self.apply(node.dtype, *operation, &[values[0], scalar])
+            }
             Kind::Text(text) => self.call(node, Expr::text(text.1, &text.0), values),
             _ => values[0],
         };

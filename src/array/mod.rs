@@ -5,6 +5,7 @@ mod explain;
 mod graph;
 mod lowering;
 mod node;
+mod operand;
 mod pass;
 mod plans;
 mod schedule;
@@ -24,6 +25,7 @@ mod positions;
 mod statistics;
 
 pub use grouped::{Disjoint, Grouped, OnlyStatistics};
+pub use operand::{Operand, Upload};
 pub use statistics::SkipNan;
-pub use typed::{Array, Operand, Upload};
+pub use typed::Array;
 pub use value::{Bits, Fold, Real, Scalar, Value};

@@ -59,6 +59,8 @@ pub enum Kind {
     /// The `u32` index of each of the input's elements, before any filter.
     Positions,
     Apply(Operation),
+    /// The same with a scalar of the input's type as the second operand, which spares it a node.
+    ApplyWith(Operation, [u8; 8]),
     /// An integer division or remainder, which fails on a divisor of 0.
     Checked(Operation),
     /// A user's OpenCL C, and the type that it gives.
@@ -189,6 +191,11 @@ impl Kind {
             Self::Trim(front, back) if front + back < len => Ok(front..len - back),
             _ => Ok(0..0),
         }
+    }
+
+    /// Whether an input of length 1 stands for every element.
+    pub fn broadcasts(&self) -> bool {
+        matches!(self, Self::Apply(_) | Self::ApplyWith(..) | Self::Checked(_) | Self::Text(_))
     }
 
     /// Whether it reads this input at other indices than its own.

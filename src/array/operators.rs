@@ -3,8 +3,9 @@
 use std::ops;
 
 use crate::array::node::Kind;
+use crate::array::operand::Operand;
 use crate::array::site::Site;
-use crate::array::typed::{Array, Operand, dtype};
+use crate::array::typed::{Array, dtype};
 use crate::array::value::{Bits, Value};
 use crate::expr::operation::Operation;
 use crate::types::element::Number;
@@ -14,15 +15,13 @@ fn apply<T: Value>(
     name: &'static str,
     operation: Operation,
     a: &Array<T>,
-    b: Array<T>,
+    b: impl Operand<T>,
 ) -> Array<T> {
     let divides = matches!(operation, Operation::Divide | Operation::Remainder);
-    let is_never_zero = matches!(b.node.kind, Kind::Word(bytes) if bytes != [0; 8]);
-    let kind = match divides && !is_never_zero && !dtype::<T>().is_float() {
-        true => Kind::Checked(operation),
-        false => Kind::Apply(operation),
-    };
-    a.fuse(Site::here(name), kind, [b.node])
+    match divides && !dtype::<T>().is_float() && b.word().is_none_or(|word| word == [0; 8]) {
+        true => a.fuse(Site::here(name), Kind::Checked(operation), [b.into_array(a).node]),
+        false => a.binary(name, operation, b),
+    }
 }
 
 macro_rules! operators {
@@ -43,7 +42,7 @@ macro_rules! operators {
 
             #[track_caller]
             fn $method(self, other: R) -> Array<T> {
-                apply(stringify!($method), $operation, &self, other.into_array(&self))
+                apply(stringify!($method), $operation, &self, other)
             }
         }
         $(
@@ -56,7 +55,7 @@ macro_rules! operators {
 
                 #[track_caller]
                 fn $method(self, other: $array) -> Array<T> {
-                    apply(stringify!($method), $operation, &self.into_array(&other), Array::clone(&other))
+                    apply(stringify!($method), $operation, &self.into_array(&other), other)
                 }
             }
         )+

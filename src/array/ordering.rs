@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::array::operand::Operand;
 use crate::array::pass::Data;
 use crate::array::site::{Site, check_indices_fit};
 use crate::array::step::Step;
-use crate::array::typed::{Array, Operand};
+use crate::array::typed::Array;
 use crate::array::value::{Fold, Scalar, Value};
 use crate::primitives::{Histogram, RadixSort, Scan, Search, TopK};
 use crate::types::checks::bins::check_even_bins;

@@ -4,10 +4,11 @@ use std::ops::{Bound, RangeBounds};
 
 use crate::array::graph;
 use crate::array::node::Kind;
+use crate::array::operand::Operand;
 use crate::array::pass::Data;
 use crate::array::site::Site;
 use crate::array::step::Step;
-use crate::array::typed::{Array, Operand};
+use crate::array::typed::Array;
 use crate::array::value::Value;
 use crate::expr::operation::Operation;
 use crate::primitives::{Expand, Transpose};

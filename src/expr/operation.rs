@@ -20,6 +20,7 @@ pub enum Operation {
     Bitwise(&'static str),
     Complement,
     Root,
+    Exp,
     /// A function of OpenCL C, on floats.
     Library(&'static str),
     /// `as`, from any number.
@@ -42,7 +43,7 @@ impl Operation {
     pub fn is_cheap(self, result: DType) -> bool {
         match self {
             Self::Divide => result.is_float(),
-            _ => !matches!(self, Self::Remainder | Self::Library(_)),
+            _ => !matches!(self, Self::Remainder | Self::Exp | Self::Library(_)),
         }
     }
 
@@ -79,6 +80,7 @@ impl Operation {
             (Self::Bitwise(sign), _) => infix(sign),
             (Self::Complement, _) => wrapped(format!("~({wide}){a}")),
             (Self::Root, _) => format!("{real}_root({a})"),
+            (Self::Exp, _) => format!("{real}_exp({a})"),
             (Self::Library(name), _) => format!("{name}({})", values.join(", ")),
             (Self::Divide, Kind::Float) => format!("{real}_quotient({a}, {b})"),
             (Self::Remainder, Kind::Float) => format!("fmod({a}, {b})"),

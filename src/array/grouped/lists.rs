@@ -3,10 +3,11 @@
 use crate::array::grouped::grouping::Grouped;
 use crate::array::grouped::layout::Layout;
 use crate::array::node::Kind;
+use crate::array::operand::Operand;
 use crate::array::pass::{Data, Pass};
 use crate::array::site::Site;
 use crate::array::step::Step;
-use crate::array::typed::{Array, Operand};
+use crate::array::typed::Array;
 use crate::array::value::{Scalar, Value};
 use crate::expr::operation::Operation;
 use crate::primitives::grouped::groups::Groups;

@@ -156,16 +156,16 @@ fn assemble(
     let ptx =
         if queue.family() == Family::Nvidia { device.compute_capability() as usize } else { 0 };
     let on_cpu = usize::from(device.kind() == DeviceKind::Cpu);
-    if variant.formula().is_some() {
-        // Users' texts come next, and must not see these names.
-        code += &format!("#define PTX {ptx}\n#define ON_CPU {on_cpu}\n");
-        code += &(includes.expand("lib/arithmetic.cl")? + "#undef PTX\n#undef ON_CPU\n");
-    }
-
     if !recipe.functions.is_empty() || variant.derivation.is_some() {
         // Each inlined copy could fuse `a * b + c` in its own way, and timing decides which copy a
         // look-back runs. It stays off to the end, for compilers that decide after inlining.
         code += "#pragma OPENCL FP_CONTRACT OFF\n";
+    }
+
+    if variant.formula().is_some() {
+        // Users' texts come next, and must not see these names.
+        code += &format!("#define PTX {ptx}\n#define ON_CPU {on_cpu}\n");
+        code += &(includes.expand("lib/arithmetic.cl")? + "#undef PTX\n#undef ON_CPU\n");
     }
 
     // A user's `pair_t` or `item_t` must not meet the kernels' own, now or in a later version.

@@ -161,6 +161,20 @@ float_functions!(functions_of_f32_are_rusts, f32, Family::Cpu);
 float_functions!(functions_of_f32_are_rusts_on_gpus, f32, Family::Nvidia);
 float_functions!(functions_of_f64_are_rusts, f64, Family::Nvidia);
 
+#[test]
+fn exp_is_within_opencls_three_units_over_its_whole_range() -> Result<()> {
+    let data = Vec::from_iter((0..=u32::MAX).step_by(4099).map(f32::from_bits));
+    let queue = Queue::best()?;
+    let floor = if queue.device().info().f32_subnormals { 0.0 } else { f32::MIN_POSITIVE };
+    for (x, found) in data.iter().zip(queue.array(&data)?.exp().to_vec()?) {
+        let expected = f64::from(*x).exp() as f32;
+        let is_close =
+            found.to_bits().abs_diff(expected.to_bits()) <= 3 || found.max(expected) < floor;
+        assert!(if x.is_nan() { found.is_nan() } else { is_close }, "exp({x}) is not {found}");
+    }
+    Ok(())
+}
+
 #[cfg(feature = "half")]
 #[test]
 fn a_half_is_rounded_at_every_step() -> Result<()> {
