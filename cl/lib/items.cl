@@ -34,7 +34,7 @@ INLINE in_t read_item(items_t items, tile_t tile, uint row, uint k) {
 
 // As FOR_EACH_ITEM, for the loop that reads the items first.
 #define READ_EACH_ITEM(items, tile, row, k) \
-    FOR_EACH_ROW(row) if (PREFETCH_ITEMS(items, tile, row), true) FOR_EACH_IN_PACK(k)
+    FOR_EACH_ROW(row) if (PREFETCH_ITEMS(items, tile, row), true) READ_EACH_IN_PACK(k)
 
 // With IN_VECTORS: a row of a full tile, as `type`s of 16 items.
 #define ROW_OF(type, items, tile, row)                  \

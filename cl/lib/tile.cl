@@ -100,6 +100,13 @@ INLINE tiles_t interleaved_tiles(extent_t extent) {
 #else
 #define FOR_EACH_IN_PACK(k) UNROLL for (uint k = 0; k < PACK; k++)
 #endif
+// PoCL 5 turns a loop that derives items into vector code only if it is told to. That lets compilers
+// reorder floats, so no such loop may add them across a pack.
+#if LONG_PACKS && DERIVED && ON_CPU && HAS_BUILT_INS
+#define READ_EACH_IN_PACK(k) _Pragma("clang loop vectorize_width(16)") for (uint k = 0; k < PACK; k++)
+#else
+#define READ_EACH_IN_PACK FOR_EACH_IN_PACK
+#endif
 #define FOR_EACH_ITEM(row, k) FOR_EACH_ROW(row) FOR_EACH_IN_PACK(k)
 #define FOR_EACH_WORD(w, pack) UNROLL for (uint w = 0; w < sizeof(pack) / 16; w++)
 
@@ -199,7 +206,7 @@ INLINE tile_t derive_tile(in_t items[ROWS][PACK], tile_t tile, PARAMS) {
     const union { uchar bytes[sizeof(in_t)]; in_t value; } zero = {{0}};
     LOAD_SOURCES
     FOR_EACH_ROW(row) prefetch_row_of_sources(tile, row, params);
-    FOR_EACH_ITEM(row, k) {
+    FOR_EACH_ROW(row) READ_EACH_IN_PACK(k) {
         items[row][k] = zero.value;
         if (!item_exists(tile, row, k)) continue;
         const ulong index = item_index(tile, row, k);
