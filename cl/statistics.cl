@@ -84,7 +84,8 @@ INLINE carry_t absorb(carry_t carry, items_t items, tile_t tile, PARAMS) {
 #endif
 #if FINDS_COUNT
     uint count = 0;
-    FOR_EACH_ITEM(row, k) count += item_counts(read_item(items, tile, row, k), tile, row, k, params);
+    FOR_EACH_ITEM(row, k)
+        count += item_counts(read_item(items, tile, row, k), tile, row, k, params);
     carry.count += count;
 #endif
 #if FINDS_RANGE

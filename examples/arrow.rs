@@ -20,7 +20,7 @@ fn present<T: Element>(
 
 fn main() -> anyhow::Result<()> {
     // Every seventh fare is null, and its slot holds junk.
-    let is_known = |trip: u32| trip % 7 != 0;
+    let is_known = |trip: u32| !trip.is_multiple_of(7);
     let fare = |trip: u32| if is_known(trip) { 5.0 + (trip % 40) as f32 } else { f32::MAX };
     let fares = ScalarBuffer::from_iter((0..1_000_000).map(fare));
     let nulls = NullBuffer::from_iter((0..1_000_000).map(is_known));

@@ -1,5 +1,5 @@
 // An input that is computed from columns, which the host passes with the parameters.
-#pragma requires DERIVED      // with a column0_t and so on, derived_t, clprims_derive and TO_DERIVED
+#pragma requires DERIVED      // with column0_t and on, derived_t, clprims_derive and TO_DERIVED
 #pragma requires FILTERED     // with a clprims_filter for each number of EACH_FILTER
 #pragma requires EACH_COLUMN  // applies a macro to the number of each column after the first
 #pragma requires EACH_SOURCE  // the same for all the columns that are derived from, if any

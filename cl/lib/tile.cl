@@ -100,10 +100,11 @@ INLINE tiles_t interleaved_tiles(extent_t extent) {
 #else
 #define FOR_EACH_IN_PACK(k) UNROLL for (uint k = 0; k < PACK; k++)
 #endif
-// PoCL 5 turns a loop that derives items into vector code only if it is told to. That lets compilers
-// reorder floats, so no such loop may add them across a pack.
+// PoCL 5 turns a loop that derives items into vector code only if it is told to. That lets
+// compilers reorder floats, so no such loop may add them across a pack.
 #if LONG_PACKS && DERIVED && ON_CPU && HAS_BUILT_INS
-#define READ_EACH_IN_PACK(k) _Pragma("clang loop vectorize_width(16)") for (uint k = 0; k < PACK; k++)
+#define READ_EACH_IN_PACK(k) \
+    _Pragma("clang loop vectorize_width(16)") for (uint k = 0; k < PACK; k++)
 #else
 #define READ_EACH_IN_PACK FOR_EACH_IN_PACK
 #endif
@@ -198,7 +199,8 @@ EACH_SOURCE(DEFINE_COLUMN_IO)
 #endif
 
 INLINE void prefetch_row_of_sources(tile_t tile, uint row, PARAMS) {
-#define PREFETCH_SOURCE_ROW(n) PREFETCH_ROW(params->column##n, params->column##n##_offset, tile, row);
+#define PREFETCH_SOURCE_ROW(n) \
+    PREFETCH_ROW(params->column##n, params->column##n##_offset, tile, row);
     EACH_SOURCE(PREFETCH_SOURCE_ROW)
 }
 
