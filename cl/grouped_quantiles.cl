@@ -132,12 +132,12 @@ KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *sear
         batch_t batch = batch_at(group.first, 1, place, end, GROUP * PACK);
         SPECIALISE(batch, nans += count_batch(bins, INPUT, batch, prefixes, shift, params))
     }
-    if (nans) atomic_add(&search->nans, nans);
+    if (nans) GLOBAL_UPDATE(add, &search->nans, nans);
     SYNC_GROUP();
     FOR_EACH_BIN(side, digit) {
         uint counted = 0;
         FOR_EACH_COPY(copy) counted += bins[side][copy + digit];
-        if (counted) atomic_add(search->bins[side] + digit, counted);
+        if (counted) GLOBAL_UPDATE(add, search->bins[side] + digit, counted);
     }
 }
 

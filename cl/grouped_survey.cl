@@ -59,22 +59,17 @@ KERNEL void segments_survey(COHORT_ARGS, ulong limit, global survey_t *survey PA
     for (uint word = LOCAL_ID; word < TALLY_WORDS; word += GROUP) {
         global uint *cell = (global uint *)((global uchar *)survey + 2 * sizeof(ulong)) + word;
         if (shared.words[word] == 0) continue;
-        if (word < MAXIMA_WORDS) atomic_max(cell, shared.words[word]);
-        else atomic_add(cell, shared.words[word]);
+        if (word < MAXIMA_WORDS) GLOBAL_UPDATE(max, cell, shared.words[word]);
+        else GLOBAL_UPDATE(add, cell, shared.words[word]);
     }
 }
 
-typedef struct {
-    uint of_class[LENGTH_CLASSES];
-} starts_t;
-
-// Lists the segments that are longer than `longest`, by class and otherwise in any order. `filled`
-// starts as zeros.
-KERNEL void segments_list(COHORT_ARGS, starts_t starts, global uint *filled,
-                          global uint *listed PARAM_ARGS) {
+// Lists the segments that are longer than `longest`, by class and otherwise in any order. `next`
+// starts as where each class does.
+KERNEL void segments_list(COHORT_ARGS, global uint *next, global uint *listed PARAM_ARGS) {
     const cohort_t cohort = COHORT;
     FOR_EACH_INDEX(segment, count) {
-        const uint len = length_of(cohort, segment), kind = class_of(len);
-        if (len > longest) listed[starts.of_class[kind] + atomic_inc(filled + kind)] = segment;
+        const uint len = length_of(cohort, segment);
+        if (len > longest) listed[GLOBAL_UPDATE(add, next + class_of(len), 1)] = segment;
     }
 }

@@ -4,9 +4,9 @@
 #include "lib/key_range.cl"
 
 typedef struct {
-    bool ties_zeros;
-    key_t flip;    // all ones to reverse the order
-    key_t of_nan;  // the key of every NaN, whatever the flip
+    uint ties_zeros;  // no bool: Rusticl misplaces the bytes that follow one
+    key_t flip;       // all ones to reverse the order
+    key_t of_nan;     // the key of every NaN, whatever the flip
 } order_t;
 
 INLINE key_t key_in(order_t order, in_t element) {

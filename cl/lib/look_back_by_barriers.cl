@@ -84,7 +84,8 @@ INLINE bool look_back(look_t *look, carry_t total, local desk_t *desk, PARAMS) {
         state = desk->state;
     }
     if (!PATIENCE) return true;
-    look->due = state == STALLED ? desk->first : look->block;
+    // Without a branch, which crashes PoCL 3.1's compiler.
+    look->due = min(desk->first | -(uint)(state != STALLED), look->block);
     SYNC_GROUP();
     return is_own && state != STALLED;
 }

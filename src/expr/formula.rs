@@ -89,7 +89,7 @@ impl Formula {
         lines.reverse();
         if let (Some(fault), Some(place)) = (outcome.fault, self.fault_cell) {
             let cell = format!("(global uint *)p->argument{place} + p->argument{place}_offset");
-            lines.push(format!("if (t{fault}) atomic_max({cell}, t{fault});\n"));
+            lines.push(format!("if (t{fault}) GLOBAL_UPDATE(max, {cell}, t{fault});\n"));
         }
         lines.concat()
     }

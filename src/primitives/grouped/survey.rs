@@ -8,6 +8,7 @@ use crate::primitives::grouped::cohort::{Cohort, stretches};
 use crate::runtime::memory::region::Region;
 use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::queue::Queue;
+use crate::runtime::view::ViewMut;
 use crate::types::cl::{LENGTH_CLASSES, SHORTEST_CLASS};
 use crate::types::dtype::{DType, Kind};
 use crate::types::error::{Error, Result};
@@ -106,11 +107,11 @@ impl Survey {
             return Ok((vec![unlisted], None));
         }
         let (queue, programs) = (plan.queue(), programs(plan));
-        let (list, filled) = (queue.scratch(listed, 4)?, queue.scratch(LENGTH_CLASSES, 4)?);
-        queue.fill_region(&filled, &[0])?;
+        let (list, next) = (queue.scratch(listed, 4)?, queue.scratch(LENGTH_CLASSES, 4)?);
+        queue.copy(&starts, ViewMut(queue.view(&next)))?;
         let kernels = programs.kernels()?;
         kernels.launch("segments_list", stretches(&kernels, unlisted.count), |launch| {
-            unlisted.bind(launch).value(starts).pointer(&*filled).pointer(&*list)
+            unlisted.bind(launch).pointer(&*next).pointer(&*list)
         })?;
         let cohort = |class: usize| {
             let members = list.part(starts[class] as usize, counts[class] as usize);
