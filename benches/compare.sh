@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Runs a peer and this crate's benchmark on one device, and prints the peer's time over ours.
 #
-#   benches/compare.sh cuda|groups|boost|pyopencl [NAME_START]...
+#   benches/compare.sh cuda|groups|torch|cudf|polars|boost|pyopencl [NAME_START]...
 #
-# `cuda` is CUB and PyTorch, and `groups` is PyTorch and CuPy for the rows that start with `each-`,
-# on an NVIDIA GPU. The others run on any OpenCL device, and CLPRIMS_DEVICE must give a part of its
-# name. SIZES lists the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that
-# are already built, for a machine without compilers.
+# On an NVIDIA GPU, `cuda` is CUB and PyTorch, and `groups` is PyTorch and CuPy for the rows that
+# start with `each-`. For those with `keyed-`, `torch` and `cudf` run there, and `polars` on the CPU.
+# The others run on any OpenCL device, and CLPRIMS_DEVICE must give a part of its name. SIZES lists
+# the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that are already built,
+# for a machine without compilers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sizes=${SIZES:-20,24,28}
@@ -27,6 +28,10 @@ groups)
     export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
     python3 -B benches/peers/groups.py "${size_list[@]}"
     ;;
+torch | cudf | polars)
+    [ "$1" = polars ] || export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
+    python3 -B benches/peers/keyed.py "$1" "${size_list[@]}"
+    ;;
 boost)
     [ -x "$peer" ] || c++ -O2 -std=c++17 benches/peers/boost.cpp -l:libOpenCL.so.1 -o "$peer"
     "$peer" "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
@@ -36,7 +41,7 @@ pyopencl)
         "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
     ;;
 *)
-    echo "usage: benches/compare.sh cuda|groups|boost|pyopencl [NAME_START]..." >&2
+    echo "usage: benches/compare.sh cuda|groups|torch|cudf|polars|boost|pyopencl [NAME_START]..." >&2
     exit 2
     ;;
 esac >"$work/peer"
@@ -50,7 +55,8 @@ awk '
     function row(name, elements) { return name SUBSEP int(log(elements) / log(2) + 0.5) }
     /^# work/ { printf "%s%12s%7s\n", $0, "peer us", "ratio"; next }
     /^#/ { print; next }
-    NR == FNR { peer[row($1, $2)] = $3; next }
+    # Of several ways to one result, the quickest counts.
+    NR == FNR { at = row($1, $2); if (!(at in peer) || $3 < peer[at]) peer[at] = $3; next }
     {
         split($1, parts, "/")
         time = row($1, $2) in peer ? peer[row($1, $2)] : peer[row(parts[1], $2)]

@@ -1,66 +1,17 @@
-// Expand.
-//
-// The outputs and the ends of the values' runs are merged into one order, which tiles cut evenly.
-// So a tile takes as long for part of one huge run as for many small or empty ones.
+// Expand: each output is its run's value.
 #pragma requires in_t
-#include "lib/shape.cl"
 
-// Writes how many runs end before each tile, and before the end of the last.
-KERNEL void expand_splits(global const ulong *ends, ulong len, global ulong *splits,
-                          ulong tiles PARAM_ARGS) {
-    const ulong tile = get_global_id(0);
-    if (tile > tiles) return;
-    ulong low = 0, high = len;
-    while (low < high) {
-        const ulong middle = low + (high - low) / 2;
-        if (middle + ends[middle] < tile * TILE) low = middle + 1;
-        else high = middle;
-    }
-    splits[tile] = low;
-}
+typedef struct {
+    global const in_t *values;
+    global in_t *out;
+} job_t;
 
-#if GROUP == 1
+INLINE void emit(job_t job, ulong run, ulong at) { job.out[at] = job.values[run]; }
 
-INLINE void expand_tile(global const in_t *values, global const ulong *ends, uint runs,
-                        global in_t *out, ulong first, uint outputs, local uint *near_ends) {
-    uint at = 0;
-    for (uint run = 0; at < outputs; run++) {
-        const uint end = run < runs ? ends[run] - first : outputs;
-        const in_t value = values[run];
-        for (; at < end; at++) out[at] = value;
-    }
-}
+#include "lib/expansion.cl"
 
-#else
-
-#define ITEMS (ROWS * PACK)
-
-// Each output counts the ends that precede it. A work-item's searches go in step, to overlap.
-INLINE void expand_tile(global const in_t *values, global const ulong *ends, uint runs,
-                        global in_t *out, ulong first, uint outputs, local uint *near_ends) {
-    const uint reach = 1u << (32 - clz(runs));
-    for (uint run = LOCAL_ID; run + 1 < reach; run += GROUP)
-        near_ends[run] = run < runs ? ends[run] - first : UINT_MAX;
-    SYNC_GROUP();
-    uint found[ITEMS] = {0};
-    for (uint step = reach / 2; step > 0; step /= 2) {
-        UNROLL for (uint item = 0; item < ITEMS; item++)
-            found[item] += near_ends[found[item] + step - 1] <= item * GROUP + LOCAL_ID ? step : 0;
-    }
-    UNROLL for (uint item = 0; item < ITEMS; item++) {
-        const uint at = item * GROUP + LOCAL_ID;
-        if (at < outputs) out[at] = values[found[item]];
-    }
-}
-
-#endif
-
-KERNEL void expand(global const in_t *values, ulong values_offset, global const ulong *ends,
-                   global const ulong *splits, global in_t *out, ulong out_offset,
-                   ulong total PARAM_ARGS) {
-    local uint near_ends[GROUP == 1 ? 1 : 2 * TILE];
-    const ulong tile = get_group_id(0), run = splits[tile], first = tile * TILE - run;
-    const uint runs = splits[tile + 1] - run, outputs = min(total - first, (ulong)(TILE - runs));
-    expand_tile(values + (values_offset + run), ends + run, runs, out + (out_offset + first), first,
-                outputs, near_ends);
+KERNEL void expand(EXPANSION_ARGS, global const in_t *values, ulong values_offset,
+                   global in_t *out, ulong out_offset PARAM_ARGS) {
+    const job_t job = {values + values_offset, out + out_offset};
+    EXPAND(job);
 }

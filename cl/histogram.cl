@@ -4,37 +4,12 @@
 #pragma requires COUNTER_WORDS, VALUE_BYTES
 #pragma switch ALL_LOCAL  // every bin has a counter in local memory
 #pragma switch SIGNED_WEIGHTS
-#pragma switch HAS_WIDE_ATOMICS
 #include "lib/tile.cl"
 #include "lib/bins.cl"
 
 #define WEIGHTED (VALUE_BYTES > 0)
 #define COUNTER_SIZE (WEIGHTED ? 2 : 1)
-
-#if GROUP > 1
-#define LOCAL_ADD(word, value) atomic_add(word, value)
-#else
-#define LOCAL_ADD(word, value) ((*(word) += (value)) - (value))
-#endif
-
-// `high` is the distance to the high half.
-INLINE void add_to_counter(local uint *counter, uint high, ulong weight) {
-    const uint low = weight, before = LOCAL_ADD(counter, low);
-    const uint carried = (uint)(weight >> 32) + (before + low < low);
-    if (WEIGHTED && (GROUP == 1 || carried)) LOCAL_ADD(counter + high, carried);
-}
-
-INLINE ulong read_counter(local const uint *counter, uint high) {
-    return WEIGHTED ? upsample(counter[high], counter[0]) : counter[0];
-}
-
-INLINE void add_to_sum(global ulong *sum, ulong amount) {
-#if HAS_WIDE_ATOMICS
-    GLOBAL_UPDATE_OF(ulong, atom_add, atomic_fetch_add_explicit, sum, amount);
-#else
-    atomic_add_wide(sum, amount);
-#endif
-}
+#include "lib/counters.cl"
 
 #if WEIGHTED
 
@@ -135,18 +110,6 @@ KERNEL void histogram(HISTOGRAM_ARGS PARAM_ARGS) {
 #else
 
 #define CACHE_SLOTS (COUNTER_WORDS / 4)
-#define UNCLAIMED UINT_MAX
-
-// Whether the slot is `bin`'s, by now.
-INLINE bool claim(local uint *owner, uint bin) {
-#if GROUP > 1
-    const uint before = atomic_cmpxchg(owner, UNCLAIMED, bin);
-    return before == UNCLAIMED || before == bin;
-#else
-    if (*owner == UNCLAIMED) *owner = bin;
-    return *owner == bin;
-#endif
-}
 
 // For more bins than that. The first bin to ask for a slot keeps it, and the others go straight to
 // global memory. Common bins tend to ask first, so few additions meet at one address there.

@@ -87,15 +87,17 @@ DEFINE_TILE_IO(keys, key_t)
 
 KERNEL void quantiles_to_keys(global const in_t *in, ulong in_offset, ulong len, ulong no_data,
                               global key_t *keys, global left_out_t *left_out PARAM_ARGS) {
+    BIND_PARAMS;
     const extent_t extent = {len, 0};
     const tiles_t tiles = block_of_tiles(extent, get_group_id(0), BLOCK_TILES);
     uint skipped = 0, spoilers = 0;
     FOR_EACH_TILE(index, tiles) {
-        const tile_t tile = tile_at(extent, index);
+        tile_t tile = tile_at(extent, index);
         in_t items[ROWS][PACK];
         key_t own[ROWS][PACK];
         load_input(items, in, in_offset, tile);
         COLLECT(skipping, is_skipped(items[row][k], no_data));
+        if (FILTERED) skipping |= ~kept_items(tile, params);
         COLLECT(spoiling, spoils(items[row][k]));
         FOR_EACH_ITEM(row, k)
             own[row][k] =

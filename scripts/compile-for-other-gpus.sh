@@ -17,7 +17,7 @@ export work library LC_ALL=C
 
 if [ -z "$sources" ]; then
     sources=$work
-    CLPRIMS_KEEP_SOURCES=$sources scripts/differential.sh 0 32 'cases=0..3 family=gpu' >&2
+    CLPRIMS_KEEP_SOURCES=$sources scripts/differential.sh 0 34 'cases=0..3 family=gpu' >&2
 fi
 
 compile() {

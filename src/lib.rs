@@ -23,6 +23,7 @@ pub mod reference;
 mod runtime;
 mod types;
 
+pub use array::KeyArrays;
 pub use kernel::{Kernel, KernelBuilder, WorkSize};
 pub use plan::{Lazy, Parameter, Plan, UpTo};
 pub use primitives::*;
@@ -49,3 +50,7 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/groupings.md")]
 struct Groupings;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/keys.md")]
+struct Keys;

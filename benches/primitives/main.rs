@@ -13,6 +13,7 @@ mod grouped_rayon;
 mod harness;
 mod histogram;
 mod host;
+mod keyed;
 mod keys;
 mod rayon_peers;
 mod segmented;
@@ -65,6 +66,7 @@ fn main() -> Result<()> {
         segmented::run(&mut bench, 1 << bits)?;
         segmented_sort::run(&mut bench, 1 << bits)?;
         grouped::run(&mut bench, 1 << bits)?;
+        keyed::run(&bench, 1 << bits)?;
         histogram::run(&mut bench, 1 << bits)?;
         exact_sum::run(&mut bench, 1 << bits)?;
         arrays::run(&bench, 1 << bits)?;

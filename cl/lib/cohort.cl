@@ -1,8 +1,6 @@
 // A cohort: the groups that one launch takes, whose lengths are much alike.
-#pragma constant INDICES_EACH 4     // for FOR_EACH_INDEX, in a work-group of several
-#pragma constant INDICES_ALONE 512  // and of one
 #include "lib/index.cl"
-#include "lib/shape.cl"
+#include "lib/stretch.cl"
 
 typedef struct {
     global const uint *offsets;  // null if every group has `longest` elements
@@ -50,13 +48,6 @@ INLINE group_t member_of(cohort_t cohort, ulong member) {
     group.len = group.exists ? len : 0;
     return group;
 }
-
-// The indices below `end` that fall to this work-item, in rising order.
-#define STRETCH (GROUP > 1 ? GROUP * INDICES_EACH : INDICES_ALONE)
-#define FOR_EACH_INDEX(index, end)                                                  \
-    for (ulong index = get_group_id(0) * (ulong)STRETCH + LOCAL_ID,                 \
-               stop = min((get_group_id(0) + 1) * (ulong)STRETCH, (ulong)(end));    \
-         index < stop; index += GROUP)
 
 // One work-item holds a tiny group, in so many registers or a quarter as many.
 #pragma constant LONGEST_TINY_GROUP 16

@@ -1,9 +1,9 @@
 // Tickets, and carries that work-groups pass to each other within one launch.
 //
-// Only here and in lib/digit_look_back.cl does a work-group read what another may be writing. A
-// carry is cut into words that each move atomically and carry their own tag: the launch's epoch
-// and the kind of value. A reader accepts a carry only when all tags agree, so no fence is needed
-// and nothing is cleared between launches. The single-launch reduction posts its partials here too.
+// A work-group reads here what another may be writing. So a carry is cut into words that each move
+// atomically and carry their own tag: the launch's epoch and the kind of value. A reader accepts a
+// carry only when all tags agree, so no fence is needed and nothing is cleared between launches.
+// The single-launch reduction posts its partials here too.
 #pragma requires carry_t
 #pragma requires PATIENCE  // the looks at a silent work-group before its work is redone; 0 waits on
 #pragma constant MAILBOX_HEADER_BYTES 128  // the ticket counter has a cache line to itself

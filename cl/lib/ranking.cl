@@ -45,6 +45,49 @@ INLINE uint existing_items(tile_t tile) {
     return existing;
 }
 
+// Those of a loaded tile of the input that no filter leaves out.
+INLINE uint kept_items(tile_t tile, PARAMS) {
+    if (!FILTERED) return existing_items(tile);
+    COLLECT(kept, ITEM_IS_KEPT(tile, row, k));
+    return kept;
+}
+
+// What a round counts: the input, which may be derived, or some of its elements in memory.
+typedef struct {
+    global const in_t *data;
+    ulong offset;
+    extent_t extent;
+    bool is_input, is_sample;
+} source_t;
+
+// With a filter, a byte for each element of a sample tells whether it is kept.
+#define SAMPLE_MARKS(sample, len) ((global uchar *)((sample) + (len)))
+
+#if DERIVED
+DEFINE_TILE_IO(copies, in_t)
+#endif
+
+// Returns the set of items that count.
+INLINE uint load_source(in_t items[ROWS][PACK], source_t source, tile_t tile, PARAMS) {
+#if DERIVED
+    if (!source.is_input) {
+        load_copies(items, source.data, source.offset, tile);
+        if (!FILTERED || !source.is_sample) return existing_items(tile);
+        global const uchar *marks = SAMPLE_MARKS(source.data, source.extent.len);
+        COLLECT(marked, item_exists(tile, row, k) && marks[item_index(tile, row, k)]);
+        return marked;
+    }
+#endif
+    load_input(items, source.data, source.offset, tile);
+    return kept_items(tile, params);
+}
+
+#if DERIVED
+#define INPUT_AT(index) derive(index, params)
+#else
+#define INPUT_AT(index) in[in_offset + (index)]
+#endif
+
 // A block is BLOCK_TILES neighbouring tiles.
 INLINE ulong block_count(extent_t extent) {
     return (tile_count(extent) + BLOCK_TILES - 1) / BLOCK_TILES;
@@ -148,17 +191,15 @@ INLINE uint bin_shift(job_t job) { return max(64 - (int)clz(job.high - job.low) 
 
 #define FOR_EACH_BIN(bin) ROLLED for (uint bin = LOCAL_ID; bin < HISTOGRAM; bin += GROUP)
 
-INLINE void count_bins(local uint *bins, job_t job, global const in_t *data, ulong offset,
-                       extent_t extent, tiles_t tiles, order_t order) {
+INLINE void count_bins(local uint *bins, job_t job, source_t source, tiles_t tiles, order_t order,
+                       PARAMS) {
     FOR_EACH_BIN(bin) bins[bin] = 0;
     SYNC_GROUP();
     const key_t low = job.low, span = job.high - job.low;
     const uint shift = bin_shift(job);
     FOR_EACH_TILE(index, tiles) {
-        tile_t tile = tile_at(extent, index);
         in_t items[ROWS][PACK];
-        load_input(items, data, offset, tile);
-        uint existing = existing_items(tile);
+        const uint existing = load_source(items, source, tile_at(source.extent, index), params);
         FOR_EACH_ITEM(row, k) {
             in_t item = items[row][k];
             key_t distance = order_key(item, order) - low;
@@ -222,7 +263,7 @@ KERNEL void rank_alone(INPUT_ARGS, batch_t batch, global job_t *answers,
     job_t job = new_job(&batch, index);
     ROLLED for (uint round = 0; round < ROUNDS; round++) {
         tiles_t tiles = {0, tile_count(extent), 1};
-        count_bins(memory.bins, job, in, in_offset, extent, tiles, order);
+        count_bins(memory.bins, job, (source_t){in, in_offset, extent, true}, tiles, order, params);
         job = narrow(job, &batch, index, len, 0, &memory, params);
     }
     if (LOCAL_ID == 0) answers[answers_offset + index] = job;
@@ -256,12 +297,13 @@ KERNEL void rank_round(INPUT_ARGS, batch_t batch, uint round, uint parts, global
     }
     if (part == 0 && LOCAL_ID == 0) jobs[now] = job;
 
-    const bool copied = job.copied != UNKNOWN;
-    const extent_t source = {copied ? job.copied : len, copied ? 0 : head};
-    tiles_t tiles = {part, is_done(job) ? 0 : tile_count(source), parts};
-    if (GROUP == 1) tiles = block_of_tiles(source, part, (tiles.end + parts - 1) / parts);
-    count_bins(memory.bins, job, copied ? candidates : in,
-               copied ? (ulong)query * capacity : in_offset, source, tiles, order);
+    const bool copied = job.copied != UNKNOWN, is_sample = batch.sampled_len > 0;
+    const source_t source = {copied ? candidates : in, copied ? (ulong)query * capacity : in_offset,
+                             {copied ? job.copied : len, copied ? 0 : head},
+                             !copied && !is_sample, is_sample};
+    tiles_t tiles = {part, is_done(job) ? 0 : tile_count(source.extent), parts};
+    if (GROUP == 1) tiles = block_of_tiles(source.extent, part, (tiles.end + parts - 1) / parts);
+    count_bins(memory.bins, job, source, tiles, order, params);
     FOR_EACH_BIN(bin) add_global(histograms + now * HISTOGRAM + bin, memory.bins[bin], len);
 }
 

@@ -30,12 +30,15 @@ CHECK_SIZE(tally_t, TALLY_BYTES);
 KERNEL void rank_sample(global const in_t *in, ulong in_offset, ulong len, uint sample_bits,
                           global in_t *sample, uint bracket_count, global tally_t *tallies
                           PARAM_ARGS) {
+    BIND_PARAMS;
     const uint first = get_global_id(0) * SAMPLES_EACH;
     for (uint b = 0; first == 0 && b < bracket_count; b++) tallies[b] = (tally_t){{{0}}};
     for (uint index = first; index < first + SAMPLES_EACH && !(index >> sample_bits); index++) {
         ulong noise = index + 1;
         UNROLL for (uint i = 0; i < 3; i++) noise = (noise ^ noise >> 29) * 0x9e3779b97f4a7c15ul;
-        sample[index] = in[in_offset + ((index * len + mul_hi(noise, len)) >> sample_bits)];
+        const ulong at = (index * len + mul_hi(noise, len)) >> sample_bits;
+        sample[index] = INPUT_AT(at);
+        if (FILTERED) SAMPLE_MARKS(sample, 1u << sample_bits)[index] = is_kept(at, params);
     }
 }
 
@@ -97,6 +100,7 @@ INLINE uint sift(key_t keys[ROWS][PACK], uint counted, bracket_t bracket, uint c
 KERNEL void rank_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends,
                           global tally_t *tallies, global in_t *candidates, uint capacity,
                           global uint *floors PARAM_ARGS) {
+    BIND_PARAMS;
     BIND_INPUT;
     local filter_memory_t memory;
     for (uint i = LOCAL_ID; i < BRACKETS * TALLY_COUNTS; i += GROUP)
@@ -121,7 +125,7 @@ KERNEL void rank_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends
             FOR_EACH_ITEM(row, k) lowest = min(lowest, keys[row][k]);
             COLLECT(skipped, is_skipped(items[row][k], order));
             COLLECT(spoiling, spoils(items[row][k]));
-            const uint kept = existing_items(tile) & ~skipped, counted = kept & ~spoiling;
+            const uint kept = kept_items(tile, params) & ~skipped, counted = kept & ~spoiling;
             total += popcount(counted);
             spoilers += popcount(kept & spoiling);
 
@@ -131,7 +135,7 @@ KERNEL void rank_filter(INPUT_ARGS, uint bracket_count, global const job_t *ends
                     uint bit = 31 - clz(rest);
                     rest ^= 1u << bit;
                     // From the cache again, since registers cannot be indexed.
-                    in_t item = in[in_offset + item_index(tile, bit / PACK, bit % PACK)];
+                    in_t item = INPUT_AT(item_index(tile, bit / PACK, bit % PACK));
                     uint slot = add_local(&memory.counts[b][COPIED], 1);
                     if (slot < STAGE) memory.stage[b][slot] = item;
                     else if ((slot = GLOBAL_UPDATE(add, &tallies[b].cursor, 1)) < capacity)

@@ -16,8 +16,8 @@ pub struct Group {
     pub min: f64,
     pub max: f64,
     pub quartiles: [f64; 3],
-    /// How far another mean or deviation may lie from these.
-    slack: f64,
+    /// How far another mean and deviation may lie from these.
+    slack: [f64; 2],
 }
 
 pub struct Table<'a> {
@@ -32,30 +32,25 @@ impl<'a> Table<'a> {
         if count == 1 {
             return Ok(Self { labels, groups: vec![all.clone()] });
         }
-        // Bring each group's readings together, and find where each group starts.
-        let (mut ids, mut readings) = (queue.upload(&labels.ids)?, values.to_buffer()?);
-        if !labels.ids.is_sorted() {
-            let id_bits = count.next_power_of_two().ilog2();
-            RadixSort::new(queue)?.bits(..id_bits).sort_pairs(&mut ids, &mut readings)?;
-        }
-        let offsets =
-            Array::from(ids).search(queue.array(Vec::from_iter(0..=count as u32))?).to_vec()?;
-        let mut summaries = vec![GroupSummary::default(); count];
+        let (rows, offsets) = grouped_rows(queue, &labels.ids)?;
+        let mut readings =
+            rows.as_ref().map_or(values.clone(), |rows| values.take(rows)).to_buffer()?;
+        let mut summaries = vec![GroupSummary::default(); offsets.len() - 1];
         SegmentedReduce::stats(queue)?.run(&readings, &offsets, &mut summaries)?;
         SegmentedSort::new(queue)?.sort(&mut readings, &offsets)?;
 
-        // Fetch only the two readings on either side of each quartile. An empty group may start at
-        // the very end.
+        // Fetch only each group's id, and the two readings on either side of each quartile.
+        let starts = queue.array(&offsets[..summaries.len()])?;
+        let first_rows = rows.map_or(Ok(offsets.clone()), |rows| rows.take(starts).to_vec())?;
         let places = summaries.iter().zip(offsets).flat_map(|(group, start)| {
-            let start = if group.count == 0 { 0 } else { start };
             quartiles::ranks(group.count as usize).into_iter().map(move |rank| start + rank as u32)
         });
         let sides = Array::from(readings).take(queue.array(Vec::from_iter(places))?).to_vec()?;
-        let groups = summaries.into_iter().zip(sides.chunks(6));
-        Ok(Self {
-            labels,
-            groups: groups.map(|(of, sides)| Group::of_summary(of, sides)).collect(),
-        })
+        let mut groups = vec![Group::on_host::<T>(&[]); count];
+        for ((summary, sides), row) in summaries.into_iter().zip(sides.chunks(6)).zip(first_rows) {
+            groups[labels.ids[row as usize] as usize] = Group::of_summary(summary, sides);
+        }
+        Ok(Self { labels, groups })
     }
 
     pub fn on_host<T: Real>(values: &[T], labels: &'a Labels) -> Self {
@@ -83,12 +78,25 @@ impl<'a> Table<'a> {
     }
 }
 
+/// The rows of each id together, unless they are so already, and where each id's start and end.
+fn grouped_rows(queue: &Queue, ids: &[u32]) -> Result<(Option<Array<u32>>, Vec<u32>)> {
+    // That spares a first run on the sample the compile of a sort.
+    if ids.is_sorted() {
+        let starts = (0..ids.len()).filter(|&row| row == 0 || ids[row] != ids[row - 1]);
+        return Ok((None, starts.chain([ids.len()]).map(|row| row as u32).collect()));
+    }
+    let (mut rows, mut offsets) = (queue.zeros(ids.len())?, queue.zeros(ids.len() + 1)?);
+    let groups = GroupBy::new(queue)?.run(ids, &mut rows, &mut offsets)?;
+    Ok((Some(rows.into()), offsets.slice(..=groups)?.to_vec()?))
+}
+
 impl Group {
     /// `sides` are the readings at the quartiles' ranks.
     pub fn new<T: Real>(count: usize, [mean, std_dev, min, max]: [f64; 4], sides: &[T]) -> Self {
         let [min, max] = [min, max].map(|extreme| T::nearest(extreme).as_typed());
         // An array's mean is rounded to a `T`.
-        let slack = allowed_error(mean, std_dev) + T::EPSILON * mean.abs();
+        let slack = [T::EPSILON / 2.0 * mean.abs(), 0.0]
+            .map(|rounding| allowed_error(mean, std_dev) + rounding);
         Self { count, mean, std_dev, min, max, quartiles: quartiles::between(sides, count), slack }
     }
 
@@ -105,8 +113,8 @@ impl Group {
     pub fn agrees_with(&self, other: &Self) -> bool {
         let figures_agree = (self.min, self.max, self.quartiles)
             == (other.min, other.max, other.quartiles)
-            && (self.mean - other.mean).abs() <= other.slack
-            && (self.std_dev - other.std_dev).abs() <= other.slack;
+            && (self.mean - other.mean).abs() <= other.slack[0]
+            && (self.std_dev - other.std_dev).abs() <= other.slack[1];
         self.count == other.count && (figures_agree || (self.count == 0 && self.mean.is_nan()))
     }
 }

@@ -152,8 +152,10 @@ pub fn output(plans: &Arc<Plans>, site: Site, dtype: DType, job: Arc<Job>, place
 
 /// A job for `work`, and the place of `request` among its requests. It is an earlier job with the
 /// same name, options and inputs, if that has the request or can still take it.
+///
+/// Of the calls that share a job, the one with the highest request says how it runs.
 pub fn job(
-    work: Work,
+    mut work: Work,
     shared_as: Option<(&'static str, [u64; 2])>,
     request: u64,
 ) -> (Arc<Job>, usize) {
@@ -161,7 +163,7 @@ pub fn job(
         let depth = 1 + work.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
         let state =
             State { requests: vec![request], has_started: false, outputs: Err(work.into()) };
-        Arc::new(Job { depth, state: Mutex::new(state) })
+        Arc::new(Job { depth, state: Mutex::new(state), notes: Default::default() })
     };
     let Some((name, options)) = shared_as else { return (new(work), 0) };
     let (first, others) = (work.inputs[0].clone(), work.inputs[1..].iter().map(Arc::downgrade));
@@ -177,7 +179,13 @@ pub fn job(
     {
         let mut state = lock(&job.state);
         if !state.has_started && !state.requests.contains(&request) {
+            let is_highest = state.requests.iter().all(|&known| known < request);
             state.requests.push(request);
+            if let (true, Err(earlier)) = (is_highest, &mut state.outputs) {
+                work.site = earlier.site;
+                *earlier = work.into();
+                return (job.clone(), state.requests.len() - 1);
+            }
         }
         if let Some(place) = state.requests.iter().position(|&known| known == request) {
             drop(state);

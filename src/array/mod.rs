@@ -19,12 +19,14 @@ mod elementwise;
 mod folds;
 mod grouped;
 mod interchange;
+mod keyed;
 mod operators;
 mod ordering;
 mod positions;
 mod statistics;
 
 pub use grouped::{Disjoint, Grouped, OnlyStatistics};
+pub use keyed::{ByKey, KeyArrays};
 pub use operand::{Operand, Upload};
 pub use statistics::SkipNan;
 pub use typed::Array;

@@ -3,9 +3,10 @@
 //! A node is fused into its consumers, unless it is an output of a job. Jobs are the only part that
 //! changes: once one has run, it keeps its outputs and lets go of its inputs.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
@@ -95,6 +96,8 @@ pub type LengthRule = dyn Fn(&[usize]) -> Result<usize> + Send + Sync;
 pub struct Job {
     pub depth: u32,
     pub state: Mutex<State>,
+    /// What the steps that read its outputs have found out about them.
+    pub notes: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 pub struct State {

@@ -31,7 +31,9 @@ pub fn complete(job: &Arc<Job>, is_awaited: bool) -> Result<()> {
         }
         let mut state = lock(&job.state);
         state.has_started = true;
-        let requests = state.requests.clone();
+        // A request may have come meanwhile, with work of its own.
+        let (requests, work) =
+            (state.requests.clone(), state.outputs.as_ref().err().cloned().unwrap_or(work));
         drop(state);
         let outputs = run(&work, &requests, is_awaited && stack.len() == 1)?;
         // Of two threads that have both run it, the first decides.

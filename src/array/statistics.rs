@@ -7,6 +7,7 @@ use crate::array::step::Step;
 use crate::array::typed::{Array, dtype};
 use crate::array::value::{Real, Scalar, Value};
 use crate::expr::operation::Operation;
+use crate::plan::skipping_nan;
 use crate::primitives::statistics::{Parts, Statistics};
 use crate::primitives::{Quantiles, Stats};
 use crate::runtime::ledger::spoilage::Access;
@@ -264,21 +265,22 @@ fn moment_on_host<T: Number>(pass: &Pass, figure: usize) -> Result<f64> {
 
 fn quantiles<T: Number, F: Float>(pass: &Pass, skips_nan: bool) -> Result<Outputs> {
     let fractions = Vec::from_iter(pass.requests.iter().map(|&bits| f64::from_bits(bits)));
-    let plan = pass.plan(skips_nan, |queue| {
-        Quantiles::<T>::new(queue).map(|plan| if skips_nan { plan.skip_nan() } else { plan })
+    let plan = pass.plan(("whole", skips_nan), |queue| {
+        Ok(skipping_nan(Quantiles::<T>::new(queue)?.fusing_steps(), skips_nan))
     })?;
-    let (queue, stored) = (pass.queue(), pass.stored(0)?);
+    let queue = pass.queue();
     let on_host = |values: Vec<f64>| {
         let rounded = values.into_iter().map(|value| F::from(value).unwrap_or(not_a_number()));
         rounded.map(|value| Ok(Data::host(value))).collect()
     };
-    if stored.len == 0 {
+    if pass.len(0) == 0 {
         return Ok(on_host(vec![f64::NAN; fractions.len()]));
     }
     if size_of::<F>() == size_of::<f64>() && !queue.settings().fp64 {
-        return plan.run(queue.view(&stored), &fractions).map(on_host);
+        let (found, count) = plan.run_and_count(pass.input(0), &fractions)?;
+        return Ok(on_host(if count == 0 { vec![f64::NAN; found.len()] } else { found }));
     }
     let mut found = queue.uninitialised::<F>(fractions.len())?;
-    plan.run_into(queue.view(&stored), &fractions, &mut found)?;
+    plan.run_into(pass.input(0), &fractions, &mut found)?;
     Ok((0..found.len()).map(|place| Ok(Data::Device(found.region.part(place, 1)))).collect())
 }

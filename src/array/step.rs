@@ -3,6 +3,7 @@
 //! A step's closure must reach arrays only as its inputs, never by capturing them. If its kernels
 //! can raise a flag, it must wait for that before it returns, because its outputs are kept.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::array::graph;
@@ -12,6 +13,7 @@ use crate::array::plans::Plans;
 use crate::array::site::Site;
 use crate::array::typed::{Array, dtype};
 use crate::array::value::Value;
+use crate::types::dtype::DType;
 use crate::types::error::Result;
 
 pub struct Step {
@@ -56,7 +58,12 @@ impl Step {
     /// Gives each output `len` elements, and lets the inputs keep their filters: their lengths are
     /// then those before filtering.
     pub fn reducing_to(self, len: usize) -> Self {
-        Self { fixed_len: Some(len), fuses_filter: true, ..self.len(move |_| Ok(len)) }
+        Self { fixed_len: Some(len), ..self.keeping_filters().len(move |_| Ok(len)) }
+    }
+
+    /// Leaves the inputs' filters to the step.
+    pub fn keeping_filters(self) -> Self {
+        Self { fuses_filter: true, ..self }
     }
 
     /// The same for outputs that are always one element.
@@ -95,7 +102,8 @@ impl Step {
         self.finish(request, Box::new(run)).get(0)
     }
 
-    fn finish(self, request: u64, run: Box<Run>) -> Results {
+    /// The same without a type.
+    pub fn finish(self, request: u64, run: Box<Run>) -> Results {
         let Self { site, mut inputs, len, fixed_len, is_single, fuses_filter, shared_as } = self;
         let plans = inputs[0].plans.clone();
         let job = graph::check_inputs(site, &inputs).and_then(|()| {
@@ -116,14 +124,25 @@ impl Step {
 impl Results {
     /// The output at this place, whose elements must be of type `U`.
     pub fn get<U: Value>(&self, output: usize) -> Array<U> {
+        Array::of(self.untyped(output, dtype::<U>()).node)
+    }
+
+    /// What the steps that read these outputs share.
+    pub fn notes<N: Any + Default + Send + Sync>(&self) -> Arc<N> {
+        let job = self.job.as_ref().ok().map(|(job, ..)| job);
+        let notes = job.map(|job| job.notes.get_or_init(|| Arc::new(N::default())).clone());
+        notes.and_then(|notes| notes.downcast().ok()).unwrap_or_default()
+    }
+
+    pub fn untyped(&self, output: usize, dtype: DType) -> Array<()> {
         let Self { ref plans, site, is_single, .. } = *self;
         match self.job.clone() {
             Ok((job, place, len)) => {
                 let len = Length::new(len);
-                let output = graph::output(plans, site, dtype::<U>(), job, place + output);
+                let output = graph::output(plans, site, dtype, job, place + output);
                 Array::of(Node { len, is_single, ..output })
             }
-            Err(error) => Array::of(graph::failed(plans, site, dtype::<U>(), error)),
+            Err(error) => Array::of(graph::failed(plans, site, dtype, error)),
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::plan::kernels::Kernels;
 use crate::plan::loop_limit;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
+use crate::types::cl::{INDICES_ALONE, INDICES_EACH};
 
 /// Packs in a 128-byte cache line, at the usual 16 bytes a pack.
 const PACKS_PER_LINE: usize = 8;
@@ -41,6 +42,12 @@ impl Kernels<'_> {
         self.tiling(region, |tiles| {
             tiles.div_ceil(self.groups_to_share(tiles)).max(self.shape.block_tiles)
         })
+    }
+
+    /// The work-groups of a kernel that runs `FOR_EACH_INDEX` up to `len`.
+    pub fn stretches(&self, len: usize) -> usize {
+        let group = self.shape.group;
+        len.div_ceil(if group > 1 { group * INDICES_EACH } else { INDICES_ALONE })
     }
 
     /// Work-groups that fill the device, or more if it limits how many of `tiles` each may take.

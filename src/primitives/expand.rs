@@ -1,9 +1,9 @@
 use std::marker::PhantomData;
 
 use crate::plan::programs::Programs;
-use crate::plan::recipe::Recipe;
 use crate::plan::sealed::HasPrograms;
 use crate::plan::{Plan, has_programs};
+use crate::primitives::expansion;
 use crate::primitives::reading::Reading;
 use crate::primitives::scan::Scan;
 use crate::runtime::memory::region::Region;
@@ -15,7 +15,6 @@ use crate::types::checks::counts::checked_total;
 use crate::types::element::{Element, Integer};
 use crate::types::error::{Error, Result};
 use crate::types::op::Op;
-use crate::types::tuning::Workload;
 
 /// Writes each value as many times as its count says, as NumPy's `repeat` does.
 ///
@@ -55,10 +54,7 @@ const NAME: &str = "Expand";
 impl<T: Element, C: Integer> Expand<T, C> {
     /// Makes the plan.
     pub fn new(queue: &Queue) -> Result<Self> {
-        let recipe = Recipe {
-            local_bytes: |_, shape, _| if shape.group == 1 { 4 } else { 8 * shape.tile() },
-            ..Recipe::new::<T>(NAME, "expand.cl", Workload::Expand)
-        };
+        let recipe = expansion::recipe::<T>(NAME, "expand.cl");
         let sum = Op::new(0u64, "a + b < a ? ULONG_MAX : a + b").commutative();
         let ends = Scan::new(queue, sum.map("x < 0 ? ULONG_MAX : (ulong)x"))?;
         Ok(Self { programs: Programs::checked(queue, recipe)?, ends, element: PhantomData })
@@ -104,21 +100,8 @@ impl<T: Element, C: Integer> Expand<T, C> {
         self.ends.inclusive(&counts, ViewMut(queue.view(&ends)))?;
         let total = len.checked_sub(1).map_or(Ok(0), |last| queue.view(&ends).get(last))?;
         place(checked_total(NAME, total)?, &|output| {
-            let tiles =
-                if output.len == 0 { 0 } else { (len + output.len).div_ceil(kernels.shape.tile()) };
-            let splits = queue.scratch(tiles + 1, size_of::<u64>())?;
-            kernels.launch(
-                "expand_splits",
-                splits.len.div_ceil(kernels.shape.group),
-                |launch| launch.pointer(&*ends).count(len).pointer(&*splits).count(tiles),
-            )?;
-            kernels.launch("expand", tiles, |launch| {
-                launch
-                    .region(&values)
-                    .pointer(&*ends)
-                    .pointer(&*splits)
-                    .region(output)
-                    .count(output.len)
+            expansion::run(&kernels, "expand", (&ends, output.len), |launch| {
+                launch.region(&values).region(output)
             })
         })
     }

@@ -237,9 +237,9 @@ impl<'a> Ranking<'a> {
         let (len, count) = (self.input.len, batch.queries.len());
         let sample_bits = (len / 64).max(1).ilog2().min(MAX_SAMPLE_BITS);
         let (sample_len, capacity) = (1 << sample_bits, capacity(len, 1 << sample_bits));
-        // The sample is done with before the first candidate is written.
+        // The sample and its marks are done with before the first candidate is written.
         let candidates =
-            queue.scratch((count * capacity as usize).max(sample_len), recipe.input.bytes)?;
+            queue.scratch((count * capacity as usize).max(2 * sample_len), recipe.input.bytes)?;
         let ends = queue.scratch(2 * count, size_of::<Answer>())?;
         let tallies = queue.scratch(count, TALLY_BYTES)?;
 

@@ -99,7 +99,7 @@ impl<'a> Reading<'a> {
                 reading.shorten(needed);
             }
             let (queue, element_bytes) = (programs.queue(), derived.derivation.element.bytes);
-            if reading.columns.iter().any(Operand::is_on_host) {
+            if reading.is_on_host() {
                 queue.check_whole("a `Lazy`", reading.len().saturating_mul(element_bytes))?;
             }
             let room = queue.scratch(reading.len(), element_bytes)?;
@@ -194,6 +194,14 @@ impl<'a> Reading<'a> {
         let operand = self.output("output", output)?.operand;
         // Only the kernels know where the tail begins that must be kept.
         Ok(if self.programs.has_count() { operand } else { operand.overwritten() })
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        self.columns.iter().any(Operand::is_on_host)
+    }
+
+    pub fn columns(&self) -> Vec<Operand<'_>> {
+        self.columns.iter().map(Operand::shared).collect()
     }
 
     /// Takes the columns, for [`Programs::stream`]. The reading must outlive them.

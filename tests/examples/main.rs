@@ -11,6 +11,7 @@ mod sample_tokens;
 mod scan_large_arrays;
 mod small_examples;
 mod temperature_stats;
+mod tpch;
 mod tune;
 
 use std::io::Write;

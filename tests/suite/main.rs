@@ -16,6 +16,7 @@ mod host_memory;
 mod includes;
 mod interop;
 mod kernel;
+mod keyed;
 mod large;
 mod lazy;
 mod load;

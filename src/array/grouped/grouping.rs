@@ -86,12 +86,16 @@ impl<T: Value> Array<T> {
 impl<T: Number, Kind> Grouped<T, Kind> {
     /// Has the statistic that follows leave out the NaNs. Indices still count them.
     pub fn skip_nan(&self) -> Grouped<T, OnlyStatistics> {
-        let Self { values, grouping, offsets, .. } = self.clone();
-        Grouped { values, grouping, offsets, skips_nan: true, kind: PhantomData }
+        self.skipping_nan(true)
     }
 }
 
 impl<T, Kind> Grouped<T, Kind> {
+    pub(in crate::array) fn skipping_nan(&self, skips_nan: bool) -> Grouped<T, OnlyStatistics> {
+        let Self { values, grouping, offsets, .. } = self.clone();
+        Grouped { values, grouping, offsets, skips_nan, kind: PhantomData }
+    }
+
     /// A step of the values and any offsets, in that order.
     pub(super) fn step(&self, site: Site) -> Step {
         let step = Step::new(site, &self.values);

@@ -8,7 +8,7 @@ use crate::array::pass::{Data, Pass};
 use crate::array::site::Site;
 use crate::array::step::Step;
 use crate::array::typed::Array;
-use crate::array::value::{Scalar, Value};
+use crate::array::value::{Fold, Scalar, Value};
 use crate::expr::operation::Operation;
 use crate::primitives::grouped::groups::Groups;
 use crate::primitives::{Scan, SegmentedSort, TopK};
@@ -83,7 +83,7 @@ impl<T: Scalar> Grouped<T> {
 impl<T: Value> Grouped<T> {
     /// Each element and those before it in its group, combined by `op`.
     #[track_caller]
-    pub fn scan<A: Element>(&self, op: impl Operator<T::Stored, A>) -> Array<A> {
+    pub fn scan<A: Element>(&self, op: impl Fold<T::Stored, A>) -> Array<A> {
         self.running(self.step(Site::here("scan")), op)
     }
 

@@ -1,6 +1,6 @@
 //! Statistics, rankings and running results of each group of an array.
 
-mod grouping;
+pub(super) mod grouping;
 mod layout;
 mod lists;
 mod statistics;

@@ -9,7 +9,7 @@ use crate::array::pass::{Data, Pass};
 use crate::array::site::Site;
 use crate::array::step::Step;
 use crate::array::typed::{Array, dtype};
-use crate::array::value::{Scalar, Value};
+use crate::array::value::{Fold, Scalar, Value};
 use crate::plan::skipping_nan;
 use crate::primitives::grouped::statistics::Moments;
 use crate::primitives::{MinMax, Quantiles, Reduce, Stats};
@@ -24,7 +24,7 @@ const MEANS: u64 = u64::MAX;
 impl<T: Value, Kind> Grouped<T, Kind> {
     /// Each group's elements combined by `op`, or its identity if there are none.
     #[track_caller]
-    pub fn reduce<A: Element>(&self, op: impl Operator<T::Stored, A>) -> Array<A> {
+    pub fn reduce<A: Element>(&self, op: impl Fold<T::Stored, A>) -> Array<A> {
         self.reduced(self.step(Site::here("reduce")), op)
     }
 

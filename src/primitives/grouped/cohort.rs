@@ -3,7 +3,6 @@
 use crate::plan::kernels::Kernels;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
-use crate::types::cl::{INDICES_ALONE, INDICES_EACH};
 
 /// The elements that a work-item alone should take, to repay the start of its work-group.
 const ITEMS_ALONE: usize = 1 << 14;
@@ -54,12 +53,6 @@ pub fn optional<'k>(launch: Launch<'k>, region: Option<&Region>) -> Launch<'k> {
         Some(region) => launch.region(region),
         None => launch.pointer(None).count(0),
     }
-}
-
-/// The work-groups of a kernel that runs `FOR_EACH_INDEX` up to `len`.
-pub fn stretches(kernels: &Kernels, len: usize) -> usize {
-    let group = kernels.shape.group;
-    len.div_ceil(if group > 1 { group * INDICES_EACH } else { INDICES_ALONE })
 }
 
 /// The kernels' `turns`, if a turn takes `items` elements.

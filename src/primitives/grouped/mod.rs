@@ -4,7 +4,7 @@
 mod cohort;
 mod fold;
 pub(crate) mod groups;
-mod matrix;
+pub(super) mod matrix;
 mod survey;
 
 mod quantiles;

@@ -4,7 +4,7 @@ use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::plan::sealed::HasPrograms;
-use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within, stretches};
+use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within};
 use crate::primitives::grouped::groups::{Groups, Layout};
 use crate::primitives::grouped::matrix::transpose;
 use crate::primitives::grouped::window_quantiles;
@@ -160,7 +160,7 @@ impl Job<'_> {
         if cohort.longest <= LONGEST_TINY_GROUP {
             let programs = others()?.switch(cl::TINY_GROUPS, true);
             let kernels = programs.kernels()?;
-            let groups = stretches(&kernels, cohort.count);
+            let groups = kernels.stretches(cohort.count);
             kernels.launch("quantile_of_tiny", groups, |launch| self.bind(launch, cohort))
         } else if self.holds(cohort.longest)? {
             self.in_teams(&self.held()?.kernels()?, cohort)

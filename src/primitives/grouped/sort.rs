@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::plan::sealed::HasPrograms;
-use crate::primitives::grouped::cohort::{Cohort, stretches};
+use crate::primitives::grouped::cohort::Cohort;
 use crate::primitives::grouped::groups::{Even, Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
 use crate::primitives::grouped::row_sort;
@@ -194,7 +194,7 @@ impl<'a> Runs<'a> {
         let programs = best_programs(plan, true)?;
         let kernels = &programs.kernels()?;
         let keys = &*kernels.queue.scratch(self.input.len, self.input.element_bytes)?;
-        kernels.launch("best_to_keys", stretches(kernels, self.covered.len()), |launch| {
+        kernels.launch("best_to_keys", kernels.stretches(self.covered.len()), |launch| {
             self.bind(launch).value(order.flip()).pointer(keys).region(places)
         })?;
         let sort = segmented_sort::of_keys(plan, keys.element_bytes)?;

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
-use crate::primitives::grouped::cohort::{Cohort, stretches};
+use crate::primitives::grouped::cohort::Cohort;
 use crate::runtime::memory::region::Region;
 use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::queue::Queue;
@@ -43,7 +43,7 @@ pub fn take(plan: &Programs, offsets: &Region, element: DType, len: usize) -> Re
     let limit = if is_short_and_signed { len.min(i32::MAX as usize) } else { len };
     let (kernels, cell) = (programs.kernels()?, queue.scratch(8 + LENGTH_CLASSES, 4)?);
     queue.fill_region(&cell, &[0])?;
-    kernels.launch("segments_survey", stretches(&kernels, offsets.len), |launch| {
+    kernels.launch("segments_survey", kernels.stretches(offsets.len), |launch| {
         Cohort::of_segments(offsets, 0).bind(launch).count(limit).pointer(&*cell)
     })?;
     let words = queue.view::<u32>(&cell).to_vec()?;
@@ -110,7 +110,7 @@ impl Survey {
         let (list, next) = (queue.scratch(listed, 4)?, queue.scratch(LENGTH_CLASSES, 4)?);
         queue.copy(&starts, ViewMut(queue.view(&next)))?;
         let kernels = programs.kernels()?;
-        kernels.launch("segments_list", stretches(&kernels, unlisted.count), |launch| {
+        kernels.launch("segments_list", kernels.stretches(unlisted.count), |launch| {
             unlisted.bind(launch).pointer(&*next).pointer(&*list)
         })?;
         let cohort = |class: usize| {

@@ -4,7 +4,7 @@ use crate::plan::kernels::Kernels;
 use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
 use crate::plan::sealed::HasPrograms;
-use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within, stretches};
+use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within};
 use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
 use crate::primitives::grouped::sort::{self, Order, Runs};
@@ -179,7 +179,7 @@ impl Job<'_> {
         if cohort.longest <= LONGEST_TINY_GROUP {
             let programs = programs.switch(cl::BEST_OF_TINY, true);
             let kernels = &programs.kernels()?;
-            return kernels.launch("best_of_tiny", stretches(kernels, cohort.count), |launch| {
+            return kernels.launch("best_of_tiny", kernels.stretches(cohort.count), |launch| {
                 self.results(cohort.bind(launch.region(self.input)).value(self.order.flip()))
             });
         }
@@ -218,7 +218,7 @@ impl Job<'_> {
             runs.argsort(self.plan, self.order, &sorted)?;
             let rest = |all: &Region| all.part(earlier * self.k, all.len - earlier * self.k);
             let job = Job { values: &rest(self.values), places: &rest(self.places), ..self };
-            kernels.launch("best_of_sorted", stretches(kernels, runs.covered.len()), |launch| {
+            kernels.launch("best_of_sorted", kernels.stretches(runs.covered.len()), |launch| {
                 job.results(runs.bind(launch).pointer(&*sorted))
             })
         })

@@ -2,7 +2,6 @@
 
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
-use crate::primitives::grouped::cohort::stretches;
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::scan::Scan;
 use crate::primitives::segmented_sort::{self, Bounds, Spare};
@@ -98,7 +97,7 @@ struct Matrix<'a> {
 
 impl Matrix<'_> {
     fn launch(&self, name: &str, len: usize, more: impl FnOnce(Launch) -> Launch) -> Result<()> {
-        let groups = stretches(self.kernels, len);
+        let groups = self.kernels.stretches(len);
         self.kernels.launch(name, groups, |launch| more(launch.value(self.blocks)))
     }
 

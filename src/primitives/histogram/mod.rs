@@ -59,7 +59,7 @@ impl_plan!(Histogram<T>);
 const MAX_SHARE: usize = 1 << 31;
 
 /// The words of local memory that a work-group counts in.
-fn counter_words(queue: &Queue) -> usize {
+pub(super) fn counter_words(queue: &Queue) -> usize {
     let wanted = if queue.family() == Family::Cpu { 1 << 17 } else { 1 << 13 };
     // The kernel needs a few more, and drivers keep some for themselves.
     let bytes = queue.device().info().local_memory >> u8::from(queue.quirks().doubles_local_memory);

@@ -2,15 +2,16 @@ mod sorted;
 mod streamed;
 
 use crate::plan::programs::Programs;
+use crate::plan::recipe::Fuses;
 use crate::plan::{Plan, has_programs};
 use crate::primitives::radix_sort::key_sort::KeySort;
 use crate::primitives::ranking::{self, Answer, Ranking, Wanted};
-use crate::primitives::reading::{Part, Reading};
+use crate::primitives::reading::Reading;
 use crate::runtime::launch::Launch;
 use crate::runtime::ledger::flags::BAD_INDEX;
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
-use crate::runtime::transfer::argument::{Input, Output};
+use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::columns::Inputs;
 use crate::runtime::view::ViewMut;
 use crate::types::checks::ranks::{check_fractions, check_not_empty, check_ranks};
@@ -56,6 +57,7 @@ pub struct Quantiles<T> {
     sort: KeySort,
     pub(super) method: QuantileMethod,
     no_data: T,
+    fuses_steps: bool,
 }
 
 has_programs!(Quantiles<T>);
@@ -78,7 +80,18 @@ impl<T: Number> Quantiles<T> {
     pub fn new(queue: &Queue) -> Result<Self> {
         let programs = Programs::checked(queue, ranking::recipe::<T>(NAME, "quantiles.cl"))?;
         let sort = KeySort::of_keys::<T>(queue);
-        Ok(Self { programs, sort, method: QuantileMethod::Linear, no_data: T::zero() })
+        Ok(Self {
+            programs,
+            sort,
+            method: QuantileMethod::Linear,
+            no_data: T::zero(),
+            fuses_steps: false,
+        })
+    }
+
+    /// Runs a source's steps in each read of it. Its columns must lie on the device.
+    pub(crate) fn fusing_steps(self) -> Self {
+        Self { fuses_steps: true, ..self }
     }
 
     /// Uses this method, instead of the linear one, for a rank between two elements.
@@ -104,16 +117,26 @@ impl<T: Number> Quantiles<T> {
     ///
     /// It is an error if every element is skipped.
     pub fn run(&self, input: impl Inputs<T>, fractions: &[f64]) -> Result<Vec<f64>> {
-        let (wanted, input) = (self.wanted(), self.read(&input)?);
-        let (keys, total) = self.keys(&input, wanted, &fraction_queries(fractions)?)?;
+        let (quantiles, total) = self.run_and_count(input, fractions)?;
         if !fractions.is_empty() {
             check_not_empty(NAME, total)?;
         }
+        Ok(quantiles)
+    }
+
+    /// With the number of elements that counted. If that is 0, the quantiles mean nothing.
+    pub(crate) fn run_and_count(
+        &self,
+        input: impl Inputs<T>,
+        fractions: &[f64],
+    ) -> Result<(Vec<f64>, usize)> {
+        let (wanted, input) = (self.wanted(), self.read(&input)?);
+        let (keys, total) = self.keys(input, wanted, &fraction_queries(fractions)?)?;
         let (last, value) = (total.saturating_sub(1) as f64, |key| T::from_order_key(key).as_());
         let quantile = |(sides, &fraction): (&[u64], _)| {
             self.method.between(value(sides[0]), value(sides[sides.len() - 1]), fraction * last)
         };
-        Ok(keys.chunks_exact(wanted.sides()).zip(fractions).map(quantile).collect())
+        Ok((keys.chunks_exact(wanted.sides()).zip(fractions).map(quantile).collect(), total))
     }
 
     /// As [`run`](Self::run), into an `f32` or `f64` for each fraction, without waiting.
@@ -135,7 +158,7 @@ impl<T: Number> Quantiles<T> {
         }
         let midpoint = u32::from(self.method == QuantileMethod::Midpoint);
         let (queries, input) = (fraction_queries(fractions)?, self.read(&input)?);
-        self.write(&input, wanted, &queries, output, "quantiles_write", |launch| {
+        self.write(input, wanted, &queries, output, "quantiles_write", |launch| {
             launch.value(wanted.sides() as u32).value(midpoint).value(size_of::<F>() as u32)
         })
     }
@@ -153,7 +176,8 @@ impl<T: Number> Quantiles<T> {
     /// ```
     pub fn nth(&self, input: impl Inputs<T>, ranks: &[usize]) -> Result<Vec<T>> {
         let input = self.read(&input)?;
-        let (keys, total) = self.keys(&input, Wanted::Rank, &rank_queries(&input, ranks)?)?;
+        let queries = rank_queries(&input, ranks)?;
+        let (keys, total) = self.keys(input, Wanted::Rank, &queries)?;
         check_ranks(NAME, ranks, total)?;
         Ok(keys.into_iter().map(T::from_order_key).collect())
     }
@@ -170,13 +194,14 @@ impl<T: Number> Quantiles<T> {
     ) -> Result<()> {
         let input = self.read(&input)?;
         let queries = rank_queries(&input, ranks)?;
-        self.write(&input, Wanted::Rank, &queries, output, "quantiles_write_nth", |launch| {
+        self.write(input, Wanted::Rank, &queries, output, "quantiles_write_nth", |launch| {
             launch.fault_flag(NAME, BAD_INDEX)
         })
     }
 
-    fn read<'a>(&'a self, input: &'a impl Inputs<T>) -> Result<Part<'a, T>> {
-        Ok(Reading::new(&self.programs, input)?.part())
+    fn read<'a>(&'a self, input: &'a impl Inputs<T>) -> Result<Reading<'a>> {
+        let fuses = Fuses { map: self.fuses_steps, filter: self.fuses_steps, count: false };
+        Reading::fusing(&self.programs, input, fuses)
     }
 
     pub(super) fn wanted(&self) -> Wanted {
@@ -188,47 +213,45 @@ impl<T: Number> Quantiles<T> {
         }
     }
 
-    /// Fills `answers`, and returns the programs that did.
+    /// Fills `answers`, and returns programs that can read them.
     fn rank(
         &self,
-        input: &impl Input<T>,
+        input: Reading,
         wanted: Wanted,
         queries: &[u64],
         answers: &Region,
     ) -> Result<Programs> {
-        let (queue, len) = (self.programs.queue(), input.element_count());
+        let (queue, len) = (self.programs.queue(), input.len());
         check_not_empty(NAME, len)?;
-        let on_host = input.operand().is_on_host();
+        let on_host = input.is_on_host();
         let has_room =
             |copies| !on_host || queue.has_room_for(len + len / 16, &[size_of::<T>(); 3][..copies]);
         if !has_room(1) || (!has_room(3) && queries.len() > cl::MAX_QUERIES) {
-            let found = self.rank_in_passes(input, wanted, queries)?;
+            let found = self.rank_in_passes(&input.part::<T>(), wanted, queries)?;
             queue.copy(found, ViewMut(queue.view::<Answer>(answers)))?;
             return Ok(self.programs.clone());
         }
-        let (route, order) = (ranking::route(&self.programs, len)?, self.no_data.to_tied_key());
-        let input = &*queue.stage(input)?;
+        let (route, order) = (ranking::route(&input.programs, len)?, self.no_data.to_tied_key());
+        let along = |route, work: &dyn Fn(&Ranking) -> Result<()>| {
+            let programs = ranking::along(&input.programs, route);
+            programs.stream_in_chunks(input.columns(), usize::MAX, &mut |kernels, whole| {
+                work(&Ranking { kernels, input: &whole[0], order })
+            })?;
+            Ok(ranking::along(&self.programs, route))
+        };
         if has_room(3) && sorted::is_quicker(route, queries.len(), size_of::<T>()) {
-            let programs = ranking::along(&self.programs, cl::RANKS_BY_SORTING);
-            let ranking = Ranking { kernels: &programs.kernels()?, input, order };
-            match sorted::rank(&self.sort, &ranking, wanted, queries, answers) {
+            let sort =
+                |ranking: &Ranking| sorted::rank(&self.sort, ranking, wanted, queries, answers);
+            match along(cl::RANKS_BY_SORTING, &sort) {
                 Err(Error::OutOfMemory { .. }) => {}
-                sorted => return sorted.map(|()| programs.clone()),
+                sorted => return sorted,
             }
         }
-        let programs = ranking::along(&self.programs, route);
-        Ranking { kernels: &programs.kernels()?, input, order }
-            .enqueue(wanted, queries, answers, None)?;
-        Ok(programs)
+        along(route, &|ranking| ranking.enqueue(wanted, queries, answers, None))
     }
 
     /// Waits, and returns each answer's key, and how many elements counted.
-    fn keys(
-        &self,
-        input: &impl Input<T>,
-        wanted: Wanted,
-        queries: &[u64],
-    ) -> Result<(Vec<u64>, usize)> {
+    fn keys(&self, input: Reading, wanted: Wanted, queries: &[u64]) -> Result<(Vec<u64>, usize)> {
         let (queue, count) = (self.programs.queue(), queries.len() * wanted.sides());
         let answers = queue.scratch(count, size_of::<Answer>())?;
         let programs = self.rank(input, wanted, queries, &answers)?;
@@ -251,7 +274,7 @@ impl<T: Number> Quantiles<T> {
     /// Ranks, then launches `kernel` on the answers, their count, `output` and `more`.
     fn write<O: Number>(
         &self,
-        input: &impl Input<T>,
+        input: Reading,
         wanted: Wanted,
         queries: &[u64],
         mut output: impl Output<O>,
@@ -277,7 +300,7 @@ fn fraction_queries(fractions: &[f64]) -> Result<Vec<u64>> {
     Ok(fractions.iter().map(|fraction| fraction.abs().to_bits()).collect())
 }
 
-fn rank_queries<T>(input: &impl Input<T>, ranks: &[usize]) -> Result<Vec<u64>> {
-    check_ranks(NAME, ranks, input.element_count())?;
+fn rank_queries(input: &Reading, ranks: &[usize]) -> Result<Vec<u64>> {
+    check_ranks(NAME, ranks, input.len())?;
     Ok(ranks.iter().map(|&rank| rank as u64).collect())
 }

@@ -35,7 +35,7 @@ pub(super) fn rank(
         [] => queue.fill_region(&left_out, &[0; size_of::<u64>()])?,
         _ => queue.copy([&zeros, more].concat(), ViewMut(queue.view(&left_out)))?,
     }
-    let keys = queue.scratch(input.len, input.element_bytes)?;
+    let keys = queue.scratch(input.len, kernels.recipe.input.bytes)?;
     kernels.launch("quantiles_to_keys", kernels.tile_by_blocks(&keys).groups, |launch| {
         launch.region(input).count(input.len).value(*order).pointer(&*keys).pointer(&*left_out)
     })?;

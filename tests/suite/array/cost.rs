@@ -37,6 +37,16 @@ fn a_chain_that_ends_in_statistics_is_one_pass_and_stores_nothing() -> Result<()
 }
 
 #[test]
+fn nor_does_one_that_ends_in_a_median() -> Result<()> {
+    let queue = builder(Family::Cpu).timing().build()?;
+    let i = queue.range(1 << 22);
+    assert_eq!(i.cast::<f32>().filter(i.lt(3_000_001)).median().get()?, 1_500_000.0);
+    assert!(passes_and_reads(&queue)?.0.iter().all(|&bytes| bytes < 1 << 20));
+    assert!(queue.scratch_bytes() < 1 << 20);
+    Ok(())
+}
+
+#[test]
 fn a_range_takes_no_memory() -> Result<()> {
     let queue = builder(Family::Cpu).timing().build()?;
     assert_eq!(queue.range(1 << 24).sum().get()?, (1 << 47) - (1 << 23));

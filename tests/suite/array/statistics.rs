@@ -119,3 +119,33 @@ fn digits_survive_large_means_and_overflow() -> Result<()> {
     assert_eq!(x.quantile(0.25).concat(x.quantile(1.0)).to_vec()?, [2.5, 7.0]);
     Ok(())
 }
+
+/// Of `len` elements, of which a filter keeps one in `period`.
+fn check_fused_quantiles(queue: &Queue, len: u32, period: u32) -> Result<()> {
+    let (i, scrambled) = (queue.range(len as usize), |i: u32| i.wrapping_mul(2_654_435_761) >> 8);
+    let x = (&i * 2_654_435_761 / 256).cast::<f32>().filter((&i % period).eq(0));
+    let data = Vec::from_iter((0..len).step_by(period as usize).map(|i| scrambled(i) as f32));
+    for fractions in [&[0.5, 0.99][..], &Vec::from_iter((0..40).map(|n| f64::from(n) / 39.0))] {
+        let found = Vec::from_iter(fractions.iter().map(|&q| x.quantile(q)));
+        let expected = reference::quantiles(&data, fractions, QuantileMethod::Linear)?;
+        for (found, expected) in found.iter().zip(expected) {
+            assert!(
+                (f64::from(found.get()?) - expected).abs() <= 2.0,
+                "{queue:?}, {len}, {period}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn quantiles_run_the_pending_steps_on_each_route() -> Result<()> {
+    for family in [Family::Gpu, Family::Cpu] {
+        let queue = tiny(family).build()?;
+        let cases = [(20, 3), (1000, 1), (60_000, 2), (60_000, 997)];
+        cases
+            .into_iter()
+            .try_for_each(|(len, period)| check_fused_quantiles(&queue, len, period))?;
+    }
+    Ok(())
+}

@@ -6,6 +6,7 @@
 mod case;
 mod folds;
 mod groups;
+mod keyed;
 mod moving;
 mod ordering;
 mod slot;

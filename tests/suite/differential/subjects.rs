@@ -2,7 +2,7 @@
 
 use clprims::*;
 
-use super::{Check, Setup, folds, groups, moving, ordering, statistics};
+use super::{Check, Setup, folds, groups, keyed, moving, ordering, statistics};
 
 type Make = fn(&mut Setup) -> Result<Check>;
 
@@ -111,4 +111,6 @@ pub const SUBJECTS: &[Subject] = &[
     Subject::new("Partition", moved!(moving::partition::<T>)).streaming(),
     Subject::new("Unique", moved!(moving::unique::<T>)),
     Subject::new("RunLength", moved!(moving::run_length::<T, I>)),
+    Subject::new("GroupBy", numbers!(keyed::group_by::<T>)),
+    Subject::new("Join", numbers!(keyed::join::<T>)),
 ];

@@ -1,0 +1,89 @@
+//! Key arrays without their types, and the census that the steps on them share.
+
+use std::sync::{Arc, Mutex};
+
+use crate::array::pass::{Data, Pass};
+use crate::array::site::Site;
+use crate::array::step::Step;
+use crate::array::typed::Array;
+use crate::plan::programs::Programs;
+use crate::primitives::keyed::census::Census;
+use crate::primitives::keyed::codes::{self, Format, Keys};
+use crate::runtime::lock::lock;
+use crate::types::error::Result;
+
+pub type Column = (Array<()>, Format);
+
+/// Keys that are in memory, and sound, once a step reads them.
+#[derive(Clone)]
+pub struct Stored {
+    pub arrays: Vec<Array<()>>,
+    pub handle: Handle,
+}
+
+/// What a step's closure may capture of those: it holds no array.
+#[derive(Clone)]
+pub struct Handle {
+    pub site: Site,
+    formats: Vec<Format>,
+    census: Arc<Mutex<Option<Census>>>,
+}
+
+impl Stored {
+    /// Calls with the same arrays share their memory and census.
+    pub fn new(site: Site, columns: Vec<Column>) -> Self {
+        let (arrays, formats): (Vec<_>, _) = columns.into_iter().unzip();
+        let step = arrays[1..].iter().fold(Step::new(site, &arrays[0]), Step::and);
+        let results = step.keeping_filters().shared("keys", [0; 2]).run_all(|pass| {
+            (0..pass.inputs.len()).map(|column| pass.stored(column).map(Data::Device)).collect()
+        });
+        let stored =
+            arrays.iter().zip(0..).map(|(given, at)| results.untyped(at, given.node.dtype));
+        Self { arrays: stored.collect(), handle: Handle { site, formats, census: results.notes() } }
+    }
+
+    /// A step of these alone.
+    pub fn step(&self, site: Site) -> Step {
+        self.arrays[1..].iter().fold(Step::new(site, &self.arrays[0]), Step::and)
+    }
+
+    /// Adds them to the inputs of `step`.
+    pub fn after(&self, step: Step) -> Step {
+        self.arrays.iter().fold(step, Step::and)
+    }
+}
+
+impl Handle {
+    pub fn width(&self) -> usize {
+        self.formats.len()
+    }
+
+    /// The keys, which are a step's inputs from `first` on.
+    pub fn keys(&self, pass: &Pass, first: usize) -> Result<Vec<Keys>> {
+        let column = |(&format, input)| Ok(Keys { region: pass.stored(input)?, format });
+        self.formats.iter().zip(first..).map(column).collect()
+    }
+
+    /// Lets `work` add to the census of those. If it fails, the next step starts afresh.
+    pub fn with_census<R>(
+        &self,
+        pass: &Pass,
+        first: usize,
+        work: impl FnOnce(&mut Census) -> Result<R>,
+    ) -> Result<R> {
+        let mut kept = lock(&self.census);
+        // Another queue must not be given this one's plans.
+        let mut census = match kept.take().filter(|census| census.queue().is(pass.queue())) {
+            Some(census) => census,
+            None => Census::new(&*plan(pass, "GroupBy")?, self.keys(pass, first)?)
+                .map_err(|error| self.site.blame(error))?,
+        };
+        let result = work(&mut census)?;
+        *kept = Some(census);
+        Ok(result)
+    }
+}
+
+pub fn plan(pass: &Pass, primitive: &'static str) -> Result<Arc<Programs>> {
+    pass.plan(primitive, |queue| Ok(codes::plan(queue, primitive, size_of::<u32>())))
+}

@@ -1,0 +1,280 @@
+//! What is known of the groups of some keys. Each fact is found when it is first asked for.
+//!
+//! Few groups are found in a table, and many by a sort. The facts are the same either way. Groups
+//! are in ascending order of key, and each one's rows in the input's.
+
+use crate::plan::Plan;
+use crate::plan::programs::Programs;
+use crate::primitives::keyed::codes::{Codes, Keys, all_rows, launch, take, word, written};
+use crate::primitives::keyed::table::Table;
+use crate::primitives::select::Select;
+use crate::runtime::ledger::spoilage::Access;
+use crate::runtime::memory::region::Region;
+use crate::runtime::queue::Queue;
+use crate::runtime::view::ViewMut;
+use crate::types::element::Element;
+use crate::types::error::{Error, Result, check_len};
+
+/// Past about so many groups, a sort is quicker than a table or bins.
+const MOST_FEW: usize = 1 << 20;
+/// So many are few in any input.
+const LEAST_FEW: usize = 256;
+/// Between those, a group's bins take less memory than this many rows.
+const ROWS_PER_FEW: usize = 32;
+
+#[derive(Clone)]
+pub struct Census {
+    pub(super) plan: Programs,
+    columns: Vec<Keys>,
+    /// One for each row's keys.
+    codes: Option<Codes>,
+    has_tried_table: bool,
+    /// Each group's key, of the type of those of `codes`.
+    distinct: Option<Region>,
+    first_rows: Option<Region>,
+    numbers: Option<Region>,
+    rows: Option<Region>,
+    offsets: Option<Region>,
+}
+
+/// Checks that there are equally many keys in each column.
+pub fn check_columns(call: &'static str, columns: &[Keys]) -> Result<()> {
+    let len = columns[0].region.len;
+    columns.iter().try_for_each(|column| check_len(call, "keys", len, column.region.len))
+}
+
+pub fn check_rows_fit(call: &str, len: usize) -> Result<()> {
+    u32::try_from(len).map(drop).map_err(|_| {
+        Error::InvalidArgument(format!(
+            "{call}: rows are numbered in u32, which cannot hold {len}; use `RadixSort` and \
+             `ReduceByKey` or `Search`"
+        ))
+    })
+}
+
+/// The fact in a field, which `$find` fills if need be.
+macro_rules! known {
+    ($census:ident.$field:ident, $find:expr) => {{
+        if $census.$field.is_none() {
+            $census.$field = Some($find);
+        }
+        $census.$field.clone().ok_or_else(unknown)
+    }};
+}
+
+fn unknown() -> Error {
+    Error::Unsupported("the groups were read before they were found".into())
+}
+
+impl Census {
+    /// Of one or more columns.
+    pub fn new(plan: &Programs, columns: Vec<Keys>) -> Result<Self> {
+        check_columns(plan.recipe().primitive, &columns)?;
+        check_rows_fit(plan.recipe().primitive, columns[0].region.len)?;
+        let (codes, has_tried_table, distinct, first_rows, numbers, rows, offsets) =
+            Default::default();
+        let plan = plan.clone();
+        Ok(Self {
+            plan,
+            columns,
+            codes,
+            has_tried_table,
+            distinct,
+            first_rows,
+            numbers,
+            rows,
+            offsets,
+        })
+    }
+
+    pub fn of_codes(plan: &Programs, codes: Codes) -> Result<Self> {
+        Ok(Self { codes: Some(codes.clone()), ..Self::new(plan, vec![codes.keys])? })
+    }
+
+    pub fn queue(&self) -> &Queue {
+        self.plan.queue()
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns[0].region.len
+    }
+
+    /// The most groups that count as few.
+    pub(super) fn few(&self) -> usize {
+        (self.len() / ROWS_PER_FEW).clamp(LEAST_FEW, MOST_FEW)
+    }
+
+    pub fn codes(&mut self) -> Result<Codes> {
+        known!(self.codes, self.pack()?)
+    }
+
+    fn pack(&self) -> Result<Codes> {
+        let plan = &self.plan;
+        let numbered = |codes| Self::of_codes(plan, codes)?.numbers_as_codes();
+        self.columns[1..].iter().try_fold(self.columns[0].survey(plan)?, |mut major, column| {
+            let mut minor = column.survey(plan)?;
+            // The numbers of groups have 32 bits, so two of them always fit.
+            loop {
+                match major.last_with(&minor) {
+                    Some(last) => return major.followed_by(plan, &minor, last),
+                    None if major.last > minor.last => major = numbered(major)?,
+                    None => minor = numbered(minor)?,
+                }
+            }
+        })
+    }
+
+    /// Codes by a sample, if nothing better is known. Some keys may have none.
+    pub(super) fn guess(&self) -> Result<Option<Codes>> {
+        let is_open = self.codes.is_none() && self.columns.len() == 1;
+        is_open.then(|| self.columns[0].guess(&self.plan)).transpose()
+    }
+
+    /// Learns that `listed` are all the `codes` that the keys have, in order.
+    pub(super) fn note(&mut self, codes: &Codes, listed: &Region) -> Result<()> {
+        self.codes.get_or_insert_with(|| codes.clone());
+        known!(self.distinct, codes.decode(&self.plan, listed, None)?).map(drop)
+    }
+
+    /// The keys' own codes, unless those span far more than the groups, which are few.
+    pub(super) fn short_codes(&mut self) -> Result<Codes> {
+        let codes = self.codes()?;
+        if codes.span_is_within(self.few()) {
+            return Ok(codes);
+        }
+        if self.distinct.is_none() {
+            self.try_table()?;
+        }
+        match self.distinct.as_ref().is_some_and(|distinct| distinct.len <= self.few()) {
+            true => self.numbers_as_codes(),
+            false => Ok(codes),
+        }
+    }
+
+    fn numbers_as_codes(&mut self) -> Result<Codes> {
+        Ok(Codes::plain(self.numbers()?, self.count()?.saturating_sub(1) as u64))
+    }
+
+    /// Finds the first rows, at least if the groups are few.
+    fn try_table(&mut self) -> Result<()> {
+        if self.has_tried_table {
+            return Ok(());
+        }
+        let (codes, plan) = (self.codes()?, &self.plan);
+        if let Some(table) = Table::of_few(plan, &codes, self.few())? {
+            let rows = table.first_rows()?;
+            if !table.is_in_order() {
+                codes.like(take(plan, &codes.keys.region, &rows)?).sort(plan, Some(&rows))?;
+            }
+            self.distinct = Some(take(plan, &codes.keys.region, &rows)?);
+            self.first_rows = Some(rows);
+        }
+        self.has_tried_table = true;
+        Ok(())
+    }
+
+    /// Brings the elements of `payload` into the order of the groups.
+    pub fn sort(&mut self, payload: Option<&Region>) -> Result<()> {
+        let (codes, plan) = (self.short_codes()?, self.plan.clone());
+        let sorted = codes.sort(&plan, payload)?;
+        let find =
+            if sorted.element_bytes == 4 { find_offsets::<u32> } else { find_offsets::<u64> };
+        let offsets = known!(self.offsets, find(&plan, &sorted, codes.last)?)?;
+        let starts = offsets.part(0, offsets.len - 1);
+        known!(self.distinct, codes.decode(&plan, &sorted, Some(&starts))?).map(drop)
+    }
+
+    /// The same as [`rows`](Self::rows), for a caller that needs no groups.
+    pub fn argsort(&mut self) -> Result<Region> {
+        let (codes, rows) = (self.short_codes()?, all_rows(&self.plan, self.len())?);
+        codes.sort(&self.plan, Some(&rows)).map(|_| rows.clone())
+    }
+
+    /// Every row, group by group.
+    pub fn rows(&mut self) -> Result<Region> {
+        known!(self.rows, {
+            let rows = all_rows(&self.plan, self.len())?;
+            self.sort(Some(&rows))?;
+            rows
+        })
+    }
+
+    /// Where each group starts in that order, and where the last ends.
+    pub fn offsets(&mut self) -> Result<Region> {
+        if self.offsets.is_none() {
+            self.sort(None)?;
+        }
+        self.offsets.clone().ok_or_else(unknown)
+    }
+
+    /// The length of each group, if a sort has shown that.
+    pub(super) fn counts_by_offsets(&self) -> Result<Option<Region>> {
+        let (Some(offsets), plan) = (&self.offsets, &self.plan) else { return Ok(None) };
+        let counts = written(plan, offsets.len - 1, size_of::<u64>(), |counts| {
+            launch(plan, ("keys_count_rows", 4), counts.len, |launch| {
+                launch.pointer(offsets).pointer(counts).count(counts.len)
+            })
+        });
+        counts.map(Some)
+    }
+
+    /// A key for each group, with the codes of all.
+    pub(super) fn distinct(&mut self) -> Result<Codes> {
+        if self.distinct.is_none() {
+            self.try_table()?;
+        }
+        if self.distinct.is_none() {
+            self.sort(None)?;
+        }
+        Ok(self.codes()?.like(self.distinct.clone().ok_or_else(unknown)?))
+    }
+
+    /// The number of groups.
+    pub fn count(&mut self) -> Result<usize> {
+        Ok(self.distinct()?.len())
+    }
+
+    pub fn first_rows(&mut self) -> Result<Region> {
+        if self.rows.is_none() {
+            self.try_table()?;
+        }
+        known!(self.first_rows, {
+            let (rows, offsets) = (self.rows()?, self.offsets()?);
+            take(&self.plan, &rows, &offsets.part(0, offsets.len - 1))?
+        })
+    }
+
+    /// Each group's key in one column, as its first row has it.
+    pub fn keys(&mut self, column: usize) -> Result<Region> {
+        if let [only] = &self.columns[..]
+            && only.format.infinity == 0
+        {
+            return Ok(self.distinct()?.keys.region);
+        }
+        let rows = self.first_rows()?;
+        take(&self.plan, &self.columns[column].region, &rows)
+    }
+
+    /// The number of each row's group.
+    pub fn numbers(&mut self) -> Result<Region> {
+        known!(self.numbers, {
+            let (distinct, codes) = (self.distinct()?, self.codes()?);
+            Table::of_all(&self.plan, &distinct)?.rows_of(&codes.keys)?
+        })
+    }
+}
+
+/// Of the runs among sorted codes of at most `last`.
+fn find_offsets<W: Element>(plan: &Programs, sorted: &Region, last: u64) -> Result<Region> {
+    let (queue, sorted) = (plan.queue(), &sorted.clone().allowing(Access::Read));
+    let codes = queue.view::<W>(sorted);
+    let select = plan.kept(["keys", "starts"], word(size_of::<W>()), || {
+        Select::<W>::new(queue, "i == 0 || x != codes(i - 1)")
+    })?;
+    let most = last.saturating_add(1).min(sorted.len as u64) as usize;
+    let room = queue.allocate(most + 1, size_of::<u32>())?;
+    let starts = ViewMut(queue.view::<u32>(&room));
+    let count = select.with("codes", queue.view::<W>(sorted)).indices(&codes, starts)?;
+    queue.fill_region(&room.part(count, 1), &(sorted.len as u32).to_ne_bytes())?;
+    Ok(room.part(0, count + 1))
+}
