@@ -4,9 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Every primitive, exchanging through local memory, and how the form is chosen.
+# Every primitive, exchanging through local memory, how the form is chosen, and stalls.
 scripts/on-runtime.sh pocl-cpu=7 scripts/run-suite.sh --strict \
-    sub_groups::{own_size,only_the_gpu_family,a_program_that_fails,the_size_that_the_compiler}
+    sub_groups::{own_size,only_the_gpu_family,a_program_that_fails,the_size_that_the_compiler} \
+    stalls::so_it_is
 
 # Only this one has required sizes, shuffles and ballots that we use. It compiles slowly.
 scripts/on-runtime.sh intel-opencl-rt scripts/run-suite.sh --strict \

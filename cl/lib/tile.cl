@@ -4,6 +4,7 @@
 // starts anywhere. Each warp owns a contiguous stretch of a tile, in rows of one pack a lane.
 #pragma requires in_t, IN
 #pragma switch SKIP_NAN
+#pragma switch MONOTONE
 #include "lib/shape.cl"
 #include "lib/chunk.cl"
 #include "lib/derived.cl"
@@ -160,11 +161,11 @@ INLINE bool item_exists(tile_t tile, uint row, uint k) {
         }                                                                                    \
     }                                                                                        \
                                                                                              \
-    /* The extent's head must align `offset`, unless the data is a host slice in place. */   \
+    /* The head aligns `offset`, but for a slice in place and in a MONOTONE scan. */         \
     INLINE void store_##name(type items[ROWS][PACK], global type *data, ulong offset,        \
                              tile_t tile) {                                                  \
         if (MOVES_AS_WORDS(type) && tile.full &&                                             \
-            (!USES_HOST_MEMORY || IS_ALIGNED(type, offset, tile))) {                         \
+            (!(USES_HOST_MEMORY || MONOTONE) || IS_ALIGNED(type, offset, tile))) {           \
             global name##_pack_t *packs =                                                    \
                 (global name##_pack_t *)(data + (offset + item_index(tile, 0, 0)));          \
             FOR_EACH_ROW(row) {                                                              \

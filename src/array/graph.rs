@@ -23,8 +23,8 @@ pub fn leaf(plans: &Arc<Plans>, site: Site, dtype: DType, kind: Kind) -> Node {
         _ => (None, false),
     };
     let (plans, len, weight) = (plans.clone(), Length::new(len), own_weight(&kind, dtype));
-    let (inputs, mask, depth, shared) = Default::default();
-    Node { plans, site, dtype, kind, inputs, len, mask, is_single, weight, depth, shared }
+    let (inputs, mask, depth, readers) = Default::default();
+    Node { plans, site, dtype, kind, inputs, len, mask, is_single, weight, depth, readers }
 }
 
 pub fn failed(plans: &Arc<Plans>, site: Site, dtype: DType, error: Error) -> Arc<Node> {
@@ -163,36 +163,48 @@ pub fn job(
         let depth = 1 + work.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
         let state =
             State { requests: vec![request], has_started: false, outputs: Err(work.into()) };
-        Arc::new(Job { depth, state: Mutex::new(state), notes: Default::default() })
+        Arc::new(Job {
+            depth,
+            state: Mutex::new(state),
+            readers: Default::default(),
+            notes: Default::default(),
+        })
     };
     let Some((name, options)) = shared_as else { return (new(work), 0) };
-    let (first, others) = (work.inputs[0].clone(), work.inputs[1..].iter().map(Arc::downgrade));
-    let key = Key { name, options, other_inputs: others.collect() };
-    let is_same = |known: &Key| {
-        let others = known.other_inputs.iter().map(Weak::as_ptr);
-        (known.name, known.options) == (name, options)
-            && others.eq(key.other_inputs.iter().map(Weak::as_ptr))
-    };
-    let mut shared = lock(&first.shared);
-    shared.retain(|(_, job)| job.strong_count() > 0);
-    for job in shared.iter().filter(|known| is_same(&known.0)).filter_map(|known| known.1.upgrade())
-    {
+    let inputs = work.inputs.clone();
+    let key = Arc::new(Key { name, options, inputs: inputs.iter().map(Node::origin).collect() });
+    // Every input lists the job. One that each step of a loop reads lists very many.
+    let fewest = inputs.iter().map(|input| input.readers()).min_by_key(|all| lock(all).len());
+    let alike = fewest.map_or(Vec::new(), |readers| {
+        Vec::from_iter(
+            lock(readers).iter().filter(|known| known.0 == key).map(|known| known.1.clone()),
+        )
+    });
+    for job in alike.iter().filter_map(Weak::upgrade) {
         let mut state = lock(&job.state);
-        if !state.has_started && !state.requests.contains(&request) {
+        let place = state.requests.iter().position(|&known| known == request);
+        if place.is_none() && state.has_started {
+            continue;
+        }
+        if place.is_none() {
             let is_highest = state.requests.iter().all(|&known| known < request);
             state.requests.push(request);
             if let (true, Err(earlier)) = (is_highest, &mut state.outputs) {
                 work.site = earlier.site;
                 *earlier = work.into();
-                return (job.clone(), state.requests.len() - 1);
             }
         }
-        if let Some(place) = state.requests.iter().position(|&known| known == request) {
-            drop(state);
-            return (job, place);
-        }
+        return (job.clone(), place.unwrap_or(state.requests.len() - 1));
     }
     let job = new(work);
-    shared.push((key, Arc::downgrade(&job)));
+    for input in &inputs {
+        let mut readers = lock(input.readers());
+        if readers.len() == readers.capacity() {
+            readers.retain(|(_, job)| job.strong_count() > 0);
+            let living = readers.len();
+            readers.reserve(living);
+        }
+        readers.push((key.clone(), Arc::downgrade(&job)));
+    }
     (job, 0)
 }

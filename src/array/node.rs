@@ -32,8 +32,7 @@ pub struct Node {
     pub weight: u32,
     /// The most jobs on a path below it.
     pub depth: u32,
-    /// The jobs on it that later calls may share.
-    pub shared: Mutex<Vec<(Key, Weak<Job>)>>,
+    pub readers: Readers,
 }
 
 /// One more than a length, or 0 while that is unknown.
@@ -80,11 +79,31 @@ pub enum Kind {
     Bits,
 }
 
-/// What two calls must have in common to share a job, besides its first input.
+/// The jobs that read a node, or the outputs of a job, and that later calls may share.
+pub type Readers = Mutex<Vec<(Arc<Key>, Weak<Job>)>>;
+
+/// What two calls must have in common to share a job.
+#[derive(PartialEq)]
 pub struct Key {
     pub name: &'static str,
     pub options: [u64; 2],
-    pub other_inputs: Vec<Weak<Node>>,
+    pub inputs: Vec<Origin>,
+}
+
+/// Tells nodes apart, but for those that stand for one output. It keeps its address from reuse.
+pub enum Origin {
+    Node(Weak<Node>),
+    Output(Weak<Job>, usize),
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Node(a), Self::Node(b)) => a.ptr_eq(b),
+            (Self::Output(a, at), Self::Output(b, other_at)) => a.ptr_eq(b) && at == other_at,
+            _ => false,
+        }
+    }
 }
 
 /// An output, or why only that one has no value.
@@ -96,6 +115,7 @@ pub type LengthRule = dyn Fn(&[usize]) -> Result<usize> + Send + Sync;
 pub struct Job {
     pub depth: u32,
     pub state: Mutex<State>,
+    pub readers: Readers,
     /// What the steps that read its outputs have found out about them.
     pub notes: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -124,6 +144,17 @@ impl Job {
 }
 
 impl Node {
+    pub fn origin(self: &Arc<Self>) -> Origin {
+        match &self.kind {
+            Kind::Output(job, place) => Origin::Output(Arc::downgrade(job), *place),
+            _ => Origin::Node(Arc::downgrade(self)),
+        }
+    }
+
+    pub fn readers(&self) -> &Readers {
+        if let Kind::Output(job, _) = &self.kind { &job.readers } else { &self.readers }
+    }
+
     /// The number of elements, if no filter or pending job decides it.
     pub fn known_len(&self) -> Option<usize> {
         self.len.get().filter(|_| self.mask.is_none())

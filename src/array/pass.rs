@@ -82,13 +82,7 @@ impl Lowered {
         let Some(derived) = &self.derived else { return Ok(self.columns[0].clone()) };
         let (queue, element_bytes) = (&plans.queue, derived.derivation.element.bytes);
         let room = queue.allocate(self.len(), element_bytes)?;
-        let kept = room.part(0, evaluate(&plans.evaluation, derived, self.operands(), &room)?);
-        if kept.len >= room.len / 16 {
-            return Ok(kept);
-        }
-        // A few elements must not hold on to the room for all.
-        let fitted = queue.allocate(kept.len, element_bytes)?;
-        queue.copy_region(&kept, &fitted).map(|()| fitted)
+        queue.fitted(&room, evaluate(&plans.evaluation, derived, self.operands(), &room)?)
     }
 }
 

@@ -63,15 +63,15 @@ impl<T: Value> Array<T> {
     /// Each element as many times as its count says. A single count serves them all.
     #[track_caller]
     pub fn repeat<C: Integer>(&self, counts: impl AsRef<Array<C>>) -> Self {
-        let (site, mut counts) = (Site::here("repeat"), counts.as_ref().clone());
-        if counts.node.known_len() == Some(1) && self.node.known_len() != Some(1) {
-            let positions = self.fuse::<u32>(site, Kind::Positions, []);
-            let either = [counts.node.clone(), counts.node];
-            counts = positions.fuse(site, Kind::Apply(Operation::Select), either);
-        }
-        Step::new(site, self).and(&counts).run(|pass| {
-            let plan = pass.plan((), Expand::<T::Stored, C>::new)?;
-            plan.run_with(pass.input(0), pass.input(1), |len, write| {
+        Step::new(Site::here("repeat"), self).and(counts.as_ref()).run(|pass| {
+            let (plan, queue) = (pass.plan((), Expand::<T::Stored, C>::new)?, pass.queue());
+            let mut counts = pass.stored(1)?;
+            if counts.len == 1 && pass.len(0) != 1 {
+                let count: C = queue.view(&counts).get(0)?;
+                counts = queue.allocate(pass.len(0), size_of::<C>())?;
+                queue.fill_region(&counts, bytemuck::bytes_of(&count))?;
+            }
+            plan.run_with(pass.input(0), queue.view(&counts), |len, write| {
                 let repeated = pass.queue().allocate(len, size_of::<T>())?;
                 write(&repeated.clone().allowing(Access::Overwrite))
                     .map(|()| Data::Device(repeated))
@@ -90,6 +90,11 @@ impl<T: Value> Array<T> {
                 plan.run(pass.input(0), width, &mut columns).map(|()| columns.into())
             },
         )
+    }
+
+    /// The same elements in memory, with their faults, so that `take` computes none twice.
+    pub(super) fn for_taking(&self) -> Self {
+        if self.node.inputs.is_empty() { self.clone() } else { Self::of(graph::stored(&self.node)) }
     }
 
     /// The same elements, with any filter applied in memory, so that their indices have no gaps.

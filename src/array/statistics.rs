@@ -137,6 +137,7 @@ impl<T: Scalar> Statistic<'_, T> {
     }
 
     /// The kernel counts the elements that a filter leaves out, so a second pass counts the others.
+    #[track_caller]
     fn place(&self, figure: usize) -> Array<u32> {
         let known_len = self.array.node.len.get();
         if let Some(Err(error)) = known_len.map(|len| check_indices_fit(len, "MinMax")) {
@@ -153,6 +154,7 @@ impl<T: Scalar> Statistic<'_, T> {
     }
 
     /// The variance or deviation, which the kernel gives for a `ddof` of 0 and of 1.
+    #[track_caller]
     fn spread(&self, figure: usize, ddof: u64) -> Array<T::Mean> {
         if ddof < 2 {
             return self.figure(figure + ddof as usize);

@@ -127,11 +127,11 @@ impl Results {
         Array::of(self.untyped(output, dtype::<U>()).node)
     }
 
-    /// What the steps that read these outputs share.
-    pub fn notes<N: Any + Default + Send + Sync>(&self) -> Arc<N> {
+    /// What the steps that read these outputs share: `first`, unless an earlier call gave its own.
+    pub fn notes<N: Any + Send + Sync>(&self, first: Arc<N>) -> Arc<N> {
         let job = self.job.as_ref().ok().map(|(job, ..)| job);
-        let notes = job.map(|job| job.notes.get_or_init(|| Arc::new(N::default())).clone());
-        notes.and_then(|notes| notes.downcast().ok()).unwrap_or_default()
+        let notes = job.map(|job| job.notes.get_or_init(|| first.clone()).clone());
+        notes.and_then(|notes| notes.downcast().ok()).unwrap_or(first)
     }
 
     pub fn untyped(&self, output: usize, dtype: DType) -> Array<()> {

@@ -1,4 +1,4 @@
-//! What a device offers of sub-groups.
+//! What a device offers of sub-groups, and of the atomics that came with them.
 
 use ocl::ffi;
 
@@ -55,9 +55,19 @@ fn has_extension(extensions: &str) -> bool {
     names.any(|name| ["cl_khr_subgroups", "cl_intel_subgroups"].contains(&name))
 }
 
-fn lists_feature(features: &[u8]) -> bool {
+fn lists_feature(features: &[u8], wanted: &str) -> bool {
     let mut names = features.chunks_exact(FEATURE_BYTES).map(|feature| &feature[4..]);
-    names.any(|name| name.split(|&byte| byte == 0).next() == Some(FEATURE.as_bytes()))
+    names.any(|name| name.split(|&byte| byte == 0).next() == Some(wanted.as_bytes()))
+}
+
+/// The `-cl-std` under which kernels have atomics of device scope, if there is one.
+pub fn standard_with_device_scope(device: DeviceId) -> Option<&'static str> {
+    if device.text(ffi::CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 2") {
+        return Some("CL2.0");
+    }
+    let has_scope = device.text(ffi::CL_DEVICE_VERSION).starts_with("OpenCL 3")
+        && lists_feature(&device.list(OPENCL_C_FEATURES), "__opencl_c_atomic_scope_device");
+    has_scope.then_some("CL3.0")
 }
 
 pub struct SubGroups {
@@ -78,7 +88,7 @@ impl SubGroups {
         let version = device.text(ffi::CL_DEVICE_VERSION);
         let has_feature = CORE_GET_INFO.is_some()
             && version.starts_with("OpenCL 3")
-            && lists_feature(&device.list(OPENCL_C_FEATURES));
+            && lists_feature(&device.list(OPENCL_C_FEATURES), FEATURE);
         Self::offered(&version, &extensions, has_feature, sizes)
     }
 
@@ -126,7 +136,7 @@ mod tests {
     fn the_feature_of_opencl_3_is_enough() {
         let listed = |names: &[&str]| {
             let entries = names.iter().map(|name| format!("\0\0\x30\0{name:\0<64}"));
-            lists_feature(String::from_iter(entries).as_bytes())
+            lists_feature(String::from_iter(entries).as_bytes(), FEATURE)
         };
         assert!(listed(&["__opencl_c_int64", FEATURE]));
         assert!(!listed(&["__opencl_c_int64", "__opencl_c_subgroups_more"]));

@@ -15,6 +15,12 @@ pub fn tiling(kernels: &Kernels, region: &Region) -> Tiling {
     }
 }
 
+/// What a scan's tiles are aligned to. They group a float sum's terms, which must not depend on
+/// where its results go.
+pub fn aligned<'r>(kernels: &Kernels, input: &'r Region, output: &'r Region) -> &'r Region {
+    if kernels.has_switch(cl::MONOTONE) { input } else { output }
+}
+
 /// Launches a kernel that takes `arguments`, a mailbox and an epoch.
 pub fn look_back<'k>(
     kernels: &'k Kernels,

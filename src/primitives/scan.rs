@@ -187,7 +187,7 @@ impl<T: Element, A: Element> Scan<T, A> {
         if input.len == 0 {
             return total.map_or(Ok(()), |total| kernels.queue.fill_region(total, start));
         }
-        let tiling = chain::tiling(kernels, output);
+        let tiling = chain::tiling(kernels, chain::aligned(kernels, input, output));
         let call = Call { kernels, tiling, input, output, mode, start, total };
         match self.strategy {
             ScanStrategy::BlockAddition => call.block_addition(),

@@ -8,7 +8,7 @@ use crate::driver::fork::{self, check_not_forked};
 use crate::driver::info::{DeviceInfo, DeviceKind};
 use crate::driver::platform::DeviceId;
 use crate::driver::quirks::Quirks;
-use crate::driver::sub_groups::SubGroups;
+use crate::driver::sub_groups::{SubGroups, standard_with_device_scope};
 use crate::types::error::{Error, Result};
 use crate::types::tuning::Family;
 
@@ -118,6 +118,15 @@ impl Device {
 
     pub(crate) fn sub_groups(&self) -> Option<SubGroups> {
         SubGroups::of(self.id())
+    }
+
+    /// The version of OpenCL C, if any, whose atomics promise more here than those of 1.2. A CPU's
+    /// hold across its cores anyway.
+    pub(crate) fn standard_for_atomics(&self) -> Option<&'static str> {
+        let with_sub_groups = self.sub_groups().map(|offer| offer.standard);
+        with_sub_groups.or_else(|| {
+            (self.kind() != DeviceKind::Cpu).then(|| standard_with_device_scope(self.id()))?
+        })
     }
 
     /// Whether the compiler takes the inline PTX of the `nvidia` family.

@@ -55,6 +55,7 @@ struct State {
 impl QueueBuilder {
     /// Opens the queue.
     pub fn build(self) -> Result<Queue> {
+        self.check_test_switches()?;
         let family = self.choose_family()?;
         let shared = Shared::of(&self.device)?;
         let commands =

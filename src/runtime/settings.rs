@@ -1,7 +1,9 @@
 //! A queue's settings.
 
 use crate::runtime::device::Device;
+use crate::types::cl;
 use crate::types::error::{Error, Result};
+use crate::types::tokens::words;
 use crate::types::tuning::{Family, Tuning};
 
 /// Settings for a [`Queue`](crate::Queue).
@@ -105,6 +107,20 @@ impl QueueBuilder {
     pub fn test_switch(mut self, name: &str, value: usize) -> Self {
         self.test_switches.push((name.into(), value));
         self
+    }
+
+    /// A test whose switch had been renamed would pass idle.
+    pub(super) fn check_test_switches(&self) -> Result<()> {
+        let is_known = |name: &str| {
+            name.starts_with("TEST_")
+                || cl::FILES.iter().any(|file| words(file.1).any(|word| word == name))
+        };
+        match self.test_switches.iter().find(|(name, _)| !is_known(name)) {
+            Some((name, _)) => {
+                Err(Error::InvalidArgument(format!("no kernel has a switch {name}")))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn test_value(&self, name: &str) -> Option<usize> {

@@ -105,7 +105,8 @@ fn tiny_tiles_sum_exactly() -> Result<()> {
 fn any_work_group_size_and_compiler_options_give_the_same_bits() -> Result<()> {
     let options = "-cl-fast-relaxed-math -cl-denorms-are-zero";
     let queue = builder(Family::Gpu).compiler_options(options).build()?;
-    for size in [1, 12, 64] {
+    // Rusticl counts local memory twice, and then has no room for the bins of 64 f64 columns.
+    for size in [1, 12, if is_llvmpipe(queue.device()) { 32 } else { 64 }] {
         let singles = ExactSum::<f32>::new(&queue)?.work_group_size(size);
         check_random(&queue, &singles, 12, 13);
         check_random(&queue, &ExactSum::<f64>::new(&queue)?.work_group_size(size), 12, 13);

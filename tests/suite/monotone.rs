@@ -168,3 +168,22 @@ fn tiny_tiles_stay_monotone() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn where_the_outputs_start_changes_no_bit() -> Result<()> {
+    let mut rng = Rng::with_seed(5);
+    let data = Vec::from_iter((0..70_000).map(|_| rng.f32()));
+    for queue in queues() {
+        let (input, len) = (queue.upload(&data)?, data.len());
+        let [mut a, mut b] = [queue.zeros::<f32>(len + 1)?, queue.zeros(len + 1)?];
+        let plan = Scan::sum(&queue)?;
+        plan.inclusive(&input, a.slice_mut(1..)?)?;
+        plan.exclusive(&input, b.slice_mut(..len)?)?;
+        assert_same(&a.to_vec()?[..len], &b.to_vec()?[..len], &queue);
+        let (plan, offsets) = (SegmentedScan::new(&queue, Op::sum())?, [0, len as u32]);
+        plan.inclusive(&input, &offsets, a.slice_mut(1..)?)?;
+        plan.exclusive(&input, &offsets, b.slice_mut(..len)?)?;
+        assert_same(&a.to_vec()?[..len], &b.to_vec()?[..len], &queue);
+    }
+    Ok(())
+}

@@ -19,8 +19,11 @@ const TROUBLED: [Schedule; 2] = [Schedule::LateAndNever, Schedule::Reversed];
 
 /// About 60 tiles, which is several windows of a look-back.
 fn queue_with(schedule: Schedule, block_tiles: usize) -> Queue {
-    let shape =
-        TileShape { group: 8, rows: 4 / block_tiles, pack: 2, block_tiles, groups_per_unit: 1 };
+    let rows = 4 / block_tiles;
+    queue_of(schedule, TileShape { group: 8, rows, pack: 2, block_tiles, groups_per_unit: 1 })
+}
+
+fn queue_of(schedule: Schedule, shape: TileShape) -> Queue {
     let builder = builder(Family::Gpu).tile_shape(shape);
     let builder = match schedule {
         Schedule::Prompt => builder.test_switch("PATIENCE", 4096),
@@ -61,7 +64,7 @@ fn scans_keep_their_order_in_place_too() -> Result<()> {
 fn floats_have_the_same_bits_whoever_measured_a_tile() -> Result<()> {
     let mut rng = Rng::with_seed(1);
     let (values, (keys, _)) = (numbers::<f32>(&mut rng, LEN), runs(&mut rng));
-    let results = |schedule| -> Result<[Vec<f32>; 4]> {
+    let results = |schedule| -> Result<[Vec<f32>; 5]> {
         let queue = queue_with(schedule, 1);
         let [mut sums, mut in_place, mut own_sums, mut by_key] = [(); 4].map(|()| values.clone());
         let plan = Scan::sum(&queue)?;
@@ -69,7 +72,9 @@ fn floats_have_the_same_bits_whoever_measured_a_tile() -> Result<()> {
         plan.inclusive_in_place(&mut in_place)?;
         Scan::new(&queue, Op::new(0f32, "a + b"))?.inclusive(&values, &mut own_sums)?;
         ScanByKey::new(&queue, Op::sum())?.inclusive(&keys, &values, &mut by_key)?;
-        Ok([sums, in_place, own_sums, by_key])
+        let (mut distinct, mut summaries) = (keys.clone(), vec![GroupSummary::default(); LEN]);
+        ReduceByKey::stats(&queue)?.run(&keys, &values, &mut distinct, &mut summaries)?;
+        Ok([sums, in_place, own_sums, by_key, bytemuck::pod_collect_to_vec(&summaries)])
     };
     let expected = results(Schedule::Prompt)?;
     assert_same(&expected[1], &expected[0], "in place");
@@ -126,4 +131,31 @@ fn radix_sorts_stay_stable() -> Result<()> {
         assert_same(&found, &order, schedule);
     }
     Ok(())
+}
+
+/// Only such work-groups are wider than a window, have a work-item for each digit, and use sub-groups.
+#[test]
+fn so_it_is_in_work_groups_of_a_gpus_size() -> Result<()> {
+    let shape = TileShape { group: 256, rows: 1, pack: 1, block_tiles: 1, groups_per_unit: 1 };
+    let queue = queue_of(Schedule::LateAndNever, shape);
+    let mut data = any_bits::<u32>(&mut Rng::with_seed(5), 40_001);
+    let mut out = data.clone();
+    Scan::sum(&queue)?.inclusive(&data, &mut out)?;
+    assert_same(&out, &reference::inclusive_sum(&data), "scan");
+    let count = Select::new(&queue, "x % 3 == 0")?.run(&data, &mut out)?;
+    assert_same(&out[..count], &reference::select(&data, |x, _| x % 3 == 0), "select");
+    out.copy_from_slice(&data);
+    RadixSort::new(&queue)?.sort(&mut out)?;
+    data.sort_unstable();
+    assert_same(&out, &data, "sort");
+    Ok(())
+}
+
+#[test]
+fn a_switch_that_no_kernel_has_is_refused() {
+    assert_error(
+        builder(Family::Gpu).test_switch("STALL_EACH", 3).build(),
+        InvalidArgument,
+        &["STALL_EACH"],
+    );
 }

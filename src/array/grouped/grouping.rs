@@ -72,9 +72,9 @@ impl<T: Value> Array<T> {
     #[track_caller]
     pub fn segments<I: Offset>(&self, offsets: impl AsRef<Array<I>>) -> Grouped<T> {
         let site = Site::here("segments");
-        let grouped = self.grouped(site, Layout::segments::<I>());
-        let offsets = Offsets::checked(&grouped.grouping, &grouped.values, offsets.as_ref());
-        Grouped { offsets: Some(offsets), ..grouped }
+        let values = self.compacted();
+        let (offsets, layout) = Offsets::checked(site, &values, offsets.as_ref());
+        Grouped { offsets: Some(offsets), ..values.grouped(site, layout) }
     }
 
     fn grouped<Kind>(&self, site: Site, layout: Layout) -> Grouped<T, Kind> {

@@ -32,10 +32,6 @@ pub enum Layout {
 }
 
 impl Layout {
-    pub fn segments<I: Offset>() -> Self {
-        Self::Segments(DType::of::<I>(), SharedSurvey::default())
-    }
-
     /// Its kind and size.
     pub fn key(&self) -> [u64; 2] {
         match *self {
@@ -110,17 +106,30 @@ pub struct Offsets {
 }
 
 impl Offsets {
-    pub fn checked<T, I: Offset>(grouping: &Grouping, values: &Array<T>, given: &Array<I>) -> Self {
-        let (site, grouping) = (grouping.site, grouping.clone());
-        let step = Step::new(site, values).and(given);
+    /// With their layout. Calls with the same arrays share one check.
+    pub fn checked<T, I: Offset>(
+        site: Site,
+        values: &Array<T>,
+        given: &Array<I>,
+    ) -> (Self, Layout) {
+        let (survey, element) = (SharedSurvey::default(), DType::of::<I>());
+        let layout = Layout::Segments(element, survey.clone());
+        let step = Step::new(site, values).and(given).shared("segments", [0; 2]);
         let step = step.len(|lens| segment_count("Groups", lens[1]).map(|_| lens[1]));
-        let checked: Array<I> = step.run(move |pass| {
+        let results = step.run_all(move |pass| {
             let offsets = pass.stored(1)?;
-            let groups = grouping.layout.groups(|| Ok(offsets.clone()))?;
-            groups.lay_out(&pass.plans.evaluation, pass.len(0))?;
-            Ok(Data::Device(offsets))
+            layout.groups(|| Ok(offsets.clone()))?.lay_out(&pass.plans.evaluation, pass.len(0))?;
+            Ok(vec![Data::Device(offsets)])
         });
-        let lengths = checked.diff().fuse(site, Kind::Apply(Operation::Cast), []);
-        Self { lengths, array: Array::of(checked.node) }
+        let array = results.untyped(0, element);
+        (
+            Self { lengths: lengths_between(site, &array), array },
+            Layout::Segments(element, results.notes(survey)),
+        )
     }
+}
+
+/// Of valid offsets.
+pub fn lengths_between(site: Site, offsets: &Array<()>) -> Array<u64> {
+    offsets.fuse::<u64>(site, Kind::Apply(Operation::Cast), []).diff()
 }

@@ -1,9 +1,8 @@
 //! Several results for each group.
 
 use crate::array::grouped::grouping::Grouped;
-use crate::array::grouped::layout::Layout;
+use crate::array::grouped::layout::{Layout, lengths_between};
 use crate::array::node::Kind;
-use crate::array::operand::Operand;
 use crate::array::pass::{Data, Pass};
 use crate::array::site::Site;
 use crate::array::step::Step;
@@ -100,20 +99,27 @@ impl<T: Value> Grouped<T> {
     #[track_caller]
     pub fn spread<U: Value>(&self, values: impl AsRef<Array<U>>) -> Array<U> {
         let (site, grouping) = (Site::here("spread"), self.grouping.clone());
-        let one_for_each = move |lens: &[usize]| {
-            let len = lens[lens.len() - 1];
-            check_len("", "values", grouping.count(lens)?, len).map(|()| len)
+        let values = values.as_ref().for_taking();
+        // The check must not read the values: a later step may leave out one that has a fault.
+        let step = self.step(site).and(&values);
+        let check = move |lens: &[usize]| {
+            check_len("", "values", grouping.count(lens)?, lens[lens.len() - 1])
         };
-        let step = self.step(site).and(values.as_ref()).len(one_for_each);
-        let values: Array<U> =
-            step.run(|pass| pass.stored(pass.inputs.len() - 1).map(Data::Device));
-        let (operation, width) = match (&self.offsets, &self.grouping.layout) {
-            (Some(offsets), _) => return values.repeat(&offsets.lengths),
-            (_, &Layout::Columns(width)) => (Operation::Remainder, width),
-            _ => (Operation::Divide, self.grouping.even_len(0).unwrap_or(1)),
+        let (operation, width) = match self.grouping.layout {
+            Layout::Segments(element, _) => {
+                let step = step.len(move |lens| check(lens).map(|()| lens[1]));
+                let offsets = step.run_all(|pass| Ok(vec![Data::Device(pass.stored(1)?)]));
+                let lengths = lengths_between(site, &offsets.untyped(0, element));
+                return values.take(values.fuse::<u32>(site, Kind::Positions, []).repeat(lengths));
+            }
+            Layout::Columns(width) => (Operation::Remainder, width),
+            Layout::Rows(width) | Layout::Windows(width) => (Operation::Divide, width),
         };
-        // A width outside this range has failed the check, or has no elements to divide.
-        let width = (width.clamp(1, u32::MAX as usize) as u32).into_array(&values);
+        // A row that is wider still is the only one, or too long to number.
+        let (operation, width) =
+            u32::try_from(width).map_or((Operation::Multiply, 0), |width| (operation, width));
+        let step = step.len(move |lens| check(lens).map(|()| 1));
+        let width: Array<u32> = step.run(move |_| Ok(Data::host(width)));
         let positions = self.values.fuse::<u32>(site, Kind::Positions, []);
         values.take(positions.fuse::<u32>(site, Kind::Apply(operation), [width.node]))
     }

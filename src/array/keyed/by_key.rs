@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crate::array::grouped::grouping::{Disjoint, Grouped, OnlyStatistics};
 use crate::array::keyed::columns::{Handle, Stored};
 use crate::array::keyed::keys::{KeyArrays, assemble};
-use crate::array::keyed::requests::{self, COUNTS, NUMBERS, OFFSETS, ROWS, SORTED};
+use crate::array::keyed::requests;
 use crate::array::node::{Kind as NodeKind, Outputs};
 use crate::array::pass::{Data, Pass};
 use crate::array::site::Site;
@@ -15,6 +15,8 @@ use crate::array::step::{Results, Step};
 use crate::array::typed::Array;
 use crate::array::value::{Fold, Scalar, Value};
 use crate::primitives::Scatter;
+use crate::primitives::keyed::census::Census;
+use crate::primitives::keyed::totals::Totals;
 use crate::types::element::{Element, Number};
 use crate::types::error::{Result, check_len};
 
@@ -39,7 +41,7 @@ pub struct ByKey<T, K, Kind = Disjoint> {
     /// With no pending filter.
     values: Array<T>,
     keys: Stored,
-    /// The values in the order of the groups.
+    /// Keeps the values in the order of the groups, once a result has needed that.
     segments: Arc<OnceLock<Grouped<T>>>,
     pub(super) skips_nan: bool,
     types: PhantomData<fn() -> (K, Kind)>,
@@ -70,7 +72,7 @@ impl<T: Value, K: KeyArrays, Kind> ByKey<T, K, Kind> {
     pub fn keys(&self) -> K::Owned {
         let site = Site::here("keys");
         assemble::<K>(&self.keys, |column, like| {
-            self.request(site, column as u64, requests::run::<T>).untyped(0, like.node.dtype)
+            self.request(site, column as u64, requests::run).untyped(0, like.node.dtype)
         })
     }
 }
@@ -87,9 +89,24 @@ impl<T: Value, K, Kind> ByKey<T, K, Kind> {
         step.shared("by", [0; 2]).finish(request, Box::new(move |pass| run(pass, &keys)))
     }
 
-    #[track_caller]
-    pub(super) fn fact<U: Value>(&self, request: u64) -> Array<U> {
-        self.request(Site::here("by"), request, requests::run::<T>).get(0)
+    /// The values in the order of the groups, and the groups' offsets.
+    fn sorted(&self) -> (Array<T>, Array<u32>) {
+        let keys = self.keys.handle.clone();
+        let step = self.keys.after(Step::new(keys.site, &self.values)).shared("sorted", [0; 2]);
+        let results = step.run_all(move |pass| {
+            keys.beside_values(pass, |census| {
+                let sorted = Totals::new(census, &pass.input::<T::Stored>(0)).sorted()?;
+                Ok([sorted, census.offsets()?].map(Data::Device).into())
+            })
+        });
+        (results.get(0), results.get(1))
+    }
+
+    /// The row of each of those values.
+    fn rows(&self) -> Array<u32> {
+        let keys = self.keys.handle.clone();
+        let step = self.keys.step(keys.site).shared("rows", [0; 2]);
+        step.run(move |pass| keys.with_census(pass, 0, Census::rows).map(Data::Device))
     }
 
     #[track_caller]
@@ -99,23 +116,20 @@ impl<T: Value, K, Kind> ByKey<T, K, Kind> {
 
     #[track_caller]
     fn disjoint(&self) -> Grouped<T> {
-        if let Some(known) = self.segments.get() {
-            return known.clone();
-        }
-        let segments = self.fact::<T>(SORTED).segments(self.fact::<u32>(OFFSETS));
+        let (values, offsets) = self.sorted();
+        let segments = values.segments(offsets);
         self.segments.get_or_init(|| segments).clone()
     }
 
-    /// Where each group starts among the segments.
+    /// The indices in the array of places within the groups. `each` gives one for each of those.
     #[track_caller]
-    pub(super) fn starts(&self) -> Array<u32> {
-        self.fact::<u32>(OFFSETS).fuse(Site::here("by"), NodeKind::Trim(0, 1), [])
-    }
-
-    /// The indices in the array of these places among the segments.
-    #[track_caller]
-    pub(super) fn rows_at(&self, places: Array<u32>) -> Array<u32> {
-        self.fact::<u32>(ROWS).take(places)
+    pub(super) fn rows_at(
+        &self,
+        places: Array<u32>,
+        each: impl Fn(Array<u32>) -> Array<u32>,
+    ) -> Array<u32> {
+        let starts = self.sorted().1.fuse(self.keys.handle.site, NodeKind::Trim(0, 1), []);
+        self.rows().take(each(starts) + places)
     }
 }
 
@@ -135,8 +149,8 @@ impl<T: Scalar, K> ByKey<T, K> {
 
     #[track_caller]
     fn located(&self, (best, at): (Array<T>, Array<u32>), k: usize) -> (Array<T>, Array<u32>) {
-        let counts = self.fact::<u64>(COUNTS).minimum(k as u64);
-        (best, self.rows_at(self.starts().repeat(counts) + at))
+        let counts = self.sorted().1.diff().minimum(u32::try_from(k).unwrap_or(u32::MAX));
+        (best, self.rows_at(at, |starts| starts.repeat(&counts)))
     }
 
     /// The sum of each element and those before it in its group, in the element's place.
@@ -157,18 +171,20 @@ impl<T: Value, K> ByKey<T, K> {
     #[track_caller]
     pub fn spread<U: Value>(&self, values: impl AsRef<Array<U>>) -> Array<U> {
         let (site, keys) = (Site::here("spread"), self.keys.handle.clone());
-        let step = self.keys.after(Step::new(site, values.as_ref()));
-        let checked: Array<U> = step.run(move |pass| {
-            let groups = keys.with_census(pass, 1, |census| census.count())?;
-            check_len("", "values", groups, pass.len(0))?;
-            pass.stored(0).map(Data::Device)
+        let (values, step) =
+            (values.as_ref().for_taking(), self.keys.after(Step::new(site, &self.values)));
+        // The check must not read the values: a later step may leave out one that has a fault.
+        let numbers: Array<u32> = step.and(&values).run(move |pass| {
+            keys.beside_values(pass, |census| {
+                check_len("", "values", census.count()?, pass.len(pass.inputs.len() - 1))?;
+                census.numbers().map(Data::Device)
+            })
         });
-        checked.take(self.fact::<u32>(NUMBERS))
+        values.take(numbers)
     }
 
-    #[track_caller]
     fn put_back<A: Element>(&self, site: Site, sorted: Array<A>) -> Array<A> {
-        let step = Step::new(site, &sorted).and(&self.fact::<u32>(ROWS));
+        let step = Step::new(site, &sorted).and(&self.rows());
         step.len(|lens| Ok(lens[0])).run(|pass| {
             let (plan, mut results) = (pass.plan((), Scatter::<A>::new)?, pass.output()?);
             plan.run(pass.input::<A>(0), pass.input::<u32>(1), &mut results)

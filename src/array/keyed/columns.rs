@@ -10,7 +10,7 @@ use crate::plan::programs::Programs;
 use crate::primitives::keyed::census::Census;
 use crate::primitives::keyed::codes::{self, Format, Keys};
 use crate::runtime::lock::lock;
-use crate::types::error::Result;
+use crate::types::error::{Result, check_len};
 
 pub type Column = (Array<()>, Format);
 
@@ -39,7 +39,10 @@ impl Stored {
         });
         let stored =
             arrays.iter().zip(0..).map(|(given, at)| results.untyped(at, given.node.dtype));
-        Self { arrays: stored.collect(), handle: Handle { site, formats, census: results.notes() } }
+        Self {
+            arrays: stored.collect(),
+            handle: Handle { site, formats, census: results.notes(Arc::default()) },
+        }
     }
 
     /// A step of these alone.
@@ -64,7 +67,17 @@ impl Handle {
         self.formats.iter().zip(first..).map(column).collect()
     }
 
-    /// Lets `work` add to the census of those. If it fails, the next step starts afresh.
+    /// The same as [`with_census`](Self::with_census), for a step whose first input is the values.
+    pub fn beside_values<R>(
+        &self,
+        pass: &Pass,
+        work: impl FnOnce(&mut Census) -> Result<R>,
+    ) -> Result<R> {
+        check_len("", "keys", pass.len(0), pass.len(1)).map_err(|error| self.site.blame(error))?;
+        self.with_census(pass, 1, work)
+    }
+
+    /// Lets `work` add to the census of those keys. If it fails, the next step starts afresh.
     pub fn with_census<R>(
         &self,
         pass: &Pass,

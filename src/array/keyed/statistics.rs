@@ -24,7 +24,7 @@ impl<T: Scalar, K, Kind> ByKey<T, K, Kind> {
     pub fn count(&self) -> Array<u64> {
         match self.skips_nan && dtype::<T>().is_float() {
             true => self.total(Site::here("count"), TOTAL_COUNT),
-            false => self.request(Site::here("count"), COUNTS, requests::run::<T>).get(0),
+            false => self.request(Site::here("count"), COUNTS, requests::run).get(0),
         }
     }
 
@@ -55,13 +55,13 @@ impl<T: Scalar, K, Kind> ByKey<T, K, Kind> {
     /// The lowest index of the smallest element of each group.
     #[track_caller]
     pub fn argmin(&self) -> Array<u32> {
-        self.rows_at(self.starts() + self.segments().argmin())
+        self.rows_at(self.segments().argmin(), |starts| starts)
     }
 
     /// The lowest index of the largest element of each group.
     #[track_caller]
     pub fn argmax(&self) -> Array<u32> {
-        self.rows_at(self.starts() + self.segments().argmax())
+        self.rows_at(self.segments().argmax(), |starts| starts)
     }
 
     /// The [variance](Array::variance) of each group.

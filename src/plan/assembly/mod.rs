@@ -14,10 +14,11 @@ use crate::plan::recipe::Recipe;
 use crate::plan::variant::Variant;
 use crate::runtime::compile::program::Program;
 use crate::runtime::queue::Queue;
+use crate::types::cl;
 use crate::types::dtype::{DType, Kind};
 use crate::types::error::{Error, Result};
 use crate::types::tokens::words;
-use crate::types::tuning::{Family, TileShape};
+use crate::types::tuning::{Family, TileShape, Workload};
 
 /// The looks at a silent work-group before another does its work: see `cl/lib/look_back.cl`.
 const PATIENCE: usize = 64;
@@ -156,7 +157,9 @@ fn assemble(
     let ptx =
         if queue.family() == Family::Nvidia { device.compute_capability() as usize } else { 0 };
     let on_cpu = usize::from(device.kind() == DeviceKind::Cpu);
-    if !recipe.functions.is_empty() || variant.derivation.is_some() {
+    let joins_moments =
+        recipe.workload == Workload::SegmentedStats && variant.has_switch(recipe, cl::LOOK_BACK);
+    if !recipe.functions.is_empty() || variant.derivation.is_some() || joins_moments {
         // Each inlined copy could fuse `a * b + c` in its own way, and timing decides which copy a
         // look-back runs. It stays off to the end, for compilers that decide after inlining.
         code += "#pragma OPENCL FP_CONTRACT OFF\n";

@@ -73,9 +73,8 @@ pub(super) fn build(
         let problem = format!("{}: sub-groups of {size} were not taken", recipe.primitive);
         return Err(Error::Unsupported(problem));
     }
-    // The newer language also has atomics of device scope.
-    let offer = queue.device().sub_groups().filter(|_| may_be_newer);
-    match offer.map(|offer| Form::default().build(queue, offer.standard, recipe, code)) {
+    let newer = may_be_newer.then(|| queue.device().standard_for_atomics()).flatten();
+    match newer.map(|standard| Form::default().build(queue, standard, recipe, code)) {
         None | Some(Err(Error::Build { .. })) => {
             Form::default().build(queue, "CL1.2", recipe, code)
         }

@@ -139,7 +139,7 @@ impl<K: Key> GroupBy<K> {
         self.write(keys, output, |census| {
             let (values, wanted) =
                 (queue.view::<T>(&values), (total, plan.has_switch(cl::SKIP_NAN)));
-            Ok(Totals::new(census, &values).find::<S, M>(&[wanted])?.remove(0))
+            Totals::new(census, &values).find::<S, M>(&[wanted])?.remove(0)
         })
     }
 

@@ -92,7 +92,8 @@ impl<'p> Sides<'p> {
         let total = len.checked_sub(1).map_or(Ok(0), |last| queue.view::<u64>(&ends).get(last))?;
         let total = self.check_room(total)?;
         check(total)?;
-        let room = || queue.allocate(total, size_of::<u32>());
+        let in_all = |error: Error| error.needing(&format!("a join of {total} pairs"), 8 * total);
+        let room = || queue.allocate(total, size_of::<u32>()).map_err(in_all);
         let pairs = [room()?, room()?];
         let [left, right] = pairs.clone().map(|rows| rows.allowing(Access::Overwrite));
         expansion::run(&kernels, "join_pairs", (&ends, total), |launch| {

@@ -117,5 +117,5 @@ pub fn without_gaps(plan: &Programs, rows: &Region, most: usize, kept: Kept) -> 
         Kept::Rows => select.run(rows, output)?,
         Kept::Places => select.indices(rows, output)?,
     };
-    Ok(room.part(0, count))
+    queue.fitted(&room, count)
 }

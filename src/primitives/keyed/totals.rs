@@ -51,7 +51,7 @@ impl<'a, T: Element> Totals<'a, T> {
 
 impl<T: Number> Totals<'_, T> {
     /// Each of `wanted`: counts as `u64`, sums as `S` and means as `M`.
-    pub fn find<S, M>(&mut self, wanted: &[Wanted]) -> Result<Vec<Region>>
+    pub fn find<S, M>(&mut self, wanted: &[Wanted]) -> Result<Vec<Result<Region>>>
     where
         S: Addable + Holds<T>,
         M: Number,
@@ -61,14 +61,14 @@ impl<T: Number> Totals<'_, T> {
         let Some(planes) =
             self.census.in_bins(|keys| Planes::new(&plan, keys, values, counts_rows))?
         else {
-            return wanted.iter().map(|&wanted| self.after_sort::<S, M>(wanted)).collect();
+            return Ok(wanted.iter().map(|&wanted| self.after_sort::<S, M>(wanted)).collect());
         };
         let read = |&(total, skips_nan): &Wanted| match total {
             TOTAL_SUM => planes.totals::<S>(total, skips_nan),
             TOTAL_MEAN => planes.totals::<M>(total, skips_nan),
             _ => planes.totals::<u64>(total, skips_nan),
         };
-        wanted.iter().map(read).collect()
+        Ok(wanted.iter().map(read).collect())
     }
 
     fn after_sort<S: Addable + Holds<T>, M: Number>(&mut self, wanted: Wanted) -> Result<Region> {

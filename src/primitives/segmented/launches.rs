@@ -20,7 +20,7 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn scan_by_key(&self, keys: &Region, inclusive: bool) -> Result<()> {
         self.kernels.check_not_a_table(self.output)?;
-        self.carry_through(chain::tiling(self.kernels, self.output), |launch| {
+        self.carry_through(chain::tiling(self.kernels, self.aligned()), |launch| {
             launch.region(keys).region(self.output).value(u32::from(inclusive))
         })
     }
@@ -43,8 +43,8 @@ impl<'a> Call<'a> {
 
     pub fn scan_segments(&self, offsets: &Region, inclusive: bool) -> Result<()> {
         self.kernels.check_not_a_table(self.output)?;
-        let tiling = chain::tiling(self.kernels, self.output);
-        let cuts = self.kernels.queue.scratch(self.cut_count(self.output), size_of::<u64>())?;
+        let tiling = chain::tiling(self.kernels, self.aligned());
+        let cuts = self.kernels.queue.scratch(self.cut_count(self.aligned()), size_of::<u64>())?;
         let segments = Offsets { offsets, cuts: &cuts };
         self.prepare(tiling, &segments)?;
         self.carry_through(tiling, |launch| {
@@ -72,6 +72,10 @@ impl<'a> Call<'a> {
             let launch = launch.region(output).pointer(&*openings).pointer(&*totals);
             launch.value(tiling.groups as u32).count(output.len)
         })
+    }
+
+    fn aligned(&self) -> &Region {
+        chain::aligned(self.kernels, self.input, self.output)
     }
 
     /// One cut before each of the shape's blocks, and one after the last.

@@ -28,6 +28,15 @@ impl Queue {
         Ok(Buffer::new(self, self.allocate(len, size_of::<T>())?))
     }
 
+    /// The first `len` elements of `room`. A few are copied, so that they do not hold on to it all.
+    pub(crate) fn fitted(&self, room: &Region, len: usize) -> Result<Region> {
+        if len >= room.len / 16 {
+            return Ok(room.part(0, len));
+        }
+        let fitted = self.allocate(len, room.element_bytes)?;
+        self.copy_region(&room.part(0, len), &fitted).map(|()| fitted)
+    }
+
     /// The memory of a buffer, without its type.
     pub(crate) fn allocate(&self, len: usize, element_bytes: usize) -> Result<Region> {
         self.allocator().allocate_buffer(len, element_bytes)

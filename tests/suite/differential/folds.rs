@@ -163,7 +163,8 @@ fn scan_strategy<T: Element>(setup: &mut Setup) -> ScanStrategy {
     let mut strategies = SCAN_STRATEGIES.to_vec();
     // It refuses to round halves twice.
     strategies.retain(|&strategy| !(T::IS_HALF && strategy == ScanStrategy::BlockAddition));
-    strategies[setup.rng.usize(..strategies.len())]
+    let drawn = strategies[setup.rng.usize(..strategies.len())];
+    if setup.keeps_defaults { ScanStrategy::LookBack } else { drawn }
 }
 
 pub fn reduce<T: Folded>(setup: &mut Setup) -> Result<Check> {

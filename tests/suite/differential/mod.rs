@@ -62,6 +62,8 @@ struct Setup {
     /// Whether the plan takes a count from the device, if it can.
     up_to: bool,
     has_fp64: bool,
+    /// Whether scans take the strategy that users get.
+    keeps_defaults: bool,
 }
 
 impl Setup {
@@ -164,7 +166,9 @@ impl Run {
         let queue = if is_plain { builder.without_extensions() } else { builder }.build()?;
         let (up_to, seed) = (rng.u8(..4) == 0, rng.u64(..));
         let has_fp64 = !is_plain && queue.device().info().fp64;
-        let check = make(&mut Setup { queue: queue.clone(), rng, cut, up_to, has_fp64 })?;
+        let keeps_defaults = self.plain_family.is_some();
+        let check =
+            make(&mut Setup { queue: queue.clone(), rng, cut, up_to, has_fp64, keeps_defaults })?;
         let bits = match cut {
             Cut::TinyTiles => self.bits.min(14),
             Cut::WorkGroups(1) if on_gpu => self.bits.saturating_sub(4),

@@ -145,3 +145,49 @@ fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_result_that_the_device_cannot_give_fails_alone() -> Result<()> {
+    let i = builder(Family::Cpu).without_extensions().build()?.range(600);
+    let (sums, means) = (i.by(&i).sum(), i.by(&i).mean());
+    assert_error(means.to_vec(), Unsupported, &["`mean`", "fp64"]);
+    assert!(sums.to_vec()?.into_iter().eq(0..600));
+    Ok(())
+}
+
+#[test]
+fn a_later_step_may_leave_out_the_fault_of_a_spread_value() -> Result<()> {
+    let queue = Queue::best()?;
+    let (i, shares) = (queue.range(4), 12 / queue.array(&[0u32, 2])?);
+    let segments = i.segments(queue.array(&[0, 2, 4])?);
+    for spread in
+        [i.by(&i / 2).spread(&shares), i.rows(2).spread(&shares), segments.spread(&shares)]
+    {
+        assert_eq!(i.ge(2).select(&spread, 0).to_vec()?, [0, 0, 6, 6]);
+        assert_error(spread.to_vec(), InvalidArgument, &["by zero"]);
+    }
+    assert_error(segments.spread(&i).to_vec(), LengthMismatch, &["values", file!()]);
+    assert_eq!(i.repeat(i.slice(2..3).distinct()).to_vec()?, [0, 0, 1, 1, 2, 2, 3, 3]);
+    Ok(())
+}
+
+#[test]
+fn equal_calls_share_their_passes_after_a_filter_too() -> Result<()> {
+    let i = Queue::best()?.range(8);
+    let (x, keys) = (i.cast::<f32>().filter(i.gt(1)), i.slice(2..) % 2);
+    let passes = |array: Array<f32>| array.explain().lines().count();
+    assert_eq!(passes(x.sort() + x.sort()), passes(x.sort()) + 1);
+    assert_eq!(passes(x.rows(2).mean() / x.rows(2).std_dev(0)), passes(x.rows(2).mean()) + 1);
+    let median = || x.by(&keys).median();
+    assert_eq!(passes(median() + median()), passes(median()) + 1);
+    assert_eq!((median() + median()).to_vec()?, [8.0, 10.0]);
+    Ok(())
+}
+
+#[test]
+fn a_loop_of_many_groupings_of_one_array_can_be_described() -> Result<()> {
+    let x = Queue::best()?.range(8);
+    let step = |labels: Array<u32>, _| x.by(&labels).spread(x.by(&labels).sum()).cast::<u32>();
+    assert!(format!("{:?}", (0..30_000).fold(&x % 2, step)).contains("spread"));
+    Ok(())
+}

@@ -4,9 +4,11 @@
     reason = "each launch fits its kernel, or is refused"
 )]
 
+mod building_blocks;
+mod constants;
+
 use std::fs;
 
-use clprims::interop::{ocl, share_queue};
 use clprims::*;
 
 use crate::support::*;
@@ -284,123 +286,4 @@ fn threads_share_a_kernel_and_buffers_cross_queues() -> Result<()> {
         }
         Ok(())
     })
-}
-
-/// Its own macros have names that the crate's kernels use too.
-const COLLECTIVES: &str = "
-    #define GROUP )
-    #define WARP )
-    #include <clprims.cl>
-    CLPRIMS_COLLECTIVES(steps, uint2, (uint2)(1, 0), (uint2)(a.x * b.x, a.y * b.x + b.y))
-    CLPRIMS_COLLECTIVES(count, uchar, 0, a + b)
-
-    kernel ATTRIBUTES void collect(global const uint2 *in, global uint2 *out) {
-        local steps_storage_t storage;
-        local count_storage_t counts;
-        size_t i = get_group_id(0) * CLPRIMS_GROUP_SIZE + clprims_local_id();
-        out += 8 * i;
-        out[0] = steps_block_exclusive(in[i], &storage);
-        out[1] = steps_block_inclusive(in[i], &storage);
-        out[2] = steps_block_reduce(in[i], &storage);
-        out[3] = steps_warp_exclusive(in[i], &storage);
-        out[4] = steps_warp_inclusive(in[i], &storage);
-        out[5] = steps_warp_reduce(in[i], &storage);
-        out[6] = steps_from_lane(in[i], CLPRIMS_WARP_SIZE - 1 - clprims_lane_id(), &storage);
-        out[7] = (uint2)(count_warp_reduce(1, &counts), clprims_warp_id());
-    }";
-
-fn check_collectives(builder: KernelBuilder, attributes: &str) -> Result<()> {
-    let kernel = builder.build(&COLLECTIVES.replace("ATTRIBUTES", attributes), "collect")?;
-    let [width, height, _] = kernel.fixed_work_group_size().unwrap();
-    let group = width * height;
-    let warp = if group % 32 == 0 { 32 } else { group };
-    let steps = affine_steps(&mut fastrand::Rng::with_seed(4), 2 * group);
-    let mut out = vec![[0u32; 2]; 8 * steps.len()];
-    unsafe { kernel.launch([2 * width, height], (&steps, &mut out))? };
-    let expected = reference::map(0..steps.len(), |i, _| {
-        let within = |size: usize| {
-            let start = i - i % size;
-            [i, i + 1, start + size]
-                .map(|end| reference::reduce(&steps[start..end], [1, 0], compose))
-        };
-        let mirrored = steps[i - i % warp + (warp - 1 - i % warp)];
-        [&within(group)[..], &within(warp), &[mirrored, [warp as u32, (i % group / warp) as u32]]]
-            .concat()
-    });
-    assert_same(&out, &expected.concat(), (kernel.fixed_work_group_size(), &builder));
-    Ok(())
-}
-
-#[test]
-fn building_blocks_keep_the_order_in_any_work_group() -> Result<()> {
-    for family in [Family::Nvidia, Family::Gpu] {
-        let builder = Kernel::builder(&queue(family));
-        check_collectives(builder.clone(), "")?;
-        check_collectives(builder.clone().work_group_size([16, 4]), "")?;
-        check_collectives(builder.clone().work_group_size(1), "")?;
-        check_collectives(builder, "__attribute__((reqd_work_group_size(12, 1, 1)))")?;
-    }
-    Ok(())
-}
-
-#[test]
-fn tiny_tiles_building_blocks() -> Result<()> {
-    check_collectives(Kernel::builder(&queue(Family::Cpu)).work_group_size(64), "")
-}
-
-/// One of the device's limits on `constant` arguments.
-fn constant_limit(queue: &Queue, limit: ocl::enums::DeviceInfo) -> anyhow::Result<usize> {
-    Ok(share_queue(queue)?.device().info(limit)?.to_string().parse()?)
-}
-
-/// Oclgrind and GPUs refuse an allocation past the limit, whatever part of it is meant.
-#[test]
-fn tiny_tiles_constants_have_their_exact_size() -> anyhow::Result<()> {
-    let queue = Queue::best()?;
-    let most = constant_limit(&queue, ocl::enums::DeviceInfo::MaxConstantBufferSize)? / 4;
-    let source = "kernel void look(global uint *out, constant uint *table, uint at) {
-        *out = table[at];
-    }";
-    let kernel = Kernel::new(&queue, source, "look")?;
-    let host = Vec::from_iter(0..most as u32 * 5 / 4);
-    let (whole, len, mut out) = (queue.upload(&host)?, most / 3, [0u32]);
-    // Leaves a block in the pool that is past the limit, and near enough in size to be lent.
-    unsafe { Kernel::new(&queue, SOURCE, "add_scaled")?.launch(1, (&mut out, &host, 1u32))? };
-    for range in [0..len, 1..len + 1, 256..len + 256, 0..most] {
-        let last = range.len() as u32 - 1;
-        unsafe { kernel.launch(1, (&mut out, &host[range.clone()], last))? };
-        assert_eq!(std::mem::take(&mut out), [range.end as u32 - 1]);
-        unsafe { kernel.launch(1, (&mut out, whole.slice(range.clone())?, last))? };
-        assert_eq!(std::mem::take(&mut out), [range.end as u32 - 1]);
-    }
-    let sizes = [4 * most + 4, 4 * most].map(|bytes| bytes.to_string());
-    let words = ["`look`", "`table`", "`constant`", &sizes[0], &sizes[1]];
-    assert_error(
-        unsafe { kernel.launch(1, (&mut out, &host[..=most], 0u32)) },
-        InvalidArgument,
-        &words,
-    );
-    assert_error(
-        unsafe { kernel.launch(1, (&mut out, whole.slice(..=most)?, 0u32)) },
-        InvalidArgument,
-        &words,
-    );
-    Ok(())
-}
-
-#[test]
-fn one_constant_too_many_is_named() -> anyhow::Result<()> {
-    let queue = Queue::new(&Device::by_name("Portable Computing Language")?)?;
-    assert_eq!(constant_limit(&queue, ocl::enums::DeviceInfo::MaxConstantArgs)?, 8);
-    let source = "#define EIGHT constant int *a, constant int *b, constant int *c, \\
-            constant int *d, constant int *e, constant int *f, constant int *g, constant int *h
-        kernel void eight(global int *out, EIGHT) { *out = *a + *h; }
-        kernel void nine(global int *out, EIGHT, constant int *ninth) { *out = *ninth; }";
-    let (t, mut out) = (&[3], [0]);
-    unsafe { Kernel::new(&queue, source, "eight")?.launch(1, (&mut out, t, t, t, t, t, t, t, t))? };
-    let nine = Kernel::new(&queue, source, "nine")?;
-    let refused = unsafe { nine.launch(1, (&mut out, t, t, t, t, t, t, t, t, t)) };
-    assert_error(refused, InvalidArgument, &["`ninth`", "`constant`", "the 8"]);
-    assert_eq!(out, [6]);
-    Ok(())
 }
