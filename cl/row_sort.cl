@@ -162,8 +162,9 @@ INLINE bool find_element(tile_rows_t own, uint place, uint *index) {
 
 INLINE void load_tiles(local keys_t *tile, global const in_t *in, rows_t rows) {
     FOR_EACH_WAY(way) {
-        const tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
-        // With no branch, so that the loads overlap.
+        tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
+        // With no branch, so that the loads overlap. Padding loads an element of this work-group's.
+        if (way > 0 && !own.rows) own.first = rows_of_tile(rows, get_group_id(0) * WAYS).first;
         FOR_EACH_PLACE(place) {
             uint index;
             const bool exists = find_element(own, place, &index);
@@ -171,7 +172,7 @@ INLINE void load_tiles(local keys_t *tile, global const in_t *in, rows_t rows) {
             KEY_IN(tile, place, way) = key | (exists ? 0 : PADDING);
         }
     }
-    SYNC_GROUP();
+    if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
 INLINE void store_tiles(local const keys_t *tile, global in_t *out, rows_t rows) {
@@ -224,7 +225,7 @@ KERNEL void rows_take_steps(ROWS_ARGS, uint shift, uint mirrors, uint turns PARA
     ((j < KEYS / 2 ? early + way : mirrors ? late - way : late + way) + ((ulong)j << shift))
         union { keys_t all[KEYS]; key_t each[KEYS][WAYS]; } keys;
         UNROLL for (uint j = 0; j < KEYS; j++) FOR_EACH_WAY(way)
-            keys.each[j][way] = key_of(row[LESSER(PLACE(j, way), rows.len - 1)]) |
+            keys.each[j][way] = key_of(row[PLACE(j, way) < rows.len ? PLACE(j, way) : early]) |
                                 (PLACE(j, way) < rows.len ? 0 : PADDING);
         if (mirrors) order_keys(keys.all, KEYS - 1);
         else order_keys(keys.all, KEYS / 2);

@@ -114,8 +114,8 @@ typedef struct {
     carry_t total;  // in work-item 0
 } measured_t;
 
-INLINE void measure_block(measured_t *measured, scan_t scan, uint block, local shared_t *shared,
-                          PARAMS) {
+INLINE void measure_block(private measured_t *measured, scan_t scan, uint block,
+                          local shared_t *shared, PARAMS) {
 #if HOLDS_TILE
     const tile_t tile = tile_at(scan.extent, block);
     load_operands(measured->items, scan.in, scan.in_offset, tile, params);

@@ -72,8 +72,11 @@ mod tests {
             let mut includes = Includes::default();
             includes.expand("lib/order.cl").and_then(|_| includes.define_switches(on))
         };
-        assert_eq!(switches(&[]).unwrap(), "#define DESCENDING 0\n");
-        assert_eq!(switches(&[cl::DESCENDING]).unwrap(), "#define DESCENDING 1\n");
+        assert_eq!(switches(&[]).unwrap(), "#define DESCENDING 0\n#define RANKS_DIGITS 0\n");
+        assert_eq!(
+            switches(&[cl::DESCENDING]).unwrap(),
+            "#define DESCENDING 1\n#define RANKS_DIGITS 0\n"
+        );
         assert!(switches(&[cl::SKIP_NAN]).is_err());
     }
 }
