@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Compiles the inline PTX and each form of the sub-group code, without a GPU. The argument is a
-# folder that CLPRIMS_KEEP_SOURCES has filled: by default, the one that scripts/oclgrind.sh leaves.
+# Compiles the inline PTX, each form of the sub-group code, and the rest as standard OpenCL C,
+# without a GPU. The argument is a folder that CLPRIMS_KEEP_SOURCES has filled: by default, the one
+# that scripts/oclgrind.sh leaves.
 set -euo pipefail
 sources=$(realpath "${1:-$(dirname "$0")/../target/kept-sources}")
 cd "$(dirname "$0")/.."
@@ -40,7 +41,17 @@ compile() {
     echo "$source does not compile with $form" >&2
     return 1
 }
-export -f compile to_ptx to_spir
+check_standard() {
+    sed -E -e '/^#define always_inline$/d; /ignored "-Weverything"/d' \
+        -e 's/^#define HAS_BUILT_INS 1$/#define HAS_BUILT_INS 0/' "$1" |
+        clang -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -fsyntax-only - && return
+    echo "$1 is not standard OpenCL C" >&2
+    return 1
+}
+export -f compile check_standard to_ptx to_spir
+
+printf '%s\0' "$sources"/{gpu,cpu}-*.cl |
+    xargs -0 -n 1 -P "$(nproc)" bash -o pipefail -c 'check_standard "$1"' _
 
 {
     printf 'ptx "%s"\n' "$sources"/nvidia-*.cl

@@ -40,7 +40,8 @@ INLINE uint rank_digit(local digit_counters_t *digits, uint digit) {
     return place;
 #elif GROUP > 1
     // Without votes, each of up to 16 lanes also adds its bit to the counter's upper half.
-    const uint before = *counter;
+    // PoCL 7 would take a plain load to be unchanged by that.
+    const uint before = *(volatile local uint *)counter;
     SYNC_EACH_WARP();
     atomic_add(counter, 0x10000u << LANE_ID | 1);
     SYNC_EACH_WARP();

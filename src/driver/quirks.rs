@@ -34,7 +34,7 @@ pub struct Quirks {
     pub takes_values_of_any_size: bool,
     /// Oclgrind goes on treating filled memory as uninitialised.
     pub overlooks_fills: bool,
-    /// Oclgrind knows which bytes are initialised only as far as a buffer's last upload reached,
+    /// Oclgrind knows which bytes are initialised only as far as a buffer's last upload or copy was long,
     /// and a new buffer inherits that record from a freed one.
     pub misjudges_reused_memory: bool,
     /// Oclgrind's checks crash if several threads enqueue.

@@ -58,7 +58,18 @@ impl Dispatcher {
         let has_run = event.as_ref().map_or(Ok(true), |event| event.is_complete())?;
         let effects = Effects { uses: vec![to.used_to(Access::Overwrite)], flags: Vec::new() };
         self.ledger.enter(effects, event.filter(|_| !has_run));
-        Ok(())
+        self.restate(commands, to)
+    }
+
+    /// After a transfer into the middle of a buffer, writes it whole, if the driver would otherwise
+    /// forget that any of it is initialised.
+    fn restate(&self, commands: &CommandQueue, written: &Region) -> Result<()> {
+        if !self.context().quirks.misjudges_reused_memory || written.offset == 0 {
+            return Ok(());
+        }
+        let (mem, mut whole) = (&written.allocation.mem, vec![0; written.allocation.bytes]);
+        commands.read(mem, 0, &mut whole, None)?;
+        commands.write(mem, 0, &whole, None)
     }
 
     /// Waits, and reports faults.
@@ -103,7 +114,8 @@ impl Dispatcher {
         let uses = [read.used_to(Access::Read), to.used_to(Access::Overwrite)];
         self.transfer(CommandKind::Copy, to.bytes(), uses, |slot| {
             self.ledger.commands.copy(from.address(), to.address(), to.bytes(), slot)
-        })
+        })?;
+        self.restate(&self.ledger.commands, to)
     }
 
     /// Sets every element to `value`, given as one element's bytes.

@@ -101,7 +101,7 @@ fn check_arithmetic<T: Host>(queues: &mut impl Iterator<Item = Queue>) {
     );
     table
         .add(|a, b| (a.lt(b) ^ a.ne(b)).cast(), |a, b| if (a < b) ^ (a != b) { one } else { zero });
-    for through in 0..8 {
+    for through in 0..7 + usize::from(has_fp64()) {
         table.add(|a, _| cast_and_back(a, through), |a, _| a.cast_and_back(through));
     }
     table.check().unwrap();
@@ -113,9 +113,11 @@ fn arithmetic_and_casts_are_rusts_for_every_type() {
 }
 
 macro_rules! float_functions {
-    ($test:ident, $type:ty, $family:expr) => {
+    ($(#[$needs:meta])? $test:ident, $type:ty, $family:expr) => {
         #[test]
+        $(#[$needs])?
         fn $test() -> Result<()> {
+            require(size_of::<$type>() == 4 || has_fp64(), "fp64");
             macro_rules! add {
                 ($table:ident, $name:ident) => {
                     $table.add(|a, _| a.$name(), |a, _| a.$name())
@@ -159,7 +161,12 @@ macro_rules! float_functions {
 
 float_functions!(functions_of_f32_are_rusts, f32, Family::Cpu);
 float_functions!(functions_of_f32_are_rusts_on_gpus, f32, Family::Nvidia);
-float_functions!(functions_of_f64_are_rusts, f64, Family::Nvidia);
+float_functions!(
+    #[ignore = "needs fp64"]
+    functions_of_f64_are_rusts,
+    f64,
+    Family::Nvidia
+);
 
 #[test]
 fn exp_is_within_opencls_three_units_over_its_whole_range() -> Result<()> {

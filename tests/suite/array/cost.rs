@@ -84,7 +84,9 @@ fn a_value_that_is_used_twice_is_computed_once() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn many_columns_and_costly_steps_are_one_pass() -> Result<()> {
+    require(has_fp64(), "fp64");
     for queue in queues() {
         let columns = (0..14).map(|column| queue.array(vec![f64::from(column); 50_000]));
         let columns = columns.collect::<Result<Vec<_>>>()?;

@@ -112,6 +112,14 @@ fn digits_survive_large_means_and_overflow() -> Result<()> {
         2.0 / 3.0
     );
     assert_eq!(queue.array(&[1e30f32, -1e30])?.std_dev(0).get()?, 1e30);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs fp64"]
+fn so_do_those_of_f64() -> Result<()> {
+    require(has_fp64(), "fp64");
+    let queue = Queue::best()?;
     assert_eq!(queue.array(&[1.5e308, 1.5e308, 0.0f64])?.mean().get()?, 1e308);
     let x = queue.array(&[1f64, 3.0, 5.0, 7.0])?;
     assert_eq!(x.variance(2).concat(x.std_dev(3)).to_vec()?, [10.0, 20f64.sqrt()]);

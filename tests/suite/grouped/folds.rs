@@ -155,8 +155,10 @@ fn other_types_and_nans_match() -> Result<()> {
     let (queue, shapes) = (queue(Family::Cpu), short_shapes());
     check_minima::<f32>(&queue, &shapes, true)?;
     check_minima::<i8>(&queue, &shapes, false)?;
-    check_argmax::<f64>(&queue, &shapes, false)?;
-    check_moments::<i64, f64>(&queue, &shapes, false)?;
+    if has_fp64() {
+        check_argmax::<f64>(&queue, &shapes, false)?;
+        check_moments::<i64, f64>(&queue, &shapes, false)?;
+    }
     check_moments::<f32, f32>(&queue, &shapes, true)?;
     let plain = builder(Family::Cpu).without_extensions().build()?;
     check_moments::<f32, f32>(&plain, &shapes, false)
@@ -180,7 +182,9 @@ fn a_window_of_100_001_forgets_what_has_left_it() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn huge_values_have_a_finite_mean_and_both_moments_come_together() -> Result<()> {
+    require(has_fp64(), "fp64");
     let (plan, mut both) = (Stats::<f64>::new(&queue(Family::Cpu))?, [0f64; 4]);
     let data = [1.5e308, 1.5e308, 0.0, 1.0, 2.0, 3.0];
     for groups in [Groups::rows(3), Groups::segments(&[0, 3, 6])] {

@@ -85,8 +85,20 @@ fn check_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
 }
 
 fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
-    check_top_k::<f32>(queue, shapes, &[1, 8, 200])?;
-    check_sorts::<f32>(queue, shapes, false)
+    // Oclgrind takes minutes over a long group. One row must still pass a tile of the network.
+    let (long, short): (Vec<_>, Vec<_>) =
+        shapes.iter().cloned().partition(|shape| shape.len > 1000);
+    check_top_k::<f32>(queue, &short, &[8, 200])?;
+    check_sorts::<f32>(queue, &short, false)?;
+    let len = if queue.family() == Family::Nvidia { long[0].len } else { 600 };
+    let row = Shape::new(len, Layout::Rows(len));
+    check_top_k::<f32>(queue, std::slice::from_ref(&row), &[1])?;
+    let mut data = awkward::<f32>(&mut Rng::with_seed(5), len);
+    let found = row
+        .per_element(queue, &data, |x, by, out| SegmentedSort::new(queue)?.sort_each(x, by, out));
+    data.sort_by(numpy_order);
+    assert_same(&untied(&found), &untied(&data), queue);
+    Ok(())
 }
 
 on_tiny_tiles!(tiny_tiles_take_each_route_to_a_quantile, check_medians);
@@ -97,8 +109,10 @@ on_tuned_tiles!(top_k_and_sorts_match, check_orders);
 #[test]
 fn other_types_and_nans_match() -> Result<()> {
     let (queue, shapes) = (queue(Family::Cpu), long_shapes());
-    check_quantiles::<f64, f64>(&queue, &shapes, false)?;
-    check_quantiles::<u8, f64>(&queue, &shapes, false)?;
+    if has_fp64() {
+        check_quantiles::<f64, f64>(&queue, &shapes, false)?;
+        check_quantiles::<u8, f64>(&queue, &shapes, false)?;
+    }
     check_top_k::<i64>(&queue, &shapes, &[5, 200])?;
     check_sorts::<i8>(&queue, &shapes, true)
 }
