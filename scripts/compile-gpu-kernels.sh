@@ -42,9 +42,10 @@ compile() {
     return 1
 }
 check_standard() {
-    sed -E -e '/^#define always_inline$/d; /ignored "-Weverything"/d' \
+    sed -E -e '/^#define (always_inline|double needs_fp64)$/d; /ignored "-Weverything"/d' \
         -e 's/^#define HAS_BUILT_INS 1$/#define HAS_BUILT_INS 0/' "$1" |
-        clang -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -fsyntax-only - && return
+        clang -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -fsyntax-only \
+            -Wno-constant-logical-operand - && return
     echo "$1 is not standard OpenCL C" >&2
     return 1
 }
