@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
 # Runs a peer and this crate's benchmark on one device, and prints the peer's time over ours.
 #
-#   benches/compare.sh cuda|groups|torch|cudf|polars|boost|pyopencl [NAME_START]...
+#   benches/compare.sh PEER [NAME_START]...
 #
-# On an NVIDIA GPU, `cuda` is CUB and PyTorch, and `groups` is PyTorch and CuPy for the rows that
-# start with `each-`. For those with `keyed-`, `torch` and `cudf` run there, and `polars` on the CPU.
-# The others run on any OpenCL device, and CLPRIMS_DEVICE must give a part of its name. SIZES lists
-# the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that are already built,
-# for a machine without compilers.
+# PEER is one of these:
+#   cuda             CUB and PyTorch, on an NVIDIA GPU
+#   arrays, numpy    for the rows that start with `array-`: PyTorch there, and NumPy on the CPU
+#   groups           for `each-`: PyTorch and CuPy
+#   torch, cudf      for `keyed-`; and `polars` on the CPU
+#   rayon            none but those that the benchmark times itself on a CPU
+#   boost, pyopencl  on any OpenCL device, of whose name CLPRIMS_DEVICE must give a part
+# SIZES lists the lengths as powers of two. PEER_BENCH and CLPRIMS_BENCH name programs that are
+# already built, for a machine without compilers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sizes=${SIZES:-20,24,28}
@@ -28,6 +32,13 @@ groups)
     export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
     python3 -B benches/peers/groups.py "${size_list[@]}"
     ;;
+arrays | numpy)
+    [ "$1" = numpy ] || export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
+    for size in "${size_list[@]}"; do
+        python3 -B benches/peers/arrays.py "${1/arrays/torch}" "$size"
+    done
+    ;;
+rayon) echo '# rayon' ;;
 torch | cudf | polars)
     [ "$1" = polars ] || export CLPRIMS_DEVICE=${CLPRIMS_DEVICE:-NVIDIA}
     python3 -B benches/peers/keyed.py "$1" "${size_list[@]}"
@@ -41,7 +52,7 @@ pyopencl)
         "${CLPRIMS_DEVICE:?give a part of the name of the device}" "${size_list[@]}"
     ;;
 *)
-    echo "usage: benches/compare.sh cuda|groups|torch|cudf|polars|boost|pyopencl [NAME_START]..." >&2
+    echo "usage: benches/compare.sh PEER [NAME_START]..." >&2
     exit 2
     ;;
 esac >"$work/peer"

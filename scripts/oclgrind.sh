@@ -42,7 +42,8 @@ done
 sources=$PWD/target/kept-sources
 rm -rf "$sources"
 mkdir -p "$sources"
-with_every_check tiny_tiles_ |
+# A scan in the `cpu` family shares a group out only if a compute unit would be idle.
+with_every_check tiny_tiles_ | sed '/from_falling::cpu$/s/^/--compute-units 2 /' |
     CLPRIMS_LAUNCH_LOG=$work/launched CLPRIMS_KEEP_SOURCES=$sources check || fail "A test failed"
 
 # The kernels that a family has no way to launch.

@@ -25,6 +25,8 @@ pub struct Data<T> {
     pub offsets: Buffer<u32>,
 
     pub out: Buffer<T>,
+    /// For a second output, which is not checked.
+    pub spare: Buffer<T>,
     pub out_indices: Buffer<u32>,
     pub out_bytes: Buffer<u8>,
     pub out_counts: Buffer<u64>,
@@ -58,6 +60,7 @@ impl<T: Number> Data<T> {
             steps: generate(queue, len, "(int)(r % 3) - 1")?,
             indices,
             out: queue.zeros(len)?,
+            spare: queue.zeros(len)?,
             out_indices: queue.zeros(len)?,
             out_bytes: queue.zeros(len)?,
             out_counts: queue.zeros(BINS)?,

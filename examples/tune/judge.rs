@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use clprims::Number;
+use clprims::{Number, Queue};
 
 use crate::data::{Data, Outcome};
 use crate::search::Judge;
+use crate::siblings::Call;
 use crate::work::Job;
 
 const TIMED_FOR: Duration = Duration::from_millis(30);
@@ -38,18 +39,27 @@ impl<T: Number> Judge<Job<T>> for OnDevice<'_, T> {
         Ok(self.short.outcome(run)?.matches(short) && self.timed.outcome(run)?.matches(timed))
     }
 
-    /// The median.
     fn seconds(&mut self, job: &Job<T>) -> Result<f64> {
+        self.median_seconds(&job.queue, &job.run)
+    }
+
+    fn seconds_of_siblings(&mut self, job: &Job<T>) -> Result<Vec<f64>> {
+        job.siblings.iter().map(|call| self.median_seconds(&job.queue, call)).collect()
+    }
+}
+
+impl<T: Number> OnDevice<'_, T> {
+    fn median_seconds(&mut self, queue: &Queue, call: &Call<T>) -> Result<f64> {
         let (begun, mut times) = (Instant::now(), Vec::new());
         while times.len() < MIN_RUNS || begun.elapsed() < TIMED_FOR {
             self.timed.reset()?;
             let start = Instant::now();
-            (job.run)(self.timed)?;
-            job.queue.finish()?;
+            call(self.timed)?;
+            queue.finish()?;
             times.push(start.elapsed());
         }
         // Each candidate has a queue, and together their scratch could fill the device.
-        job.queue.release_scratch();
+        queue.release_scratch();
         times.sort();
         Ok(times[times.len() / 2].as_secs_f64())
     }

@@ -3,6 +3,7 @@
 mod data;
 mod judge;
 mod search;
+mod siblings;
 mod work;
 
 use std::io::{self, Write};
@@ -132,6 +133,6 @@ fn tune<T: Number>(flags: &Flags, job: fn(Work, &Queue) -> Result<Job<T>>) -> Re
 
 /// Longer than the caches, but the inputs and outputs take at most half of the device's memory.
 fn default_len<T>(info: &DeviceInfo) -> usize {
-    let fits = info.global_memory as usize / 2 / (5 * size_of::<T>() + 16);
+    let fits = info.global_memory as usize / 2 / (6 * size_of::<T>() + 16);
     fits.min(if info.kind == DeviceKind::Cpu { 1 << 23 } else { 1 << 26 })
 }

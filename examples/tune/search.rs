@@ -1,4 +1,5 @@
-//! The search: move to the fastest right neighbour, for as long as that is clearly faster.
+//! The search: move to the fastest right neighbour, for as long as that is clearly faster and
+//! slows no other call of its shape.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -20,6 +21,8 @@ pub struct Candidate<P> {
 pub trait Judge<P> {
     fn is_right(&mut self, plan: &P) -> Result<bool>;
     fn seconds(&mut self, plan: &P) -> Result<f64>;
+    /// For each other call that has the plan's shape.
+    fn seconds_of_siblings(&mut self, plan: &P) -> Result<Vec<f64>>;
 }
 
 pub struct Found {
@@ -62,11 +65,20 @@ pub fn search<P: Send>(
             });
             failures.extend(trial.err().map(|error| format!("{asked}: {error:#}")));
         }
-        match timed.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, fastest)) if beats(&fastest.plan, &leader.plan, judge)? => {
-                best = Some(fastest)
+        timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut winner = None;
+        for (_, candidate) in timed {
+            if !beats(&candidate.plan, &leader.plan, judge)? {
+                break;
             }
-            _ => break,
+            if spares_siblings(&candidate.plan, &default.plan, judge)? {
+                winner = Some(candidate);
+                break;
+            }
+        }
+        match winner {
+            Some(winner) => best = Some(winner),
+            None => break,
         }
     }
     // Timed afresh, since the times that won were picked for being low.
@@ -89,4 +101,18 @@ fn beats<P>(challenger: &P, leader: &P, judge: &mut impl Judge<P>) -> Result<boo
         }
     }
     Ok(true)
+}
+
+/// Whether each sibling keeps up with the default's, to within noise, in some bout.
+fn spares_siblings<P>(challenger: &P, default: &P, judge: &mut impl Judge<P>) -> Result<bool> {
+    let mut best_shares = Vec::new();
+    for _ in 0..BOUTS {
+        let (own, usual) =
+            (judge.seconds_of_siblings(challenger)?, judge.seconds_of_siblings(default)?);
+        best_shares.resize(own.len(), f64::INFINITY);
+        for (best, (own, usual)) in best_shares.iter_mut().zip(own.iter().zip(usual)) {
+            *best = best.min(own / usual);
+        }
+    }
+    Ok(best_shares.iter().all(|share| share * MARGIN <= 1.0))
 }

@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use clprims::*;
 
 use crate::data::{BINS, Data};
+use crate::siblings::{self, Call};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Work {
@@ -29,13 +30,13 @@ pub enum Work {
     ExactSum,
 }
 
-type Call<T> = Box<dyn Fn(&mut Data<T>) -> Result<()> + Send>;
-
 /// Both calls write the same outputs.
 pub struct Job<T> {
     pub queue: Queue,
     pub run: Call<T>,
     pub reference: fn(&mut Data<T>) -> Result<()>,
+    /// Other calls that have the same shape, and must not get slower.
+    pub siblings: Vec<Call<T>>,
 }
 
 fn job<T, P: Plan + 'static>(
@@ -48,11 +49,33 @@ where
     T: 'static,
 {
     plan.prepare()?;
-    Ok(Job { queue: queue.clone(), run: Box::new(move |data| run(&plan, data)), reference })
+    Ok(Job {
+        queue: queue.clone(),
+        run: Box::new(move |data| run(&plan, data)),
+        reference,
+        siblings: Vec::new(),
+    })
 }
 
 /// All work but `ExactSum`.
 pub fn on_numbers<T: Number + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
+    let siblings = match work {
+        Work::Reduce => siblings::of_reduce(queue)?,
+        Work::VecAdd => siblings::of_vec_add(queue)?,
+        Work::Map => siblings::of_map(queue)?,
+        Work::RadixSortPairs => siblings::of_radix_sort_pairs(queue)?,
+        Work::MergeSort => siblings::of_merge_sort(queue)?,
+        Work::Search => siblings::of_search(queue)?,
+        Work::Quantiles => siblings::of_quantiles(queue)?,
+        Work::Select => siblings::of_select(queue)?,
+        Work::SegmentedReduce => siblings::of_segmented_reduce(queue)?,
+        Work::Histogram => siblings::of_histogram(queue)?,
+        _ => Vec::new(),
+    };
+    Ok(Job { siblings, ..main_call(work, queue)? })
+}
+
+fn main_call<T: Number + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
     match work {
         Work::Reduce => job(
             queue,
@@ -113,7 +136,12 @@ pub fn on_numbers<T: Number + Holds<T>>(work: Work, queue: &Queue) -> Result<Job
             let plan = RadixSort::<T>::new(queue)?;
             plan.prepare_pairs::<u32>()?;
             let run = move |d: &mut Data<T>| Ok(plan.sort_pairs(&mut d.out, &mut d.out_indices)?);
-            Ok(Job { queue: queue.clone(), run: Box::new(run), reference: sort_pairs })
+            Ok(Job {
+                queue: queue.clone(),
+                run: Box::new(run),
+                reference: sort_pairs,
+                siblings: Vec::new(),
+            })
         }
         Work::MergeSort => {
             job(queue, MergeSort::<T>::new(queue)?, |plan, d| Ok(plan.sort(&mut d.out)?), sort)

@@ -114,7 +114,7 @@ impl<T: Value> Array<T> {
         queue.copy(queue.view::<T::Stored>(&region), output).map_err(|error| site.blame(error))
     }
 
-    /// A buffer with a copy of the elements, for a kernel, a table or a plan's offsets.
+    /// A buffer with a copy of the elements, for a kernel, a table or a [`Groups`](crate::Groups).
     #[track_caller]
     pub fn to_buffer(&self) -> Result<Buffer<T::Stored>> {
         let (site, queue) = (Site::here("to_buffer"), self.queue());

@@ -12,6 +12,7 @@ use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Input, Output, Readable};
+use crate::runtime::transfer::columns::Inputs;
 use crate::types::cl::{self, LONG_TILE_BYTES, MAX_SEGMENT_WORK, SURVEY_BYTES};
 use crate::types::dtype::DType;
 use crate::types::element::{Element, IndexType, Number};
@@ -75,10 +76,11 @@ impl<K: Number> SegmentedSort<K> {
     pub fn sort<I: IndexType>(
         &self,
         mut keys: impl Output<K>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
     ) -> Result<()> {
         let mut keys = Reading::in_place(&self.programs, &mut keys)?.part::<K>();
         let (queue, len) = (self.programs.queue(), keys.element_count());
+        let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
         let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
         queue.update(&mut keys, |keys| {
@@ -91,12 +93,13 @@ impl<K: Number> SegmentedSort<K> {
         &self,
         mut keys: impl Output<K>,
         mut values: impl Output<V>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
     ) -> Result<()> {
         let reading = Reading::in_place(&self.programs, &mut keys)?;
         let mut values = reading.output("values", &mut values)?;
         let mut keys = reading.part::<K>();
         let (queue, len) = (self.programs.queue(), keys.element_count());
+        let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
         let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
         queue.update(&mut keys, |keys| {

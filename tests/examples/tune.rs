@@ -35,6 +35,11 @@ impl<const N: usize> Judge<usize> for Scripted<N> {
     fn seconds(&mut self, pack: &usize) -> Result<f64> {
         Ok(self.0[pack.ilog2() as usize])
     }
+
+    /// The second is slow with packs of 16.
+    fn seconds_of_siblings(&mut self, &pack: &usize) -> Result<Vec<f64>> {
+        Ok(vec![1.0 / pack as f64, if pack == 16 { 1.1 } else { 1.01 }])
+    }
 }
 
 fn search_from_packs_of_two(
@@ -55,6 +60,15 @@ fn the_search_climbs_while_it_gains_more_than_noise() -> Result<()> {
     let found = search_from_packs_of_two(6, Scripted([9.0, 8.0, 6.0, 4.0, 3.99, 1.0], None))?;
     assert_eq!((found.best, found.default_seconds, found.best_seconds), (Some(packs(8)), 8.0, 4.0));
     assert_eq!((found.tried, found.failures.len()), (5, 0));
+    Ok(())
+}
+
+#[test]
+fn a_shape_that_slows_another_call_is_not_chosen() -> Result<()> {
+    let found = search_from_packs_of_two(6, Scripted([9.0, 8.0, 6.0, 4.0, 2.0, 1.0], None))?;
+    assert_eq!(found.best, Some(packs(8)));
+    let found = search_from_packs_of_two(3, Scripted([1.0, 8.0, 6.0], None))?;
+    assert_eq!(found.best, Some(packs(4)));
     Ok(())
 }
 
@@ -83,6 +97,10 @@ fn a_lead_that_does_not_last_is_not_chosen() -> Result<()> {
         fn seconds(&mut self, &pack: &usize) -> Result<f64> {
             self.0 -= i32::from(pack == 1);
             Ok(if pack == 1 && self.0 >= 0 { 1.0 } else { 2.0 })
+        }
+
+        fn seconds_of_siblings(&mut self, _: &usize) -> Result<Vec<f64>> {
+            Ok(Vec::new())
         }
     }
     for (luck, best) in [(1, None), (4, None), (5, Some(packs(1)))] {

@@ -301,9 +301,11 @@ fn tiny_tiles_select_alone_in_rounds_and_through_brackets() -> Result<()> {
         let mut rng = Rng::with_seed(1);
         for len in [20, 300, 4200] {
             let data = numbers::<i16>(&mut rng, len);
-            let mut found = [0.0];
-            plan.run_into(Guarded::new(&queue, &mut rng, &data).view(), &[0.3], &mut found)?;
-            assert_same(&found, &reference::quantiles(&data, &[0.3], Linear)?, (len, family));
+            // An f32 holds a quarter of the way between two i16 exactly, so it needs no fp64.
+            let mut found = [0f32];
+            plan.run_into(Guarded::new(&queue, &mut rng, &data).view(), &[0.25], &mut found)?;
+            let expected = reference::quantiles(&data, &[0.25], Linear)?;
+            assert_same(&found.map(f64::from), &expected, (len, family));
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use crate::primitives::reading::Reading;
 use crate::primitives::segmented::launches::Call;
 use crate::primitives::segmented::recipes::{Ends, Work};
 use crate::runtime::queue::Queue;
-use crate::runtime::transfer::argument::{Input, Output, Readable};
+use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
 use crate::types::checks::offsets::segment_count;
 use crate::types::element::{Element, IndexType, Number};
@@ -89,9 +89,10 @@ impl<T: Element, A: Element> SegmentedReduce<T, A> {
     pub fn run<I: IndexType>(
         &self,
         input: impl Inputs<T>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
         mut output: impl Output<A>,
     ) -> Result<()> {
+        let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let segments = segment_count(REDUCE, offsets.element_count())?;
         check_len(REDUCE, "output", segments, output.element_count())?;
         let input = Reading::new(&self.programs, &input)?.part::<T>();
@@ -160,7 +161,7 @@ impl<T: Element, A: Element> SegmentedScan<T, A> {
     pub fn inclusive<I: IndexType>(
         &self,
         input: impl Inputs<T>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
         output: impl Output<A>,
     ) -> Result<()> {
         self.run(input, offsets, output, true)
@@ -170,7 +171,7 @@ impl<T: Element, A: Element> SegmentedScan<T, A> {
     pub fn exclusive<I: IndexType>(
         &self,
         input: impl Inputs<T>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
         output: impl Output<A>,
     ) -> Result<()> {
         self.run(input, offsets, output, false)
@@ -179,7 +180,7 @@ impl<T: Element, A: Element> SegmentedScan<T, A> {
     fn run<I: IndexType>(
         &self,
         input: impl Inputs<T>,
-        offsets: impl Input<I>,
+        offsets: impl Inputs<I>,
         mut output: impl Output<A>,
         inclusive: bool,
     ) -> Result<()> {
@@ -187,6 +188,7 @@ impl<T: Element, A: Element> SegmentedScan<T, A> {
         let (mut output, input) = (input.output("output", &mut output)?, input.part::<T>());
         let programs = self.programs.indexed_by::<I>();
         let (queue, kernels) = (programs.queue(), &programs.kernels()?);
+        let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let offsets = stage_offsets(queue, SCAN, &offsets, input.element_count())?;
         let input = &queue.stage(&input)?;
         queue.update(&mut output, |output| {

@@ -59,6 +59,8 @@ fn plans_read_pending_arrays() -> Result<()> {
     let mut sums = [0u32; 3];
     Scan::sum(&queue)?.inclusive(&odd, &mut sums)?;
     assert_eq!(sums, [1, 10, 35]);
+    SegmentedReduce::new(&queue, Op::sum())?.run(&squares, queue.range(4) * 2, &mut sums)?;
+    assert_eq!(sums, [1, 13, 41]);
     assert_eq!(odd.to_buffer()?.to_vec()?, [1, 9, 25]);
     assert_eq!(Reduce::dot(&queue)?.run((&odd, &[1u32, 2, 3]))?, 94);
     let sum = Reduce::sum(&queue)?;

@@ -147,7 +147,7 @@ on_tuned_tiles!(places_and_moments_match, check_operators);
 
 #[test]
 fn tiny_tiles_find_places_and_moments() -> Result<()> {
-    check_operators(&tiny(Family::Gpu).build()?, &short_shapes())
+    check_operators(&tiny(Family::Nvidia).build()?, &short_shapes())
 }
 
 #[test]

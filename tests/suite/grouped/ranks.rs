@@ -92,7 +92,10 @@ fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     check_sorts::<f32>(queue, &short, false)?;
     let len = if queue.family() == Family::Nvidia { long[0].len } else { 600 };
     let row = Shape::new(len, Layout::Rows(len));
-    check_top_k::<f32>(queue, std::slice::from_ref(&row), &[1])?;
+    // And one must be worth sharing among work-groups.
+    let shared =
+        [8200, 600, 33_000][FAMILIES.iter().position(|&family| family == queue.family()).unwrap()];
+    check_top_k::<f32>(queue, &[Shape::new(shared, Layout::Rows(shared))], &[1])?;
     let mut data = awkward::<f32>(&mut Rng::with_seed(5), len);
     let found = row
         .per_element(queue, &data, |x, by, out| SegmentedSort::new(queue)?.sort_each(x, by, out));

@@ -59,10 +59,15 @@ fn every_type_of_key_has_numpys_order() {
 #[test]
 fn tiny_tiles_group_keys() -> Result<()> {
     for family in FAMILIES {
-        let queue = tiny(family).build()?;
-        let (plan, keys) = (GroupBy::<i32>::new(&queue)?, &key_sets(290)[8].1);
-        assert_eq!(front(290, |out| plan.counts(keys, out))?, [1; 290]);
-        check::<i32>(&queue, 150, &["ends"])?;
+        // Too far apart for a table by code, and too many for bins.
+        let (plan, mut rows) = (GroupBy::new(&tiny(family).build()?)?, [0; 5]);
+        let keys = Vec::from_iter((0..300).map(|row| 999 - row % 270 * 7));
+        let counts = front(300, |out| plan.counts(&keys, out))?;
+        assert_eq!(counts, [[1; 240].as_slice(), &[2; 30]].concat());
+        let keys = [3, -2, 3, 0, -2];
+        assert_eq!((plan.numbers(&keys, &mut rows)?, rows), (3, [2, 0, 2, 1, 0]));
+        plan.argsort(&keys, &mut rows)?;
+        assert_eq!(rows, [1, 4, 3, 0, 2]);
     }
     Ok(())
 }
