@@ -14,9 +14,10 @@ fn every_type_matches_the_reference_with_ties_at_the_lowest_index() {
             assert_eq!(found, reference::min_max(&data), "{} {len} {queue:?}", T::CL_NAME);
         }
     }
-    for queue in queues() {
-        for_each_number!(check(&queue));
+    fn on_families<T: Number>() {
+        queues_for::<T>().for_each(|queue| check::<T>(&queue));
     }
+    for_each_number!(on_families());
 }
 
 #[test]

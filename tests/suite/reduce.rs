@@ -14,9 +14,10 @@ fn sums_of_every_type_match_the_reference() {
             assert_sum(sum, reference::sum(&data), magnitude, (T::CL_NAME, len, queue));
         }
     }
-    for queue in queues() {
-        for_each_number!(check(&queue));
+    fn on_families<T: Number + Summable<Sum: Number>>() {
+        queues_for::<T>().for_each(|queue| check::<T>(&queue));
     }
+    for_each_number!(on_families());
 }
 
 fn check_min_and_max<T: Number>(queue: &Queue, strategy: Option<ReduceStrategy>) {

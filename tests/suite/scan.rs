@@ -38,9 +38,10 @@ fn every_type_matches_the_reference() {
     fn check<T: Number>(queue: &Queue) {
         check_sums(queue, &Scan::<T>::sum(queue).unwrap(), 17);
     }
-    for queue in queues() {
-        for_each_number!(check(&queue));
+    fn on_families<T: Number>() {
+        queues_for::<T>().for_each(|queue| check::<T>(&queue));
     }
+    for_each_number!(on_families());
 }
 
 #[test]

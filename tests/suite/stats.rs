@@ -28,9 +28,10 @@ fn check_random<T: Number>(queue: &Queue) {
 
 #[test]
 fn every_type_matches_the_reference() {
-    for queue in queues() {
-        for_each_number!(check_random(&queue));
+    fn on_families<T: Number>() {
+        queues_for::<T>().for_each(|queue| check_random::<T>(&queue));
     }
+    for_each_number!(on_families());
 }
 
 #[test]

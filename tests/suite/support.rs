@@ -56,6 +56,13 @@ pub fn queues() -> impl Iterator<Item = Queue> {
     FAMILIES.into_iter().map(queue)
 }
 
+/// The same for a test of every type. On a CPU, the two families for GPUs run much the same kernels,
+/// and share the types: each gets floats, and integers of both signs.
+pub fn queues_for<T: Number>() -> impl Iterator<Item = Queue> {
+    let idle = if [2, 8].contains(&size_of::<T>()) { Family::Nvidia } else { Family::Gpu };
+    queues().filter(move |queue| queue.device().kind() != DeviceKind::Cpu || queue.family() != idle)
+}
+
 /// A queue for each family, on a device without fp64 or 64-bit atomics.
 pub fn plain_queues() -> impl Iterator<Item = Queue> {
     FAMILIES.into_iter().map(|family| builder(family).without_extensions().build().unwrap())

@@ -17,9 +17,10 @@ fn every_type_matches_the_reference_at_any_offsets() {
             assert_same(&a.read(), &expected, &plan);
         }
     }
-    for queue in queues() {
-        for_each_number!(check(&queue));
+    fn on_families<T: Number>() {
+        queues_for::<T>().for_each(|queue| check::<T>(&queue));
     }
+    for_each_number!(on_families());
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn check<K: Number>(queue: &Queue, len: usize, only: &[&str]) -> Result<()> {
 
 #[test]
 fn every_kind_of_keys_matches_the_reference() -> Result<()> {
-    queues().try_for_each(|queue| check::<u64>(&queue, 40_001, &[]))?;
+    queues_for::<u64>().try_for_each(|queue| check::<u64>(&queue, 40_001, &[]))?;
     let queue = Queue::best()?;
     [0, 1, 2, 300].into_iter().try_for_each(|len| check::<u64>(&queue, len, &[]))
 }

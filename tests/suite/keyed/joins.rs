@@ -48,7 +48,7 @@ fn check_sets<K: Number>(queue: &Queue, len: usize) -> Result<()> {
 
 #[test]
 fn pairs_match_the_reference() -> Result<()> {
-    queues().try_for_each(|queue| check_sets::<u64>(&queue, 3000))?;
+    queues_for::<u64>().try_for_each(|queue| check_sets::<u64>(&queue, 3000))?;
     let queue = Queue::best()?;
     check_sets::<f32>(&queue, 2000)?;
     check_sets::<i8>(&queue, 500)?;
