@@ -12,13 +12,14 @@ use crate::reader::Labels;
 /// Only what will be shown is computed, since each plan takes a while to compile.
 pub struct Wanted<'a> {
     pub values: &'a [f64],
+    pub sum: bool,
     pub histogram: bool,
     pub tables: &'a [Labels],
 }
 
 pub struct Figures<'a> {
     pub all: Group,
-    pub sum: f64,
+    pub sum: Option<f64>,
     /// The indices of the minimum and the maximum.
     pub places: [usize; 2],
     pub bins: Option<Bins>,
@@ -42,7 +43,7 @@ impl<'a> Figures<'a> {
 
     fn on_device<T: Real>(queue: &Queue, values: &[T], wanted: &Wanted<'a>) -> Result<Self> {
         let x = queue.array(values)?;
-        let sum = x.sum().get()?.as_();
+        let sum = wanted.sum.then(|| x.sum().get().map(T::as_)).transpose()?;
         let (figures, places) =
             ([x.mean(), x.std_dev(0), x.min(), x.max()], [x.argmin(), x.argmax()]);
         let [mean, std_dev, min, max] = figures.map(|figure| figure.get().map(T::as_));
@@ -60,7 +61,7 @@ impl<'a> Figures<'a> {
         let (all, places) = (Group::on_host(values), [extremes.argmin, extremes.argmax]);
         let bins = wanted.histogram.then(|| Bins::on_host(values, &all)).transpose()?;
         let tables = wanted.tables.iter().map(|labels| Table::on_host(values, labels)).collect();
-        Ok(Self { all, sum: reference::sum(values).as_(), places, bins, tables })
+        Ok(Self { all, sum: Some(reference::sum(values).as_()), places, bins, tables })
     }
 
     fn check(&self, expected: &Self) -> Result<()> {

@@ -86,11 +86,12 @@ fn run(flags: &Flags, out: &mut dyn Write) -> Result<()> {
     if queue.is_some() {
         common::announce_compiling();
     }
-    // The text and the plot show a histogram and one table; JSON has every table.
+    // The text and the plot show a histogram and one table; JSON has the sum and every table.
     let json = flags.common.json;
     let hidden_tables = if json { 0 } else { readings.labels.len().saturating_sub(1) };
     let wanted = Wanted {
         values: &readings.values,
+        sum: json,
         histogram: !json || flags.plot.is_some(),
         tables: &readings.labels[hidden_tables..],
     };
