@@ -14,6 +14,11 @@ for peer in "$@"; do
     groups) rows=(each-) sizes=24,26,28 ;; # It has no shorter rows.
     torch | cudf | polars) rows=(keyed-) sizes=10,14,18,22,26,28 ;;
     arrays | numpy) rows=(array-) sizes=10,14,18,22,26,28 ;;
+    cuda)
+        rows=(sum min-max stats scan radix merge search median quartiles top select partition unique
+            run-length reduce-by-key segment-sum sort-segments histogram exact-sum)
+        sizes=10,12,14,16,18,20,22,24,26,28
+        ;;
     *) rows=() sizes=10,12,14,16,18,20,22,24,26,28 ;;
     esac
     SIZES=${SIZES:-$sizes} ./compare.sh "$peer" "${rows[@]}"

@@ -36,7 +36,8 @@ INLINE void add_up(uint limbs[LIMBS], global const ulong *digits, ulong step) {
         uint bits = 0;
         for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
             const int digit = (32 * (limb - FRACTION_LIMBS) + shift) / DIGIT_BITS;
-            if (digit >= 0 && digit < DIGITS) carry += as_long(digits[digit * step]);
+            if (digit >= 0 && digit < DIGITS)
+                carry += as_long(digits[digit * step] - digits[(DIGITS + digit) * step]);
             bits |= (uint)(carry & ((1l << DIGIT_BITS) - 1)) << shift;
             carry >>= DIGIT_BITS;
         }

@@ -31,7 +31,7 @@ KERNEL void merge_sort_tiles(RUN_ARGS(data), RUN_ARGS(spare), ulong len, uint to
 
 KERNEL void merge_sort_cut(PASS_ARGS, ulong tiles, uint share PARAM_ARGS) {
     BIND_PARAMS;
-    CUT_TILES(MERGE_OF_TILE, tiles, share, pieces, overlap)
+    CUT_TILES(MERGE_OF_TILE, tiles, share, pieces, overlap, 1)
 }
 
 KERNEL void merge_sort_pass(PASS_ARGS, RUN_ARGS(out) PARAM_ARGS) {

@@ -2,21 +2,13 @@
 //
 // With LOOK_BACK, one read counts all digits, and each pass is one sweep in which tiles look back
 // for their places. Otherwise each pass counts its digit block by block, and scans those counts.
+// For long inputs, each has a short cut that a sample of the keys may allow.
 #pragma switch LOOK_BACK
 #pragma switch ONE_TILE  // has only the kernel for that
 #define SWEEPS (LOOK_BACK && !ONE_TILE)
 #include "lib/items.cl"
 #include "lib/radix_tile.cl"
 #include "lib/radix_walk.cl"
-
-#define DIGIT_ARGS ulong len, uint shift, uint end_bit, uint descending
-#define PASS_ARGS                                                                             \
-    global const in_t *keys, ulong keys_offset, global in_t *keys_out, ulong keys_out_offset, \
-        global const value_t *values, ulong values_offset, global value_t *values_out,        \
-        ulong values_out_offset, DIGIT_ARGS
-#define BIND_PASS                                                                          \
-    pass_t pass = {keys + keys_offset, keys_out + keys_out_offset, values + values_offset, \
-                   values_out + values_out_offset, {len, 0}, digit_at(shift, end_bit, descending)}
 
 #if ONE_TILE
 
@@ -49,17 +41,16 @@ typedef struct {
     uint words[(COUNTED_DIGITS + 1) / 2][DIGITS][COPIES];
 } histogram_t;
 
-INLINE void count_key(key_t key, uint shift, uint end_bit, local histogram_t *histogram) {
-    // Bits past the end are cleared, so later digits count as 0 and the last needs no mask.
-    key = (key_t)(key & (end_bit ? MAX_KEY(IN) >> (sizeof(key_t) * 8 - end_bit) : 0)) >> shift;
+INLINE void count_key(key_t key, uint first_pass, local histogram_t *histogram) {
     UNROLL for (uint pass = 0; pass < COUNTED_DIGITS; pass++) {
+        if (pass < first_pass) continue;
         local uint *word = &histogram->words[pass / 2][(uchar)(key >> pass * 8)][LANE_ID % COPIES];
         if (GROUP > 1) atomic_add(word, 1u << pass % 2 * 16);
         else *word += 1u << pass % 2 * 16;
     }
 }
 
-INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles,
+INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles, uint first_pass,
                         local histogram_t *histogram) {
     local uint *words = (local uint *)histogram;
     for (uint w = LOCAL_ID; w < sizeof(histogram_t) / sizeof(uint); w += GROUP) words[w] = 0;
@@ -71,7 +62,8 @@ INLINE void count_tiles(global const in_t *keys, DIGIT_ARGS, tiles_t tiles,
             OPEN_ITEMS(items, keys, 0, tile);
             FOR_EACH_ROW(row) if (item_exists(tile, row, 0)) {
                 prefetch_on_cpu(keys + item_index(tile, row, 0), WALK_AHEAD_BYTES, 1);
-                count_key(key_of(read_item(items, tile, row, 0), digit), shift, end_bit, histogram);
+                const key_t key = bits_of(read_item(items, tile, row, 0), digit, end_bit);
+                count_key(key, first_pass, histogram);
             }
         })
     }
@@ -88,13 +80,14 @@ INLINE uint digit_count(local histogram_t *histogram, uint pass, uint digit) {
 }
 
 #if SWEEPS
+#include "lib/radix_prefixes.cl"
 
 // Adds to `totals`, which has DIGITS for each pass, and clears the board for the first sweep.
-KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_ARGS,
+KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_ARGS, SAMPLE_ARGS,
                             global ulong *totals, global uint *board, ulong board_words) {
     local histogram_t histogram;
     tiles_t tiles = interleaved_tiles((extent_t){len, 0});
-    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
+    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, SKIPPED, &histogram);
     for (uint w = LOCAL_ID; w < COUNTED_DIGITS * DIGITS; w += GROUP)
         atomic_add_wide(totals + w, digit_count(&histogram, w / DIGITS, w % DIGITS));
     for (ulong w = get_global_id(0); w < board_words; w += get_global_size(0)) board[w] = 0;
@@ -102,12 +95,16 @@ KERNEL void radix_count_all(global const in_t *keys, ulong keys_offset, DIGIT_AR
 
 // The board's counts have 30 bits, so a long input takes several launches. Each leaves the counts
 // up to its end in one half of `carried`, which the next one reads.
-KERNEL void radix_sweep(PASS_ARGS, global const ulong *totals, ulong totals_offset,
+KERNEL void radix_sweep(PASS_ARGS, SAMPLE_ARGS, global const ulong *totals, ulong totals_offset,
                         ulong first_tile, global ulong *carried, global uint *board, uint parity,
-                        global mailbox_t *mailbox) {
+                        uint launches_per_pass, global mailbox_t *mailbox) {
     BIND_PARAMS;
     BIND_PASS;
     local shared_t shared;
+    const uint skipped = SKIPPED;
+    if (totals_offset < skipped * DIGITS) return;
+    if (skipped) pass = reversed(pass);
+    parity ^= skipped * launches_per_pass % 2;
     uint ticket = take_ticket(mailbox, &shared.ticket);
     placement_t placement = {totals + totals_offset, {0}, {board, first_tile, ticket, parity}};
     if (first_tile > 0) FOR_EACH_OWN_DIGIT(k, digit)
@@ -121,21 +118,31 @@ KERNEL void radix_sweep(PASS_ARGS, global const ulong *totals, ulong totals_offs
 }
 
 #elif !ONE_TILE
+#include "lib/radix_buckets.cl"
 
 // `counts` has a row for each digit and a column for each block.
 KERNEL void radix_count_blocks(global const in_t *keys, ulong keys_offset, DIGIT_ARGS, ulong share,
-                               global ulong *counts) {
+                               global ulong *counts, PLAN_ARGS) {
     local histogram_t histogram;
     tiles_t tiles = block_of_tiles((extent_t){len, 0}, get_group_id(0), share);
-    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, &histogram);
+#if WALKS
+    if (USES_BUCKETS) {
+        const ulong first = tiles.first * TILE, end = is_first ? min(tiles.end * TILE, len) : first;
+        count_buckets(keys + keys_offset, first, end, digit_at(shift, end_bit, descending), end_bit,
+                      plan, counts + get_group_id(0));
+        return;
+    }
+#endif
+    count_tiles(keys + keys_offset, len, shift, end_bit, descending, tiles, 0, &histogram);
     for (uint digit = LOCAL_ID; digit < DIGITS; digit += GROUP)
         counts[digit * get_num_groups(0) + get_group_id(0)] = digit_count(&histogram, 0, digit);
 }
 
 // Each work-group scans one digit's row.
-KERNEL void radix_scan_counts(global ulong *counts, uint blocks, global ulong *totals) {
+KERNEL void radix_scan_counts(global ulong *counts, uint blocks, global ulong *totals, PLAN_ARGS) {
     BIND_PARAMS;
     local carry_t slots[GROUP];
+    if (USES_BUCKETS && !is_first) return;
     counts += get_group_id(0) * blocks;
     ulong sum = 0;
     FOR_EACH_IN_SHARE(block, blocks) sum += counts[block];
@@ -149,16 +156,19 @@ KERNEL void radix_scan_counts(global ulong *counts, uint blocks, global ulong *t
 }
 
 KERNEL void radix_move_blocks(PASS_ARGS, global const ulong *totals, ulong share,
-                              global const ulong *counts) {
+                              global const ulong *counts, PLAN_ARGS) {
     BIND_PARAMS;
     BIND_PASS;
     tiles_t tiles = block_of_tiles(pass.extent, get_group_id(0), share);
 #if WALKS
+    if (USES_BUCKETS && !is_first) return;
     walk_t walk;
     ulong before = 0;
     for (uint digit = 0; digit < DIGITS; before += totals[digit++])
         start_digit(&walk, digit, before + counts[digit * get_num_groups(0) + get_group_id(0)]);
-    walk_items(&walk, tiles.first * TILE, min(tiles.end * TILE, len), pass);
+    const ulong first = tiles.first * TILE, end = min(tiles.end * TILE, len);
+    if (USES_BUCKETS) walk_items(&walk, first, end, pass, cells_of(plan, end_bit));
+    else walk_items(&walk, first, end, pass, (cells_t){0});
 #else
     local shared_t shared;
     placement_t placement = {totals};

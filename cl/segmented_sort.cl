@@ -183,11 +183,13 @@ INLINE merge_t merge_in_pass(run_t segment, long_tile_t tile, uint pass) {
 KERNEL void segmented_sort_cut(PASS_ARGS, ulong room, uint share PARAM_ARGS) {
     BIND_PARAMS;
     const ulong count = tiles_after(survey, pass);
-    CUT_TILES(MERGE_OF_TILE, count, share, pieces, &survey->overlap)
+    CUT_TILES(MERGE_OF_TILE, count, share, pieces, &survey->overlap, 1)
 }
 
+// With no `pieces`, it finds each tile's cuts itself. The order of numbers lets none overlap.
 KERNEL void segmented_sort_pass(PASS_ARGS PARAM_ARGS) {
     BIND_PARAMS;
+    local ulong cuts[2][WAYS];
 #if GROUP > 1
     local stage_t stage;
 #endif
@@ -195,7 +197,21 @@ KERNEL void segmented_sort_pass(PASS_ARGS PARAM_ARGS) {
         const long_tile_t tile = tiles[index];
         if (passes_for(tile.len) <= pass) continue;
         merge_t merge = MERGE_OF_TILE(index);
-        take_pieces(&merge, pieces + index * WAYS, false);
+        for (uint side = LOCAL_ID; side < 2; side += GROUP) {
+            ulong taken[WAYS];
+            if (pieces) {
+                global const piece_t *own = pieces + index * WAYS;
+                FOR_EACH_WAY(way) taken[way] = own[way].first + side * own[way].len;
+            } else {
+                merge_t up_to = merge;
+                up_to.rank = min(merge.rank + side * MERGE_TILE, total_len(merge));
+                find_cut(up_to, taken, params);
+            }
+            FOR_EACH_WAY(way) cuts[side][way] = taken[way];
+        }
+        SYNC_GROUP();
+        FOR_EACH_WAY(way)
+            narrow_run(merge.runs + way, (piece_t){cuts[0][way], cuts[1][way] - cuts[0][way]});
         const run_t out = tile_of(SEGMENT_AFTER(tile, pass + 1), tile);
 #if GROUP == 1
         merge_two(merge.runs[0], merge.runs[1], out, params);

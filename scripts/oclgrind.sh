@@ -48,11 +48,13 @@ with_every_check tiny_tiles_ | sed '/from_falling::cpu$/s/^/--compute-units 2 /'
 
 # The kernels that a family has no way to launch.
 foreign_to() {
-    local blocks='radix_count_blocks radix_scan_counts radix_move_blocks'
+    local blocks='radix_count_blocks radix_scan_counts radix_move_blocks radix_choose_buckets'
+    blocks+=' radix_sort_buckets'
     case $1 in
     nvidia) echo "$blocks" segments_{find,after}_totals scan_measure_blocks ;;
     gpu) echo "$blocks" segments_{find,after}_totals ;;
-    cpu) echo radix_count_all radix_sweep segments_look_back scan_measure_blocks ;;
+    cpu) echo radix_{count_all,sweep,sample,rank_runs} merge_cut_few segments_look_back \
+        scan_measure_blocks ;;
     esac | tr ' ' '\n'
 }
 

@@ -72,6 +72,9 @@ def bench_numpy(length: int) -> None:
     time_rows(["array-filtered-sum"], length, lambda: filtered_sum(*columns))
     time_rows(["array-z-score"], length, lambda: (x - x.mean()) / x.std())
     time_rows(["array-softmax"], length, softmax)
+    # On one core. Unlike ours, its time includes a copy.
+    keys = np.random.default_rng(3).integers(1 << 32, size=length, dtype=np.uint32)
+    time_rows(["radix-sort-u32"], length, lambda: np.sort(keys))
 
 
 if __name__ == "__main__":

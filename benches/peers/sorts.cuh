@@ -33,15 +33,21 @@ struct Scramble {
     }
 };
 
+// Of the keys of the row that is being timed.
+inline bool are_skewed = false;
+
 template <typename Key> struct RandomKey {
+    bool is_skewed;
     __device__ Key operator()(uint64_t index) const {
         uint64_t r = Scramble()(index);
+        if (is_skewed) r &= r * r & r * r * r;
+        if (std::is_same_v<Key, double>) return Key((r >> 11) * 0x1p-53);
         return std::is_same_v<Key, float> ? Key((uint32_t(r) - 250.0f) / 10) : Key(r);
     }
 };
 
 template <typename Key> void randomise(DeviceArray<Key> &keys) {
-    thrust::tabulate(thrust::device, keys.data, keys.data + keys.len, RandomKey<Key>());
+    thrust::tabulate(thrust::device, keys.data, keys.data + keys.len, RandomKey<Key>{are_skewed});
 }
 
 template <typename Key> struct Descends {
@@ -155,6 +161,10 @@ inline void run(size_t len) {
     radix_sort<float, false>("radix-sort-f32", len);
     radix_sort<uint32_t, true>("radix-sort-pairs-u32", len);
     radix_sort<uint64_t, false>("radix-sort-u64", len);
+    radix_sort<double, false>("radix-sort-f64", len);
+    are_skewed = true;
+    radix_sort<uint64_t, false>("radix-sort-u64/skewed", len);
+    are_skewed = false;
     merge_sort<false>("merge-sort-u32", len);
     merge_sort<true>("merge-sort-pairs-u32", len);
     merge(len);

@@ -69,6 +69,12 @@ fn maps(bench: &Bench, bytes: &[u8], floats: &[f32], len: usize) -> Result<()> {
     let plan = Map::new(queue, "a * x + y")?.with("a", 3f32);
     let expected = || Ok(reference::map(floats.windows(2), |pair, _| 3.0 * pair[0] + pair[1]));
     row(bench, "map-f32/two-inputs", 8, expected, |out| plan.run((&x, &y), out))?;
+    if bench.wants("map-u8/copy") {
+        let mut copy = queue.zeros(len)?;
+        bench.time(queue, "map-u8/copy", (len, 2 * len), || {
+            queue.copy(&narrow, &mut copy).and_then(|()| queue.finish())
+        })?;
+    }
     let plan = Map::new(queue, "~x")?;
     let expected = || Ok(reference::map(bytes, |x, _| !x));
     row(bench, "map-u8", 1, expected, |out| plan.run(&narrow, out))?;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use clprims::Queue;
+use clprims::{Queue, Timing};
 
 use crate::keys::generate;
 
@@ -15,21 +15,24 @@ const TURNS: u32 = 5;
 pub struct Bench {
     pub queue: Queue,
     names: Vec<String>,
+    profiles: bool,
     copy_speed: f64,
 }
 
 impl Bench {
-    pub fn new(queue: Queue, names: Vec<String>) -> Self {
+    pub fn new(queue: Queue, names: Vec<String>, profiles: bool) -> Self {
         println!("# {} ({} family)", queue.device(), queue.family());
         println!(
             "# {:<26}{:>11}{:>12}{:>9}{:>9}{:>12}",
             "work", "elements", "us", "GB/s", "of copy", "scratch"
         );
-        Self { queue, names, copy_speed: f64::NAN }
+        Self { queue, names, profiles, copy_speed: f64::NAN }
     }
 
     pub fn wants(&self, name: &str) -> bool {
-        self.names.is_empty() || self.names.iter().any(|part| name.starts_with(part))
+        let is_named =
+            |part: &String| name.starts_with(part) || part.strip_suffix('$') == Some(name);
+        self.names.is_empty() || self.names.iter().any(is_named)
     }
 
     /// Whether any row that starts with `work` may be wanted, so that its input is worth making.
@@ -69,12 +72,19 @@ impl Bench {
         (len, bytes): (usize, usize),
         state: &mut S,
         mut set_up: impl FnMut(&mut S) -> clprims::Result<()>,
-        work: impl FnMut(&mut S) -> clprims::Result<R>,
+        mut work: impl FnMut(&mut S) -> clprims::Result<R>,
     ) -> Result<()> {
         queue.release_scratch();
-        let set_up = |state: &mut S| set_up(state).and_then(|()| queue.finish());
-        let seconds = median_seconds(state, set_up, work)?;
+        let mut set_up = |state: &mut S| set_up(state).and_then(|()| queue.finish());
+        let seconds = median_seconds(state, &mut set_up, &mut work)?;
         println!("{}", self.row(queue, name, len, bytes, seconds));
+        // Rows of another family have queues of their own, which keep no times.
+        if self.profiles && std::ptr::eq(queue, &self.queue) {
+            set_up(state)?;
+            queue.take_timings()?;
+            work(state)?;
+            print_profile(&queue.take_timings()?);
+        }
         Ok(())
     }
 
@@ -100,6 +110,20 @@ impl Bench {
             queue.scratch_bytes()
         )
     }
+}
+
+/// Each command's microseconds, and between them those for which the device stood idle.
+fn print_profile(timings: &[Timing]) {
+    let mut line = String::from("#  ");
+    for (place, timing) in timings.iter().enumerate() {
+        if let Some(last) = timings[..place].last() {
+            line += &format!(" ({})", timing.start.saturating_sub(last.end).as_micros());
+        }
+        let kind = format!("{:?}", timing.kind);
+        let name = if timing.name.is_empty() { &kind } else { &timing.name };
+        line += &format!(" {name} {}", timing.duration().as_micros());
+    }
+    println!("{line}");
 }
 
 /// Does any untimed set-up, then the work, and returns the time of that.

@@ -1,5 +1,7 @@
 //! From a host slice to a result on the host, beside rayon and std on all cores.
 
+use std::cmp::Ordering;
+
 use anyhow::{Result, ensure};
 use clprims::*;
 use rayon::prelude::*;
@@ -17,7 +19,7 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         (0..len as u64).into_par_iter().map(|i| fastrand::Rng::with_seed(i).u32(..)).collect();
     let floats: Vec<f32> =
         keys.par_iter().map(|&key| (key >> 8) as f32 / (1 << 24) as f32).collect();
-    let rows: [(&str, Row); 8] = [
+    let rows: [(&str, Row); 9] = [
         ("host-link", &|name| link(bench, name, &keys)),
         ("host-sum-f32", &|name| sum(bench, name, &floats)),
         ("host-min-max-f32", &|name| min_max(bench, name, &floats)),
@@ -25,7 +27,8 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         ("host-vec-add-f32", &|name| vec_add(bench, name, &floats)),
         ("host-scan-u32", &|name| scan(bench, name, &keys)),
         ("host-median-f32", &|name| median(bench, name, &floats)),
-        ("host-sort-u32", &|name| sort(bench, name, &keys)),
+        ("host-sort-u32", &|name| sort(bench, name, &keys, u32::cmp)),
+        ("host-sort-f32", &|name| sort(bench, name, &floats, f32::total_cmp)),
     ];
     rows.iter().filter(|(name, _)| bench.wants(name)).try_for_each(|(name, row)| row(name))
 }
@@ -114,9 +117,14 @@ fn median(bench: &Bench, name: &str, floats: &[f32]) -> Result<()> {
     Ok(())
 }
 
-fn sort(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
+fn sort<K: Number>(
+    bench: &Bench,
+    name: &str,
+    keys: &[K],
+    order: impl Fn(&K, &K) -> Ordering + Sync,
+) -> Result<()> {
     let plan = RadixSort::new(&bench.queue)?;
-    let (mut ours, mut theirs) = (vec![0; keys.len()], vec![0; keys.len()]);
+    let (mut ours, mut theirs) = (keys.to_vec(), keys.to_vec());
     let mut by_plan = || {
         copy(keys, &mut ours);
         time_of(|| plan.sort(&mut ours))
@@ -124,7 +132,7 @@ fn sort(bench: &Bench, name: &str, keys: &[u32]) -> Result<()> {
     let mut by_rayon = || {
         copy(keys, &mut theirs);
         time_of(|| {
-            theirs.par_sort_unstable();
+            theirs.par_sort_unstable_by(&order);
             Ok(())
         })
     };

@@ -1,6 +1,6 @@
 //! Times each primitive on checked output, with the data on the device.
 //!
-//! `cargo bench -- [--sizes 20,24] [NAME_START]...`
+//! `cargo bench -- [--sizes 20,24] [--profile] [NAME_START]...`
 
 mod array_peers;
 mod array_plans;
@@ -25,17 +25,20 @@ mod start_up;
 
 use anyhow::Result;
 use clap::Parser;
-use clprims::{DeviceKind, Queue};
+use clprims::{Device, DeviceKind, Queue};
 
 use harness::Bench;
 
 #[derive(Parser)]
 struct Flags {
-    /// Run only the rows whose names start with one of these
+    /// Run only the rows whose names start with one of these, or are one without its final `$`
     names: Vec<String>,
     /// Lengths, as powers of two [default: 20,24,28 on a GPU; 20,24 on a CPU]
     #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u32).range(5..=32))]
     sizes: Vec<u32>,
+    /// List each row's commands with their times, which makes each take a little longer
+    #[arg(long)]
+    profile: bool,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -49,13 +52,14 @@ fn main() -> Result<()> {
     if flags.first_sum {
         return start_up::first_sum();
     }
-    let queue = Queue::best()?;
+    let builder = Queue::builder(&Device::best()?);
+    let queue = if flags.profile { builder.timing() } else { builder }.build()?;
     let sizes = match (&flags.sizes[..], queue.device().kind()) {
         ([], DeviceKind::Gpu) => &[20, 24, 28][..],
         ([], _) => &[20, 24],
         (sizes, _) => sizes,
     };
-    let mut bench = Bench::new(queue, flags.names);
+    let mut bench = Bench::new(queue, flags.names, flags.profile);
     for &bits in sizes {
         bench.copy(1 << bits)?;
         core::run(&mut bench, 1 << bits)?;

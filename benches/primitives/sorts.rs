@@ -23,8 +23,14 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         sort_keys(bench, queue, &name("merge-sort-u32"), &keys, |keys| by_merging.sort(keys))?;
     }
 
-    let (wide, radix_wide) = (generate::<u64>(queue, len, "r")?, RadixSort::new(queue)?);
-    sort_keys(bench, queue, "radix-sort-u64", &wide, |keys| radix_wide.sort(keys))?;
+    wide_sort::<u64>(bench, "radix-sort-u64", len, "r")?;
+    wide_sort::<u64>(bench, "radix-sort-u64/skewed", len, "r & r * r & r * r * r")?;
+    // One key in 10,000 is the same.
+    wide_sort::<u64>(bench, "radix-sort-u64/marked", len, "r % 10000 ? r : 0")?;
+    if queue.device().info().fp64 {
+        wide_sort::<f64>(bench, "radix-sort-f64", len, "(r >> 11) * 0x1p-53")?;
+    }
+    argsort(bench, &radix, len)?;
     let keys = generate::<u32>(queue, len, "r")?;
     if queue.family() == Family::Nvidia {
         let plain = Queue::builder(queue.device()).family(Family::Gpu).build()?;
@@ -34,6 +40,32 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     sort_pairs(bench, "merge-sort-pairs-u32", &keys, |k, v| by_merging.sort_pairs(k, v))?;
     merge(bench, &radix, &keys)?;
     search(bench, &radix, &keys)
+}
+
+fn wide_sort<K: Number>(bench: &Bench, name: &str, len: usize, key: &str) -> Result<()> {
+    if !bench.wants(name) {
+        return Ok(());
+    }
+    let (keys, plan) = (generate::<K>(&bench.queue, len, key)?, RadixSort::new(&bench.queue)?);
+    sort_keys(bench, &bench.queue, name, &keys, |keys| plan.sort(keys))
+}
+
+/// Its peer is a sort of pairs whose values are ready.
+fn argsort(bench: &Bench, plan: &RadixSort<u32>, len: usize) -> Result<()> {
+    const NAME: &str = "radix-sort-pairs-u32/argsort";
+    if !bench.wants(NAME) {
+        return Ok(());
+    }
+    let (queue, keys) = (&bench.queue, generate::<u32>(&bench.queue, len, "r")?);
+    let mut order = queue.zeros::<u32>(len)?;
+    bench.time(queue, NAME, (len, 8 * len), || {
+        plan.argsort(&keys, &mut order).and_then(|()| queue.finish())
+    })?;
+    let neighbours = (order.slice(..len - 1)?, order.slice(1..)?);
+    let rising =
+        count_where(queue, neighbours, &keys, "upsample(key(x), x) < upsample(key(y), y)")?;
+    ensure!(rising == len - 1, "{NAME} is wrong");
+    Ok(())
 }
 
 fn sort_keys<K: Number>(

@@ -20,12 +20,11 @@ INLINE ulong read_counter(local const uint *counter, uint high) {
     return COUNTER_SIZE == 2 ? upsample(counter[high], counter[0]) : counter[0];
 }
 
-// Returns the old low half.
-INLINE uint add_to_sum(global ulong *sum, ulong amount) {
+INLINE void add_to_sum(global ulong *sum, ulong amount) {
 #if HAS_WIDE_ATOMICS
-    return GLOBAL_UPDATE_OF(ulong, atom_add, atomic_fetch_add_explicit, sum, amount);
+    GLOBAL_UPDATE_OF(ulong, atom_add, atomic_fetch_add_explicit, sum, amount);
 #else
-    return atomic_add_wide(sum, amount);
+    atomic_add_wide(sum, amount);
 #endif
 }
 

@@ -6,7 +6,7 @@
 // The single-launch reduction posts its partials here too.
 #pragma requires carry_t
 #pragma requires PATIENCE  // the looks at a silent work-group before its work is redone; 0 waits on
-#pragma constant MAILBOX_HEADER_BYTES 128  // the ticket counter has a cache line to itself
+#include "lib/mailbox_header.cl"
 #include "lib/shape.cl"
 
 #define IS_PATIENT(turn) (!PATIENCE || (turn) < PATIENCE)
@@ -62,11 +62,6 @@ INLINE mail_word_t load_word(global mail_word_t *address, bool insists) {
 
 #define MAIL_WORDS ((sizeof(carry_t) + sizeof(mail_part_t) - 1) / sizeof(mail_part_t))
 #define MAIL_TAG_SHIFT (8 * sizeof(mail_part_t))
-
-typedef struct {
-    uint tickets;
-    uint rest_of_cache_line[MAILBOX_HEADER_BYTES / 4 - 1];
-} mailbox_t;
 
 // The words follow the header: OpenCL C has no flexible array members. Rusticl loses the index
 // after a cast straight from the struct to the type of its first member.

@@ -33,6 +33,12 @@ INLINE merge_t merge_of_tile(run_t in, ulong run_tiles, ulong tile) {
     return merge;
 }
 
+INLINE ulong total_len(merge_t merge) {
+    ulong len = 0;
+    FOR_EACH_WAY(way) len += merge.runs[way].len;
+    return len;
+}
+
 // Finds how many of the merge's first `rank` elements come from each run; ties go to the earlier.
 //
 // Of the elements `step` further along each run, the least has at most WAYS * (step - 1) before it.
@@ -61,8 +67,9 @@ INLINE void find_cut(merge_t merge, ulong taken[WAYS], PARAMS) {
 }
 
 // The body of a kernel in which each work-group writes the pieces of `share` of the `tiles`. It
-// also finds the next tile's cut, where its last pieces end. `merge_of_tile` is a macro.
-#define CUT_TILES(merge_of_tile, tiles, share, pieces, overlap)                      \
+// also finds the next tile's cut, where its last pieces end. `merge_of_tile` is a macro, and
+// `overlap` is raised to `mark`.
+#define CUT_TILES(merge_of_tile, tiles, share, pieces, overlap, mark)                \
     local ulong cuts[GROUP + 1][WAYS];                                               \
     const ulong first = get_group_id(0) * (ulong)(share), tile = first + LOCAL_ID;   \
     for (uint i = LOCAL_ID; i <= (share) && first + i < (tiles); i += GROUP) {       \
@@ -73,17 +80,22 @@ INLINE void find_cut(merge_t merge, ulong taken[WAYS], PARAMS) {
     SYNC_GROUP();                                                                    \
     if (LOCAL_ID < (share) && tile < (tiles))                                        \
         write_pieces(merge_of_tile(tile), cuts[LOCAL_ID], cuts[LOCAL_ID + 1],        \
-                     (pieces) + tile * WAYS, overlap);
+                     (pieces) + tile * WAYS, overlap, mark);
 
 INLINE void write_pieces(merge_t merge, local const ulong *cut, local const ulong *next_cut,
-                         global piece_t *pieces, global uint *overlap) {
-    ulong len = 0;
-    FOR_EACH_WAY(way) len += merge.runs[way].len;
+                         global piece_t *pieces, global uint *overlap, uint mark) {
+    const ulong len = total_len(merge);
     FOR_EACH_WAY(way) {
         ulong end = merge.rank + MERGE_TILE < len ? next_cut[way] : merge.runs[way].len;
-        if (end < cut[way]) atomic_xchg(overlap, 1u);
+        if (end < cut[way]) GLOBAL_STORE(overlap, mark);
         pieces[way] = (piece_t){cut[way], end - cut[way]};
     }
+}
+
+INLINE void narrow_run(run_t *run, piece_t piece) {
+    run->keys += piece.first;
+    if (VALUE_BYTES) run->values += piece.first;
+    run->len = piece.len;
 }
 
 // Narrows the merge's runs to one tile's pieces.
@@ -99,9 +111,5 @@ INLINE void take_pieces(merge_t *merge, global const piece_t *pieces, bool overl
             room -= piece[way].len;
         }
     }
-    FOR_EACH_WAY(way) {
-        merge->runs[way].keys += piece[way].first;
-        if (VALUE_BYTES) merge->runs[way].values += piece[way].first;
-        merge->runs[way].len = piece[way].len;
-    }
+    FOR_EACH_WAY(way) narrow_run(merge->runs + way, piece[way]);
 }

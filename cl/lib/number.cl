@@ -73,12 +73,10 @@ DEFINE_FLOAT(float, uint, int, 0x80000000u, 0x7f800000u)
 DEFINE_FLOAT(double, ulong, long, 0x8000000000000000ul, 0x7ff0000000000000ul)
 #endif
 
-// Adds in 32-bit halves, which needs no extension, and returns the old low half. The sum is right
-// once the launch has ended.
-INLINE uint atomic_add_wide(global ulong *cell, ulong value) {
+// Adds in 32-bit halves, which needs no extension. The sum is right once the launch has ended.
+INLINE void atomic_add_wide(global ulong *cell, ulong value) {
     global uint *halves = (global uint *)cell;
     const uint low = (uint)value, before = GLOBAL_UPDATE(add, halves, low);
     const uint high = (uint)(value >> 32) + (before + low < low);
     if (high) GLOBAL_UPDATE(add, halves + 1, high);
-    return before;
 }

@@ -76,6 +76,28 @@ typedef struct {
     digit_t digit;
 } pass_t;
 
+#define DIGIT_ARGS ulong len, uint shift, uint end_bit, uint descending
+#define PASS_ARGS                                                                             \
+    global const in_t *keys, ulong keys_offset, global in_t *keys_out, ulong keys_out_offset, \
+        global const value_t *values, ulong values_offset, global value_t *values_out,        \
+        ulong values_out_offset, DIGIT_ARGS
+#define BIND_PASS                                                                          \
+    pass_t pass = {keys + keys_offset, keys_out + keys_out_offset, values + values_offset, \
+                   values_out + values_out_offset, {len, 0}, digit_at(shift, end_bit, descending)}
+
+// From its output back to its input.
+INLINE pass_t reversed(pass_t pass) {
+    return (pass_t){pass.keys_out,   (global in_t *)pass.keys,
+                    pass.values_out, (global value_t *)pass.values,
+                    pass.extent,     pass.digit};
+}
+
+// All that counts of a key, given the lowest digit.
+INLINE key_t bits_of(in_t item, digit_t digit, uint end_bit) {
+    const key_t below_end = end_bit ? MAX_KEY(IN) >> (sizeof(key_t) * 8 - end_bit) : 0;
+    return (key_t)(key_of(item, digit) & below_end) >> digit.shift;
+}
+
 // Where a tile learns the number of keys before its own, for each of a work-item's digits.
 typedef struct {
     global const ulong *totals;  // of the whole input; null if the tile is the whole input
@@ -282,6 +304,8 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
         PUT_FIELD(route.places, 16, row, place);
         STAGE(keys, 0, place, keys[row]);
     }
+    if (VALUE_BYTES && pass.values && tile.full)
+        prefetch_tile_at(pass.values + tile.first, VALUE_BYTES);
     if (SWEEPS) look_back(placement, counts, pass, shared);
     FOR_EACH_OWN_DIGIT(k, digit) {
         shared->destinations[digit] = offsets[k] + placement->earlier[k];

@@ -7,7 +7,8 @@
 
 // Wider values are long runs by themselves, and their buffers would not fit the stack. A GPU would
 // reserve the buffers for every work-item that it can run.
-#define WALKS (GROUP == 1 && ON_CPU && VALUE_BYTES <= 32)
+#pragma constant WIDEST_WALKED_VALUE 32
+#define WALKS (GROUP == 1 && ON_CPU && VALUE_BYTES <= WIDEST_WALKED_VALUE)
 
 #if WALKS
 
@@ -29,6 +30,25 @@ typedef struct {
     value_run_t values[DIGITS];
     ulong first[DIGITS], next[DIGITS];  // places in the output
 } walk_t;
+
+// A pass may go by buckets instead of a digit. The keys' range is then cut into even cells, and
+// each of those has its bucket.
+#define CELLS (TILE < DIGITS ? 64 : 16384)
+
+typedef struct {
+    global const uchar *buckets;  // null to go by the digit
+    key_t low;
+    uint shift, end_bit;
+} cells_t;
+
+INLINE uint cell_of(key_t key, cells_t cells) {
+    return LESSER((ulong)(GREATER(key, cells.low) - cells.low) >> cells.shift, CELLS - 1ul);
+}
+
+INLINE uint bucket_of(in_t item, digit_t digit, cells_t cells) {
+    if (!cells.buckets) return digit_of(key_of(item, digit), digit);
+    return cells.buckets[cell_of(bits_of(item, digit, cells.end_bit), cells)];
+}
 
 INLINE void start_digit(walk_t *walk, uint digit, ulong place) {
     walk->first[digit] = walk->next[digit] = place;
@@ -64,13 +84,13 @@ INLINE value_t value_at(pass_t pass, ulong index) {
 
 #define FOR_EACH_IN_BATCH(k) _Pragma("unroll") for (uint k = 0; k < BATCH; k++) if (k < count)
 
-INLINE void walk_batch(walk_t *walk, ulong first, uint count, pass_t pass) {
+INLINE void walk_batch(walk_t *walk, ulong first, uint count, pass_t pass, cells_t cells) {
     in_t keys[BATCH];
     uint digits[BATCH];
     ulong places[BATCH];
     prefetch_on_cpu(pass.keys + first, WALK_AHEAD_BYTES, sizeof(keys));
     FOR_EACH_IN_BATCH(k) keys[k] = pass.keys[first + k];
-    FOR_EACH_IN_BATCH(k) digits[k] = digit_of(key_of(keys[k], pass.digit), pass.digit);
+    FOR_EACH_IN_BATCH(k) digits[k] = bucket_of(keys[k], pass.digit, cells);
     FOR_EACH_IN_BATCH(k) places[k] = walk->next[digits[k]]++;
     FOR_EACH_IN_BATCH(k) {
         const uint slot = places[k] % RUN;
@@ -82,9 +102,9 @@ INLINE void walk_batch(walk_t *walk, ulong first, uint count, pass_t pass) {
 }
 
 // Moves the items from `first` to `end`, once every digit has been started.
-INLINE void walk_items(walk_t *walk, ulong first, ulong end, pass_t pass) {
-    for (; end - first >= BATCH; first += BATCH) walk_batch(walk, first, BATCH, pass);
-    for (; first < end; first++) walk_batch(walk, first, 1, pass);
+INLINE void walk_items(walk_t *walk, ulong first, ulong end, pass_t pass, cells_t cells) {
+    for (; end - first >= BATCH; first += BATCH) walk_batch(walk, first, BATCH, pass, cells);
+    for (; first < end; first++) walk_batch(walk, first, 1, pass, cells);
     for (uint digit = 0; digit < DIGITS; digit++)
         write_run(walk, digit, walk->next[digit] / RUN * RUN, walk->next[digit], pass);
 }

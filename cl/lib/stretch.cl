@@ -9,3 +9,16 @@
     for (ulong index = get_group_id(0) * (ulong)STRETCH + LOCAL_ID,                 \
                stop = min((get_group_id(0) + 1) * (ulong)STRETCH, (ulong)(end));    \
          index < stop; index += GROUP)
+
+// The same in batches, whose loads can wait for memory together. The stretches from `start` on go
+// to the work-groups in turn.
+#define FOR_EACH_BATCH(first, start, end)                                              \
+    for (ulong stretch = (start) + get_group_id(0) * (ulong)STRETCH; stretch < (end);  \
+         stretch += get_num_groups(0) * (ulong)STRETCH)                                \
+        for (ulong turn = 0, first = stretch + LOCAL_ID;                               \
+             turn < STRETCH && first < (end); turn += BATCH_SPAN, first += BATCH_SPAN)
+#define BATCH_SPAN (GROUP * INDICES_EACH)
+// How far past `first` each index of the batch is.
+#define FOR_EACH_OF_BATCH(k, past, first, end)                                       \
+    _Pragma("unroll") for (uint k = 0, past = 0; k < INDICES_EACH; k++, past += GROUP) \
+        if (past < (uint)min((ulong)(end) - (first), (ulong)BATCH_SPAN))

@@ -1,7 +1,7 @@
 //! What is wrong with a plan's expressions or parameters, in its user's terms.
 
 use crate::expr::function::{Scope, is_statements, parameter_label};
-use crate::expr::shifts;
+use crate::expr::slips;
 use crate::types::error::{Error, Result};
 use crate::types::tokens::{tokens, words};
 
@@ -33,10 +33,6 @@ fn refusal(primitive: &str, name: &str, problem: &str) -> Error {
     Error::InvalidArgument(format!("{primitive}: parameter `{name}` {problem}"))
 }
 
-pub fn tells_of_bad_shift(log: &str) -> bool {
-    log.lines().any(|line| line.contains(shifts::FAILED_CHECK) && line.contains("negative"))
-}
-
 /// Names the parameter, or quotes the expressions, that a failed build's log points at.
 pub fn blame(error: Error, scopes: &[Scope]) -> Error {
     let Error::Build { primitive, mut log } = error else { return error };
@@ -45,9 +41,8 @@ pub fn blame(error: Error, scopes: &[Scope]) -> Error {
         let problem = "is a keyword, type or macro of OpenCL C; choose another name";
         return refusal(primitive, name, problem);
     }
-    if tells_of_bad_shift(&log) {
-        log += "\nA shift's count must be from 0 to below the width of the value that it shifts; \
-                widen that first, as in `(ulong)x << 40`.";
+    if let Some(advice) = slips::advice(&log) {
+        log.extend(["\n", advice]);
     }
     let mut suspects = Vec::from_iter(scopes.iter().flat_map(|scope| scope.written()));
     if suspects.iter().any(|(function, _)| has_error_in(&log, function.label)) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::expr::shifts;
+use crate::expr::slips;
 use crate::expr::tree::{Expr, stored_name};
 use crate::types::dtype::DType;
 use crate::types::tokens::{tokens, words};
@@ -56,7 +56,7 @@ impl Function {
     /// Its definition, which also takes `clprims_params`. A user's text starts with `locals`.
     ///
     /// In a streamed call, the index that it is given counts from the start of a chunk.
-    pub fn to_c(&self, locals: &str, is_streamed: bool, checks_shifts: bool) -> String {
+    pub fn to_c(&self, locals: &str, is_streamed: bool, checks_slips: bool) -> String {
         let (mut arguments, mut opening) = (String::new(), String::new());
         for &(name, dtype) in &self.arguments {
             let passed = if dtype.is_half { stored_name(name) } else { name.into() };
@@ -69,7 +69,7 @@ impl Function {
             opening += "i += clprims_params->first_index;\n";
         }
         let body = match self.body.as_text() {
-            Some(text) => format!("{locals}{}", self.statements(text, checks_shifts)),
+            Some(text) => format!("{locals}{}", self.statements(text, checks_slips)),
             None => format!("return {};", self.body.to_c()),
         };
         let (result, name) = (self.body.dtype.name, &self.name);
@@ -79,13 +79,13 @@ impl Function {
     }
 
     /// Statements that return the value of `text`.
-    fn statements(&self, text: &str, checks_shifts: bool) -> String {
-        let mut text = if checks_shifts { shifts::with_checks(text) } else { text.into() };
+    fn statements(&self, text: &str, checks_slips: bool) -> String {
+        let mut text = if checks_slips { slips::with_checks(text) } else { text.into() };
         let place = format!("#line 1 \"{}\"", self.label);
         if is_statements(&text) {
             return format!("{place}\n{text}\n;");
         }
-        let code = tokens(&text).filter(|token| !token.in_directive);
+        let code = tokens(&text).filter(|token| token.directive.is_none());
         let code = Vec::from_iter(code.map(|token| (token.start, token.text == ";")));
         for &(start, _) in code.iter().rev().take_while(|(_, is_semicolon)| *is_semicolon) {
             text.remove(start);

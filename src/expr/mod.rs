@@ -5,5 +5,5 @@ pub mod errors;
 pub mod formula;
 pub mod function;
 pub mod operation;
-pub mod shifts;
+pub mod slips;
 pub mod tree;

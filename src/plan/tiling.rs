@@ -8,6 +8,8 @@ use crate::types::cl::{INDICES_ALONE, INDICES_EACH};
 
 /// Packs in a 128-byte cache line, at the usual 16 bytes a pack.
 const PACKS_PER_LINE: usize = 8;
+/// So many work-groups on each compute unit leave it little time idle at the end.
+const WAVES: usize = 48;
 
 #[derive(Clone, Copy)]
 pub struct Tiling {
@@ -48,6 +50,14 @@ impl Kernels<'_> {
     pub fn stretches(&self, len: usize) -> usize {
         let group = self.shape.group;
         len.div_ceil(if group > 1 { group * INDICES_EACH } else { INDICES_ALONE })
+    }
+
+    /// Fewer, for `FOR_EACH_BATCH` in a kernel that may find it has nothing to do.
+    pub fn waves(&self, len: usize) -> usize {
+        match self.queue.quirks().cuts_loops_short {
+            true => self.stretches(len),
+            false => self.stretches(len).min(WAVES * self.queue.device().info().compute_units),
+        }
     }
 
     /// Work-groups that fill the device, or more if it limits how many of `tiles` each may take.

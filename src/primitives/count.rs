@@ -8,7 +8,7 @@ use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::operand::Operand;
 use crate::runtime::transfer::staging::Staged;
-use crate::types::error::{Error, Result, check_len};
+use crate::types::error::{Result, check_len, check_room};
 
 const SHORT_OUTPUT: &str = "an output was too short for the number of results found";
 
@@ -157,10 +157,7 @@ impl<'a> Results<'a> {
             queue.fill_region(cell, &(so_far.count as u64).to_ne_bytes())?;
         }
         for Room { argument, len: actual, needed } in self.rooms {
-            if needed(so_far) > actual {
-                let needed = needed(so_far);
-                return Err(Error::OutputTooShort { primitive: call, argument, needed, actual });
-            }
+            check_room(call, argument, needed(so_far), actual)?;
         }
         Ok(so_far.count)
     }

@@ -13,7 +13,7 @@ use crate::runtime::transfer::columns::Inputs;
 use crate::runtime::view::ViewMut;
 use crate::types::checks::counts::checked_total;
 use crate::types::element::{Element, Integer};
-use crate::types::error::{Error, Result};
+use crate::types::error::{Result, check_room};
 use crate::types::op::Op;
 
 /// Writes each value as many times as its count says, as NumPy's `repeat` does.
@@ -70,15 +70,7 @@ impl<T: Element, C: Integer> Expand<T, C> {
     ) -> Result<usize> {
         let mut output = output.operand_mut().overwritten();
         self.run_with(values, counts, |needed, write| {
-            if needed > output.len {
-                let actual = output.len;
-                return Err(Error::OutputTooShort {
-                    primitive: NAME,
-                    argument: "output",
-                    needed,
-                    actual,
-                });
-            }
+            check_room(NAME, "output", needed, output.len)?;
             let mut front = self.programs.queue().stage_whole(output.front(needed))?;
             write(&front).and_then(|()| front.deliver(needed)).map(|()| needed)
         })

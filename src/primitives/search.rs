@@ -6,9 +6,13 @@ use crate::plan::recipe::Recipe;
 use crate::primitives::comparison;
 use crate::primitives::indices::{check_fits, is_wide};
 use crate::primitives::reading::Reading;
+use crate::runtime::launch::Launch;
+use crate::runtime::memory::region::Region;
+use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
+use crate::types::cl;
 use crate::types::element::{Element, IndexType, Number};
 use crate::types::error::Result;
 use crate::types::tuning::Workload;
@@ -18,6 +22,7 @@ use crate::types::tuning::Workload;
 /// Each value costs log₂(n) + 1 reads. The values may come in any order, but sorted ones share
 /// their reads and are much faster. If the input is not sorted, each result is some index from 0
 /// to its length; if it is empty, each is 0. A `u32` output is refused from 2³² sorted elements up.
+/// Many values borrow scratch of about 3% of the input, or 7% for elements of over 4 bytes.
 ///
 /// ```
 /// # use clprims::*;
@@ -96,14 +101,53 @@ impl<T: Element> Search<T> {
         let (mut output, values) = (values.output("output", &mut output)?, values.part::<T>());
         let len = sorted.element_count();
         check_fits::<I>("Search", len, len)?;
-        let kernels = self.programs.kernels()?;
+        let programs = self.programs.clone().switch(cl::WIDE_INDICES, u32::try_from(len).is_err());
+        let kernels = programs.kernels()?;
         let (sorted, values) = (kernels.queue.stage(&sorted)?, kernels.queue.stage(&values)?);
+        let guide = Guide::for_searches(kernels.queue, &sorted, values.len)?;
         kernels.queue.overwrite(&mut output, |output| {
             kernels.check_not_a_table(output)?;
+            if guide.levels > 0 {
+                let groups = kernels.stretches(len >> guide.level_bits);
+                kernels.launch("search_make_guide", groups, |launch| guide.bind(launch))?;
+            }
             kernels.launch(kernel, values.len.div_ceil(kernels.shape.tile()), |launch| {
-                let launch = launch.region(&sorted).count(len).region(&values).count(values.len);
+                let launch = guide.bind(launch).region(&values).count(values.len);
                 launch.region(output).value(u32::from(is_wide::<I>()))
             })
         })
+    }
+}
+
+/// Room for the sorted input's elements that searches meet first: see `cl/search.cl`.
+struct Guide<'a> {
+    sorted: &'a Region,
+    room: Option<Scratch<'a>>,
+    levels: u32,
+    level_bits: u32,
+}
+
+impl<'a> Guide<'a> {
+    const LINE_BYTES: usize = 128;
+    /// A shorter input lies in the nearest cache, and fewer searches do not repay a launch.
+    const SHORTEST: usize = 1 << 17;
+
+    /// It has no levels unless that many `searches` repay a read of the input.
+    fn for_searches(queue: &'a Queue, sorted: &'a Region, searches: usize) -> Result<Self> {
+        let level_bits = (Self::LINE_BYTES / sorted.element_bytes.max(1)).max(16).ilog2();
+        let shortest = queue.settings().test_value("TEST_FEWEST_KEYS").unwrap_or(Self::SHORTEST);
+        let pays = sorted.len.min(searches) >= shortest && searches >= sorted.len >> level_bits;
+        let levels = if pays { sorted.len.ilog2() / level_bits } else { 0 };
+        let lines =
+            (1..=levels).map(|level| (sorted.len >> (level * level_bits) >> level_bits) + 1);
+        let len = lines.sum::<usize>() << level_bits;
+        let room = (len > 0).then(|| queue.scratch(len, sorted.element_bytes)).transpose()?;
+        Ok(Self { sorted, room, levels, level_bits })
+    }
+
+    /// The kernels' `TABLE_ARGS`.
+    fn bind<'k>(&self, launch: Launch<'k>) -> Launch<'k> {
+        let launch = launch.region(self.sorted).count(self.sorted.len);
+        launch.pointer(self.room.as_deref()).value(self.levels).value(self.level_bits)
     }
 }

@@ -54,6 +54,8 @@ impl_plan!(SegmentedSort<K>);
 const NAME: &str = "SegmentedSort";
 /// A work-item's part in `batch_t`'s tables.
 const BATCH_BYTES: usize = 16;
+/// The tuned number of work-groups fills a device about so many times.
+const WAVES: usize = 4;
 
 impl<K: Number> SegmentedSort<K> {
     /// Makes the plan.
@@ -215,9 +217,13 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
     let groups = room.count.min(most_groups);
     kernels.launch("segmented_sort_tiles", groups, |launch| with_data(launch).pointer(&*list))?;
     let levels = Tiles::new(kernels, ways, longest).count.next_power_of_two().ilog2();
+    // While all tiles run at once, a launch of its own for the cuts would only add its cost.
+    let pieces = (room.count * WAVES > kernels.groups_to_share(1)).then_some(&*pieces);
     for pass in 0..levels.div_ceil(ways.ilog2()) {
-        let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(&*pieces);
-        room.cut(kernels, "segmented_sort_cut", with_pass)?;
+        let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(pieces);
+        if pieces.is_some() {
+            room.cut(kernels, "segmented_sort_cut", with_pass)?;
+        }
         kernels.launch("segmented_sort_pass", groups, with_pass)?;
     }
     Ok(())

@@ -250,3 +250,15 @@ pub(crate) fn check_len(
     }
     Err(Error::LengthMismatch { primitive, argument, expected, actual })
 }
+
+pub(crate) fn check_room(
+    primitive: &'static str,
+    argument: &'static str,
+    needed: usize,
+    actual: usize,
+) -> Result<()> {
+    if needed <= actual {
+        return Ok(());
+    }
+    Err(Error::OutputTooShort { primitive, argument, needed, actual })
+}

@@ -1,14 +1,14 @@
 //! The tokens of OpenCL C, for finding names, operators and directives outside comments.
 
 /// The operators that would be mistaken for their first character. The rest come in pieces.
-const LONG_OPERATORS: [&str; 6] = ["<<=", ">>=", "<<", ">>", "->", "!="];
+const LONG_OPERATORS: [&str; 8] = ["<<=", ">>=", "<<", ">>", "->", "!=", "/=", "%="];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Token<'a> {
     pub text: &'a str,
     pub start: usize,
-    /// Whether it is on a line of the preprocessor's.
-    pub in_directive: bool,
+    /// Where its line starts, if that is the preprocessor's.
+    pub directive: Option<usize>,
 }
 
 impl Token<'_> {
@@ -18,15 +18,15 @@ impl Token<'_> {
 }
 
 pub fn tokens(code: &str) -> impl Iterator<Item = Token<'_>> {
-    let (mut start, mut in_directive) = (0, false);
+    let (mut start, mut directive) = (0, None);
     std::iter::from_fn(move || {
         loop {
             let rest = &code[start..];
             let first = rest.chars().next()?;
-            in_directive = first == '#' || (in_directive && first != '\n');
+            directive = directive.filter(|_| first != '\n').or((first == '#').then_some(start));
             let blank = blank_len(rest, first);
             let text = &rest[..blank.unwrap_or_else(|| token_len(rest, first))];
-            let token = Token { text, start, in_directive };
+            let token = Token { text, start, directive };
             start = token.end();
             if blank.is_none() {
                 return Some(token);
@@ -60,10 +60,19 @@ fn blank_len(code: &str, first: char) -> Option<usize> {
 fn token_len(code: &str, first: char) -> usize {
     let long = match first {
         '"' | '\'' => quoted_len(code, first),
+        '0'..='9' => number_len(code),
         _ if is_in_word(first) => code.find(|c| !is_in_word(c)).or(Some(code.len())),
         _ => LONG_OPERATORS.into_iter().find(|operator| code.starts_with(operator)).map(str::len),
     };
     long.unwrap_or(first.len_utf8())
+}
+
+/// With its point and the sign of its exponent, as in `1.5e-3f`.
+fn number_len(code: &str) -> Option<usize> {
+    let is_sign =
+        |at| code[at..].starts_with(['+', '-']) && code[..at].ends_with(['e', 'E', 'p', 'P']);
+    let end = code.char_indices().find(|&(at, c)| !is_in_word(c) && c != '.' && !is_sign(at));
+    Some(end.map_or(code.len(), |(at, _)| at))
 }
 
 /// `None` if the line ends before the quotation does.
@@ -84,7 +93,8 @@ mod tests {
     #[test]
     fn comments_quotations_and_directives_are_told_apart() {
         let code = "#if a \\\n b // c\nd <<= '\\'' /* é\n */ \"//\" é; /* open";
-        let found = Vec::from_iter(tokens(code).map(|token| (token.text, token.in_directive)));
+        let found =
+            Vec::from_iter(tokens(code).map(|token| (token.text, token.directive.is_some())));
         let directive = ["#", "if", "a", "b"].map(|text| (text, true));
         let rest = ["d", "<<=", "'\\''", "\"//\"", "é", ";"].map(|text| (text, false));
         assert_eq!(found, [&directive[..], &rest].concat());

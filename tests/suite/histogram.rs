@@ -95,6 +95,12 @@ fn even_bins_are_exact_for_floats() {
     for queue in plain_queues() {
         even_bins_match(&queue, &f32_extremes());
     }
+}
+
+#[test]
+#[ignore = "needs fp64"]
+fn even_bins_are_exact_for_f64() {
+    require(has_fp64(), "fp64");
     let least = f64::from_bits(1);
     let extremes = [f64::MIN..=f64::MAX, -least..=least, least..=1.0, -1e-289..=1e-288];
     even_bins_match(&queue(Family::Gpu), &extremes);

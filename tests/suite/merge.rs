@@ -154,6 +154,12 @@ fn tiny_tiles_merge_sorted_and_unsorted_input() -> Result<()> {
         let queue = tiny(family).build()?;
         check_pairs::<i8>(&queue, 4, 10);
         check_unsorted(&queue, 4, 10);
+        // Few tiles and many are cut by different kernels.
+        for len in [9, 1000] {
+            let (mut merged, half) = (vec![0; 2 * len], Vec::from_iter(0..len as u16));
+            Merge::new(&queue)?.run(&half, &half, &mut merged)?;
+            assert!(merged.into_iter().eq((0..2 * len as u16).map(|place| place / 2)));
+        }
     }
     Ok(())
 }

@@ -185,6 +185,60 @@ fn tiny_tiles_radix_sort() -> Result<()> {
     Ok(())
 }
 
+/// Wide keys whose top `bytes` tell most apart, though some are equal.
+fn apart_by(rng: &mut Rng, bytes: u32, len: usize) -> Vec<u64> {
+    let mut key = || rng.u64(..(len as u64).div_ceil(3)) << (64 - 8 * bytes) | rng.u64(..9) << 9;
+    (0..len).map(|_| key()).collect()
+}
+
+/// A GPU then leaves out five passes, three or none, and a CPU takes buckets but for the last.
+fn check_short_cuts(queue: &Queue, len: usize, with_values: bool) -> Result<()> {
+    let mut rng = Rng::with_seed(4);
+    let mut sets = [3, 5, 8].map(|bytes| apart_by(&mut rng, bytes, len));
+    sets[2].iter_mut().step_by(40).for_each(|key| *key = u64::MAX);
+    for (keys, descending) in sets.into_iter().zip([false, true, false]) {
+        let (plan, order) =
+            (RadixSort::new(queue)?, reference::radix_argsort(&keys, 0..64, descending));
+        let plan = if descending { plan.descending() } else { plan };
+        let (mut sorted, mut values) = (keys.clone(), Vec::from_iter(0..len as u32));
+        match with_values {
+            true => plan.sort_pairs(&mut sorted, &mut values)?,
+            false => plan.sort(&mut sorted)?,
+        }
+        assert_same(&sorted, &at(&keys, &order), queue);
+        assert!(!with_values || values.into_iter().map(|value| value as usize).eq(order));
+    }
+    Ok(())
+}
+
+#[test]
+fn short_cuts_for_long_inputs_change_no_result() -> Result<()> {
+    for family in FAMILIES {
+        let queue = builder(family).test_switch("TEST_FEWEST_KEYS", 1).build()?;
+        check_short_cuts(&queue, 50_001, true)?;
+        check_keys::<f64>(&queue, 18, 17);
+        check_keys::<f32>(&queue, 18, 17);
+        check_pairs::<f32, u32>(&queue, 12, 17);
+        check_argsort::<f32, u32>(&queue, 12, 17);
+    }
+    check_short_cuts(&Queue::best()?, (1 << 22) + 3, false)
+}
+
+#[test]
+fn tiny_tiles_take_short_cuts() -> Result<()> {
+    for (family, group, rows) in
+        [(Family::Nvidia, 32, 3), (Family::Gpu, 12, 7), (Family::Cpu, 1, 81)]
+    {
+        let shape = TileShape { group, rows, pack: 1, block_tiles: 1, groups_per_unit: 2 };
+        let queue = builder(family).tile_shape(shape).test_switch("TEST_FEWEST_KEYS", 1).build()?;
+        let mut keys = apart_by(&mut Rng::with_seed(5), 3, 100);
+        let expected = at(&keys, &reference::radix_argsort(&keys, 0..64, false));
+        RadixSort::new(&queue)?.sort(&mut keys)?;
+        assert_same(&keys, &expected, &queue);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_lack_of_memory_leaves_the_input() -> Result<()> {
     // With tiles of one key, the blocks' counts are soon more than one buffer may hold.

@@ -38,6 +38,19 @@ fn bounds_are_those_of_the_reference() -> Result<()> {
 }
 
 #[test]
+fn so_they_are_through_a_guide() -> Result<()> {
+    for family in FAMILIES {
+        let queue = builder(family).test_switch("TEST_FEWEST_KEYS", 1).build()?;
+        let (plan, mut bounds) = (Search::new(&queue)?, vec![u32::MAX; 5000]);
+        check_bounds::<f32, u32>((&queue, &plan), reference::is_less, (40, 17));
+        let shuffled = any_bits(&mut Rng::with_seed(1), 5000);
+        plan.upper_bounds(&shuffled, &shuffled, &mut bounds)?;
+        assert!(bounds.iter().all(|&bound| bound <= 5000));
+    }
+    Ok(())
+}
+
+#[test]
 fn structs_are_found_in_work_groups_of_1_12_and_64() -> Result<()> {
     let queue = queue(Family::Gpu);
     let plan = Search::<Reading>::by(&queue, "a.day % period < b.day % period")?;
@@ -108,7 +121,7 @@ fn sorting_merging_and_searching_pass_32_bits() -> Result<()> {
 #[test]
 fn tiny_tiles_search_for_both_bounds() -> Result<()> {
     for family in FAMILIES {
-        let queue = tiny(family).build()?;
+        let queue = tiny(family).test_switch("TEST_FEWEST_KEYS", 1).build()?;
         check_bounds::<i16, u64>((&queue, &Search::new(&queue)?), reference::is_less, (4, 9));
     }
     Ok(())

@@ -84,6 +84,12 @@ fn a_constant_shift_must_fit_the_type_that_it_shifts() -> Result<()> {
         "if (i) x <<= 16 + 16; return x;",
         "const int n = 33; return x << n;",
         "((uchar4)(x) << 8).x",
+        "((uint2)(x) << (uint2)(1, 40)).y",
+        "((uint2)(x) >> (uint2)32).y",
+        "x <<= 40 | 0; return x;",
+        "#define UP(v) v << 40\nUP(x)",
+        "#define N (1 << 4)\n#if N > 8\nx << 40\n#endif",
+        "x / 1e-3f + (x << 40)",
     ] {
         assert_error(map::<u32, u64>(&queue, text, [1, 3]), Build, &[text, "A shift's count"]);
     }
@@ -96,10 +102,31 @@ fn a_constant_shift_must_fit_the_type_that_it_shifts() -> Result<()> {
         ("uint2 p = (uint2)(0, x); ulong t[1 << 1] = {*(ulong *)&p >> 32}; return t[0];", [1, 3]),
         ("ulong w = x; if (x) w <<= 33; w >>= 64 & 1; return w++ >> 32;", [2, 6]),
         ("uchar4 v = (uchar4)(x); v <<= 1; return (v << v).y;", [8, 128]),
+        ("#define UP(v) v << 16\n#define HALF / 2\nUP((ulong)x) * 4 HALF", [1 << 32, 3 << 32]),
+        (
+            "uchar2 v = (uchar2)(x) << (uchar2)(1, 7); v /= (uchar2)(2, 1); return v.x + v.y;",
+            [129, 131],
+        ),
+        ("#define MASK(n) (n >= 32 ? ~0u : (1u << n) - 1)\nx & MASK(32)", [1, 3]),
+        (
+            "#define STEP(v) (v = v * 3)\nfloat w[1]; return (STEP(x), modf(x / 2.0f, w), w[0]);",
+            [1, 4],
+        ),
         ("#define OPEN (\nOPEN x + 1) << 2", [8, 16]),
     ] {
         assert_eq!(map::<u32, u64>(&queue, text, [1, 3])?, expected, "{text}");
     }
+    Ok(())
+}
+
+#[test]
+fn vectors_are_checked_as_scalars_are() -> Result<()> {
+    let (queue, pairs) = (Queue::best()?, [[6, 4]; 2]);
+    for text in ["x / 0", "x % (int2)(1, 0)", "x /= 1 / 2; return x;", "(min(x.x, 5), x.y)"] {
+        assert_quoted(map::<[i32; 2], [i32; 2]>(&queue, text, pairs), text);
+    }
+    let text = "1 / (convert_float2(x * 3 / 2 % (int2)(5, 4)) / 0)";
+    assert_eq!(map::<[i32; 2], [f32; 2]>(&queue, text, pairs)?, [[0.0; 2]; 2]);
     Ok(())
 }
 

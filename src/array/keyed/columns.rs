@@ -33,10 +33,10 @@ impl Stored {
     /// Calls with the same arrays share their memory and census.
     pub fn new(site: Site, columns: Vec<Column>) -> Self {
         let (arrays, formats): (Vec<_>, _) = columns.into_iter().unzip();
-        let step = arrays[1..].iter().fold(Step::new(site, &arrays[0]), Step::and);
-        let results = step.keeping_filters().shared("keys", [0; 2]).run_all(|pass| {
-            (0..pass.inputs.len()).map(|column| pass.stored(column).map(Data::Device)).collect()
-        });
+        let results =
+            step_of(site, &arrays).keeping_filters().shared("keys", [0; 2]).run_all(|pass| {
+                (0..pass.inputs.len()).map(|column| pass.stored(column).map(Data::Device)).collect()
+            });
         let stored =
             arrays.iter().zip(0..).map(|(given, at)| results.untyped(at, given.node.dtype));
         Self {
@@ -47,13 +47,17 @@ impl Stored {
 
     /// A step of these alone.
     pub fn step(&self, site: Site) -> Step {
-        self.arrays[1..].iter().fold(Step::new(site, &self.arrays[0]), Step::and)
+        step_of(site, &self.arrays)
     }
 
     /// Adds them to the inputs of `step`.
     pub fn after(&self, step: Step) -> Step {
         self.arrays.iter().fold(step, Step::and)
     }
+}
+
+fn step_of(site: Site, arrays: &[Array<()>]) -> Step {
+    arrays[1..].iter().fold(Step::new(site, &arrays[0]), Step::and)
 }
 
 impl Handle {

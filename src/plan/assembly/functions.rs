@@ -3,7 +3,7 @@
 //! `Kernels::run` passes those arguments in the order in which they are declared here.
 
 use crate::expr::function::{Declaration, Scope, parameter_label};
-use crate::expr::shifts;
+use crate::expr::slips;
 use crate::plan::recipe::Recipe;
 use crate::plan::variant::Variant;
 use crate::types::dtype::DType;
@@ -33,7 +33,7 @@ struct Names {
 
 /// Defines `PARAM_ARGS` (the kernels' last arguments), `BIND_PARAMS` (which gathers them behind
 /// the pointer `params`) and `PARAMS` (that pointer as a function's argument), then each function.
-pub fn define(recipe: &Recipe, variant: &Variant, checks_shifts: bool) -> String {
+pub fn define(recipe: &Recipe, variant: &Variant, checks_slips: bool) -> String {
     let mut params = Params::default();
     for (column, element) in variant.columns(recipe) {
         // The kernels come after a user's name for the type has been undefined.
@@ -64,13 +64,13 @@ pub fn define(recipe: &Recipe, variant: &Variant, checks_shifts: bool) -> String
     for scope in variant.scopes(recipe) {
         let Names { locals, restore } = params.add_scope(scope);
         for function in scope.functions {
-            functions += &function.to_c(&locals, variant.streamed, checks_shifts);
+            functions += &function.to_c(&locals, variant.streamed, checks_slips);
             if function.body.as_text().is_some() {
                 functions += &restore;
             }
         }
     }
-    let checks = ["#line 1 \"checks\"\n", STRICTNESS, shifts::DEFINITIONS].concat();
+    let checks = ["#line 1 \"checks\"\n", STRICTNESS, slips::DEFINITIONS].concat();
     let formula = variant.derivation.as_ref().and_then(|derivation| {
         Some(derivation.formula.as_ref()?.to_c(&derivation.columns, variant.streamed))
     });

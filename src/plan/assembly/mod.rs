@@ -7,7 +7,7 @@ mod sub_groups;
 use std::sync::Arc;
 
 use crate::driver::info::DeviceKind;
-use crate::expr::errors;
+use crate::expr::{errors, slips};
 use crate::plan::assembly::files::Includes;
 use crate::plan::loop_limit;
 use crate::plan::recipe::Recipe;
@@ -88,8 +88,8 @@ pub(super) fn build(
     let compile = |code: &str| sub_groups::build(queue, recipe, code, shape.group);
     let checked = assemble(queue, recipe, variant, shape, true)?;
     let mut built = compile(&checked);
-    if matches!(&built, Err(Error::Build { log, .. }) if !errors::tells_of_bad_shift(log)) {
-        // The text as it was written has the last word: a macro can mislead the checks of shifts.
+    if matches!(&built, Err(Error::Build { log, .. }) if !slips::is_slip(log)) {
+        // The text as it was written has the last word: a macro can mislead the checks.
         let unchecked = assemble(queue, recipe, variant, shape, false)?;
         if unchecked != checked {
             built = compile(&unchecked);
@@ -122,7 +122,7 @@ fn assemble(
     recipe: &Recipe,
     variant: &Variant,
     shape: TileShape,
-    checks_shifts: bool,
+    checks_slips: bool,
 ) -> Result<String> {
     let (device, settings) = (queue.device(), queue.settings());
     // Some runtimes print warnings. `-w` would also hide a missing `return`.
@@ -186,7 +186,7 @@ fn assemble(
         code += &define_identity(queue, output, bytes);
     }
     // Before the kernels' macros, so that those cannot clash with users' names.
-    code += &functions::define(recipe, variant, checks_shifts);
+    code += &functions::define(recipe, variant, checks_slips);
     code.extend(renamed().map(|name| format!("#undef {name}\n")));
     if variant.value_bytes > 0 {
         // Values are only moved, so any type of their size shares one program.

@@ -10,22 +10,31 @@ use crate::primitives::grouped::groups::{Even, Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
 use crate::primitives::grouped::row_sort;
 use crate::primitives::merge_tiles::Run;
+use crate::primitives::radix_sort::key_sort::KeySort;
 use crate::primitives::reading::Reading;
 use crate::primitives::segmented_sort::{self, Bounds, SegmentedSort, Spare};
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
+use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
 use crate::types::cl::{self, CANDIDATES_PER_LANE, LANES_ALONE};
+use crate::types::dtype::DType;
 use crate::types::element::Number;
 use crate::types::error::Result;
-use crate::types::tuning::Workload;
+use crate::types::tuning::{Family, Workload};
 
 const NAME: &str = "SegmentedSort";
 /// Rows are sorted in so many pieces, to bound the scratch.
 const PIECES: usize = 4;
 /// Unless those would be shorter than this.
 const SHORTEST_PIECE: usize = 1 << 16;
+
+/// A sorting network costs each key the square of the logarithm of its row's length. From this one
+/// on, a radix sort is quicker.
+fn shortest_for_digits(queue: &Queue, key_bytes: usize) -> usize {
+    key_bytes << if queue.family() == Family::Cpu { 12 } else { 18 }
+}
 
 impl<K: Number> SegmentedSort<K> {
     /// Writes each of `groups`, which are not windows, in its sorted order to its own places in
@@ -46,11 +55,18 @@ impl<K: Number> SegmentedSort<K> {
             queue.copy_region(&from, &part)?;
             segmented_sort::enqueue(plan, Run { keys: to, values: None }, bounds, Spare::default())
         };
-        let sort_rows = |from: &Region, rows: Even, to: &Region| match row_sort::try_sort(
-            plan, from, rows, to,
-        )? {
-            true => Ok(()),
-            false => merge(from, to, 0..to.len, Bounds::Width(rows.len)),
+        let sort_rows = |from: &Region, rows: Even, to: &Region| {
+            if rows.len >= shortest_for_digits(queue, size_of::<K>()) {
+                let mut sort = plan
+                    .kept(["rows", "digits"], DType::of::<K>(), || Ok(KeySort::new::<K>(queue)))?;
+                sort.descending = plan.has_switch(cl::DESCENDING);
+                queue.copy_region(from, to)?;
+                sort.sort_rows(to, rows.len)
+            } else if row_sort::try_sort(plan, from, rows, to)? {
+                Ok(())
+            } else {
+                merge(from, to, 0..to.len, Bounds::Width(rows.len))
+            }
         };
         queue.update(&mut output, |output| match layout {
             Layout::Windows(_) => Err(no_windows(NAME)),

@@ -19,7 +19,7 @@ use crate::runtime::view::ViewMut;
 use crate::types::cl::{self, CANDIDATES_PER_LANE, LANES_ALONE, LONGEST_TINY_GROUP};
 use crate::types::dtype::DType;
 use crate::types::element::{IndexType, Number};
-use crate::types::error::{Error, Result, check_len};
+use crate::types::error::{Result, check_len, check_room};
 use crate::types::tuning::TileShape;
 
 const NAME: &str = "TopK";
@@ -83,14 +83,7 @@ impl<T: Number> TopK<T> {
             }
             _ => (None, layout.count() * k),
         };
-        if actual < needed {
-            return Err(Error::OutputTooShort {
-                primitive: NAME,
-                argument: "values",
-                needed,
-                actual,
-            });
-        }
+        check_room(NAME, "values", needed, actual)?;
         if needed == 0 {
             return Ok(0);
         }

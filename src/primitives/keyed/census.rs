@@ -5,7 +5,7 @@
 
 use crate::plan::Plan;
 use crate::plan::programs::Programs;
-use crate::primitives::keyed::codes::{Codes, Keys, all_rows, launch, take, word, written};
+use crate::primitives::keyed::codes::{Codes, Keys, Moved, launch, take, word, written};
 use crate::primitives::keyed::table::Table;
 use crate::primitives::select::Select;
 use crate::runtime::ledger::spoilage::Access;
@@ -18,8 +18,8 @@ use crate::types::error::{Error, Result, check_len};
 /// Past about so many groups, a sort is quicker than a table or bins.
 const MOST_FEW: usize = 1 << 20;
 /// So many are few in any input.
-const LEAST_FEW: usize = 256;
-/// Between those, a group's bins take less memory than this many rows.
+pub(super) const LEAST_FEW: usize = 256;
+/// Between those, a group's bins take about twice the memory of this many rows' keys and values.
 const ROWS_PER_FEW: usize = 32;
 
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub struct Census {
     columns: Vec<Keys>,
     /// One for each row's keys.
     codes: Option<Codes>,
+    /// By a sample. Some keys may have none of these.
+    guessed: Option<Codes>,
     has_tried_table: bool,
     /// Each group's key, of the type of those of `codes`.
     distinct: Option<Region>,
@@ -55,15 +57,14 @@ pub fn check_rows_fit(call: &str, len: usize) -> Result<()> {
 /// The fact in a field, which `$find` fills if need be.
 macro_rules! known {
     ($census:ident.$field:ident, $find:expr) => {{
-        if $census.$field.is_none() {
-            $census.$field = Some($find);
+        match $census.$field.clone() {
+            Some(known) => known,
+            None => {
+                let found = $find;
+                $census.$field.insert(found).clone()
+            }
         }
-        $census.$field.clone().ok_or_else(unknown)
     }};
-}
-
-fn unknown() -> Error {
-    Error::Unsupported("the groups were read before they were found".into())
 }
 
 impl Census {
@@ -71,19 +72,17 @@ impl Census {
     pub fn new(plan: &Programs, columns: Vec<Keys>) -> Result<Self> {
         check_columns(plan.recipe().primitive, &columns)?;
         check_rows_fit(plan.recipe().primitive, columns[0].region.len)?;
-        let (codes, has_tried_table, distinct, first_rows, numbers, rows, offsets) =
-            Default::default();
-        let plan = plan.clone();
         Ok(Self {
-            plan,
+            plan: plan.clone(),
             columns,
-            codes,
-            has_tried_table,
-            distinct,
-            first_rows,
-            numbers,
-            rows,
-            offsets,
+            codes: None,
+            guessed: None,
+            has_tried_table: false,
+            distinct: None,
+            first_rows: None,
+            numbers: None,
+            rows: None,
+            offsets: None,
         })
     }
 
@@ -105,7 +104,7 @@ impl Census {
     }
 
     pub fn codes(&mut self) -> Result<Codes> {
-        known!(self.codes, self.pack()?)
+        Ok(known!(self.codes, self.pack()?))
     }
 
     fn pack(&self) -> Result<Codes> {
@@ -125,30 +124,36 @@ impl Census {
     }
 
     /// Codes by a sample, if nothing better is known. Some keys may have none.
-    pub(super) fn guess(&self) -> Result<Option<Codes>> {
-        let is_open = self.codes.is_none() && self.columns.len() == 1;
-        is_open.then(|| self.columns[0].guess(&self.plan)).transpose()
+    pub(super) fn guess(&mut self) -> Result<Option<Codes>> {
+        if let ([only], None, None) = (&self.columns[..], &self.codes, &self.guessed) {
+            let (codes, is_certain) = only.guess(&self.plan)?;
+            *(if is_certain { &mut self.codes } else { &mut self.guessed }) = Some(codes);
+        }
+        Ok(self.guessed.clone().filter(|_| self.codes.is_none()))
     }
 
     /// Learns that `listed` are all the `codes` that the keys have, in order.
     pub(super) fn note(&mut self, codes: &Codes, listed: &Region) -> Result<()> {
         self.codes.get_or_insert_with(|| codes.clone());
-        known!(self.distinct, codes.decode(&self.plan, listed, None)?).map(drop)
+        known!(self.distinct, codes.decode(&self.plan, listed, None)?);
+        Ok(())
     }
 
-    /// The keys' own codes, unless those span far more than the groups, which are few.
-    pub(super) fn short_codes(&mut self) -> Result<Codes> {
-        let codes = self.codes()?;
-        if codes.span_is_within(self.few()) {
-            return Ok(codes);
-        }
-        if self.distinct.is_none() {
+    /// The keys' own codes, unless there are over `most` of those and no more groups. Those are few.
+    pub(super) fn short_codes(&mut self, most: usize) -> Result<Codes> {
+        let is_spread = self.are_surely_spread()? || !self.codes()?.span_is_within(most);
+        if is_spread && self.distinct.is_none() {
             self.try_table()?;
         }
-        match self.distinct.as_ref().is_some_and(|distinct| distinct.len <= self.few()) {
+        match is_spread && self.distinct.as_ref().is_some_and(|keys| keys.len <= most) {
             true => self.numbers_as_codes(),
-            false => Ok(codes),
+            false => self.codes(),
         }
+    }
+
+    /// Whether a sample shows that a table must hash, so that it needs no survey.
+    fn are_surely_spread(&mut self) -> Result<bool> {
+        Ok(self.guess()?.is_some_and(|guess| Table::hashes_few(&guess, self.few())))
     }
 
     fn numbers_as_codes(&mut self) -> Result<Codes> {
@@ -160,51 +165,58 @@ impl Census {
         if self.has_tried_table {
             return Ok(());
         }
-        let (codes, plan) = (self.codes()?, &self.plan);
-        if let Some(table) = Table::of_few(plan, &codes, self.few())? {
-            let rows = table.first_rows()?;
-            if !table.is_in_order() {
-                codes.like(take(plan, &codes.keys.region, &rows)?).sort(plan, Some(&rows))?;
+        let codes =
+            if self.are_surely_spread()? { self.columns[0].widest() } else { self.codes()? };
+        let plan = &self.plan;
+        if let Some(mut rows) = Table::first_rows_of_few(plan, &codes, self.few())? {
+            if Table::hashes_few(&codes, self.few()) {
+                let keys = codes.like(take(plan, &codes.keys.region, &rows)?);
+                rows = written(plan, rows.len, size_of::<u32>(), |to| {
+                    keys.sort(plan, Some(Moved { from: Some(&rows), to })).map(drop)
+                })?;
             }
             self.distinct = Some(take(plan, &codes.keys.region, &rows)?);
-            self.first_rows = Some(rows);
+            (self.first_rows, self.codes) = (Some(rows), Some(codes));
         }
         self.has_tried_table = true;
         Ok(())
     }
 
-    /// Brings the elements of `payload` into the order of the groups.
-    pub fn sort(&mut self, payload: Option<&Region>) -> Result<()> {
-        let (codes, plan) = (self.short_codes()?, self.plan.clone());
-        let sorted = codes.sort(&plan, payload)?;
+    /// Sorts the codes, and returns the groups' offsets and keys.
+    fn sort(&mut self, moved: Option<Moved>) -> Result<[Region; 2]> {
+        let (codes, plan) = (self.short_codes(self.few())?, self.plan.clone());
+        let sorted = codes.sort(&plan, moved)?;
         let find =
             if sorted.element_bytes == 4 { find_offsets::<u32> } else { find_offsets::<u64> };
-        let offsets = known!(self.offsets, find(&plan, &sorted, codes.last)?)?;
+        let offsets = known!(self.offsets, find(&plan, &sorted, codes.last)?);
         let starts = offsets.part(0, offsets.len - 1);
-        known!(self.distinct, codes.decode(&plan, &sorted, Some(&starts))?).map(drop)
+        Ok([offsets, known!(self.distinct, codes.decode(&plan, &sorted, Some(&starts))?)])
+    }
+
+    /// The elements of `from`, or else every row, group by group.
+    pub fn sorted(&mut self, from: Option<&Region>) -> Result<Region> {
+        let bytes = from.map_or(size_of::<u32>(), |from| from.element_bytes);
+        written(&self.plan.clone(), self.len(), bytes, |to| {
+            self.sort(Some(Moved { from, to })).map(drop)
+        })
     }
 
     /// The same as [`rows`](Self::rows), for a caller that needs no groups.
     pub fn argsort(&mut self) -> Result<Region> {
-        let (codes, rows) = (self.short_codes()?, all_rows(&self.plan, self.len())?);
-        codes.sort(&self.plan, Some(&rows)).map(|_| rows.clone())
+        let codes = self.short_codes(self.few())?;
+        written(&self.plan, self.len(), size_of::<u32>(), |to| {
+            codes.sort(&self.plan, Some(Moved { from: None, to })).map(drop)
+        })
     }
 
     /// Every row, group by group.
     pub fn rows(&mut self) -> Result<Region> {
-        known!(self.rows, {
-            let rows = all_rows(&self.plan, self.len())?;
-            self.sort(Some(&rows))?;
-            rows
-        })
+        Ok(known!(self.rows, self.sorted(None)?))
     }
 
     /// Where each group starts in that order, and where the last ends.
     pub fn offsets(&mut self) -> Result<Region> {
-        if self.offsets.is_none() {
-            self.sort(None)?;
-        }
-        self.offsets.clone().ok_or_else(unknown)
+        Ok(known!(self.offsets, self.sort(None)?[0].clone()))
     }
 
     /// The length of each group, if a sort has shown that.
@@ -223,10 +235,8 @@ impl Census {
         if self.distinct.is_none() {
             self.try_table()?;
         }
-        if self.distinct.is_none() {
-            self.sort(None)?;
-        }
-        Ok(self.codes()?.like(self.distinct.clone().ok_or_else(unknown)?))
+        let distinct = known!(self.distinct, self.sort(None)?[1].clone());
+        Ok(self.codes()?.like(distinct))
     }
 
     /// The number of groups.
@@ -238,10 +248,10 @@ impl Census {
         if self.rows.is_none() {
             self.try_table()?;
         }
-        known!(self.first_rows, {
+        Ok(known!(self.first_rows, {
             let (rows, offsets) = (self.rows()?, self.offsets()?);
             take(&self.plan, &rows, &offsets.part(0, offsets.len - 1))?
-        })
+        }))
     }
 
     /// Each group's key in one column, as its first row has it.
@@ -257,10 +267,10 @@ impl Census {
 
     /// The number of each row's group.
     pub fn numbers(&mut self) -> Result<Region> {
-        known!(self.numbers, {
+        Ok(known!(self.numbers, {
             let (distinct, codes) = (self.distinct()?, self.codes()?);
             Table::of_all(&self.plan, &distinct)?.rows_of(&codes.keys)?
-        })
+        }))
     }
 }
 

@@ -4,6 +4,7 @@ use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::primitives::radix_sort::key_sort::KeySort;
+use crate::primitives::radix_sort::passes::{Route, pass_count};
 use crate::runtime::launch::Launch;
 use crate::runtime::ledger::spoilage::Access;
 use crate::runtime::memory::region::Region;
@@ -69,7 +70,15 @@ pub fn plan(queue: &Queue, primitive: &'static str, bytes: usize) -> Programs {
     Programs::new(queue, with_word(Recipe { carry_bytes: 3 * bytes.max(4), ..recipe }, word(bytes)))
 }
 
-/// Launches a kernel of `cl/keys.cl`, for keys of `bytes`, on `len` indices.
+/// The programs of `cl/keys.cl`, for keys of `bytes`.
+pub fn steps(plan: &Programs, bytes: usize) -> Result<Programs> {
+    plan.relative(["keys", "stretches"], word(bytes), || {
+        let recipe = Recipe::of(word(bytes), plan.recipe().primitive, "keys.cl", Workload::Gather);
+        Ok(Programs::new(plan.queue(), with_word(recipe, word(bytes))))
+    })
+}
+
+/// Launches one of their kernels on `len` indices.
 pub fn launch(
     plan: &Programs,
     (kernel, bytes): (&str, usize),
@@ -79,10 +88,7 @@ pub fn launch(
     if len == 0 {
         return Ok(());
     }
-    let programs = plan.relative(["keys", "stretches"], word(bytes), || {
-        let recipe = Recipe::of(word(bytes), plan.recipe().primitive, "keys.cl", Workload::Gather);
-        Ok(Programs::new(plan.queue(), with_word(recipe, word(bytes))))
-    })?;
+    let programs = steps(plan, bytes)?;
     let kernels = programs.kernels()?;
     kernels.launch(kernel, kernels.stretches(len), arguments)
 }
@@ -96,6 +102,12 @@ pub fn written(
 ) -> Result<Region> {
     let region = plan.queue().allocate(len, bytes)?;
     write(&region.clone().allowing(Access::Update)).map(|()| region)
+}
+
+/// Sets each 32 bits of some scratch, by the programs for keys of `bytes`.
+pub fn fill(plan: &Programs, bytes: usize, scratch: &Region, word: u32) -> Result<()> {
+    let len = scratch.bytes() / size_of::<u32>();
+    launch(plan, ("keys_fill", bytes), len, |launch| launch.pointer(scratch).value(word).count(len))
 }
 
 /// `0..len`.
@@ -125,25 +137,32 @@ impl Keys {
         Codes { keys: self.clone(), low: 0, shift: 0, last: 0 }
     }
 
+    /// With codes that any keys have.
+    pub fn widest(&self) -> Codes {
+        Codes { last: u64::MAX >> (64 - 8 * self.region.element_bytes), ..self.uncoded() }
+    }
+
     /// Waits for the smallest codes that all the keys have.
     pub fn survey(&self, plan: &Programs) -> Result<Codes> {
-        self.scan(plan, false)
+        self.scan(plan, false).map(|(codes, _)| codes)
     }
 
-    /// Waits for codes that most keys are likely to have, by a sample.
-    pub fn guess(&self, plan: &Programs) -> Result<Codes> {
-        let Codes { keys, low, shift, last } = self.scan(plan, true)?;
-        let highest = u64::MAX >> (64 - 8 * self.region.element_bytes);
-        let margin = last / 16 + 1;
-        let [below, above] =
-            [low >> shift, ((highest - low) >> shift) - last].map(|room| room.min(margin));
-        Ok(Codes { keys, low: low - (below << shift), shift, last: below + last + above })
+    /// Waits for codes that most keys are likely to have, by a sample. Tells whether that was all.
+    pub fn guess(&self, plan: &Programs) -> Result<(Codes, bool)> {
+        let (Codes { keys, low, shift, last }, saw_all) = self.scan(plan, true)?;
+        let margin = if saw_all { 0 } else { last / 16 + 1 };
+        let [below, above] = [low >> shift, ((self.widest().last - low) >> shift) - last]
+            .map(|room| room.min(margin));
+        Ok((
+            Codes { keys, low: low - (below << shift), shift, last: below + last + above },
+            saw_all,
+        ))
     }
 
-    fn scan(&self, main: &Programs, samples: bool) -> Result<Codes> {
+    fn scan(&self, main: &Programs, samples: bool) -> Result<(Codes, bool)> {
         let (bytes, codes) = (self.region.element_bytes, self.uncoded());
         if self.region.len == 0 {
-            return Ok(codes);
+            return Ok((codes, true));
         }
         let programs = main.relative(["keys", "survey"], word(bytes), || {
             Ok(plan(main.queue(), main.recipe().primitive, bytes))
@@ -164,7 +183,7 @@ impl Keys {
             [all[0].min(part[0]), all[1].max(part[1]), all[2] | part[2]]
         });
         let shift = differences.trailing_zeros() % u64::BITS;
-        Ok(Codes { low, shift, last: (high - low) >> shift, ..codes })
+        Ok((Codes { low, shift, last: (high - low) >> shift, ..codes }, share > 0))
     }
 }
 
@@ -241,20 +260,32 @@ impl Codes {
         Ok(Self::plain(packed, last))
     }
 
-    /// The codes in order. It moves `payload` with them, and keeps the order of ties.
-    pub fn sort<'p>(&self, plan: &'p Programs, payload: Option<&Region>) -> Result<Scratch<'p>> {
-        let (queue, bytes) = (plan.queue(), code_bytes(self.last));
-        let sorted = queue.scratch(self.len(), bytes)?;
-        self.encode(plan, 0, &sorted)?;
+    /// The codes in order, and `moved` with them. Ties keep their order.
+    pub fn sort<'p>(&self, plan: &'p Programs, moved: Option<Moved>) -> Result<Scratch<'p>> {
+        let (queue, bytes, len) = (plan.queue(), code_bytes(self.last), self.len());
         let new = if bytes == size_of::<u32>() { KeySort::new::<u32> } else { KeySort::new::<u64> };
         let mut sort = plan.kept(["keys", "sort"], word(bytes), || Ok(new(queue)))?;
         sort.bits = 0..u64::from(u64::BITS - self.last.leading_zeros());
-        if !sort.bits.is_empty() {
-            let payload = payload.map(|payload| payload.clone().allowing(Access::Update));
-            sort.sort_regions(&sorted, payload.as_ref())?;
-        }
-        Ok(sorted)
+        let passes = pass_count(&sort.check_bits()?);
+        let (sorted, other) = (queue.scratch(len, bytes)?, queue.scratch(len, bytes)?);
+        let spare =
+            moved.filter(|_| passes > 1).map(|moved| queue.scratch(len, moved.to.element_bytes));
+        let spare = spare.transpose()?;
+        let turns =
+            [[Some(&*sorted), moved.map(|moved| moved.to)], [Some(&*other), spare.as_deref()]];
+        let codes = [&*sorted, &*other][passes % 2];
+        self.encode(plan, 0, codes)?;
+        let source = [Some(codes), moved.and_then(|moved| moved.from)];
+        sort.sort_through(codes, Route { source, turns, keeps_keys: true }).map(|()| sorted)
     }
+}
+
+/// What a sort brings into the order of the keys.
+#[derive(Clone, Copy)]
+pub struct Moved<'a> {
+    /// `None` for the numbers of the rows.
+    pub from: Option<&'a Region>,
+    pub to: &'a Region,
 }
 
 fn code_bytes(last: u64) -> usize {

@@ -4,7 +4,7 @@ use crate::plan::programs::Programs;
 use crate::plan::{impl_plan, skipping_nan};
 use crate::primitives::keyed::census::Census;
 use crate::primitives::keyed::codes;
-use crate::primitives::keyed::key::{Key, check_room, deliver, with_keys};
+use crate::primitives::keyed::key::{Key, deliver, with_keys};
 use crate::primitives::keyed::totals::Totals;
 use crate::primitives::reading::Reading;
 use crate::runtime::memory::region::Region;
@@ -13,7 +13,7 @@ use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::columns::Inputs;
 use crate::types::cl::{self, TOTAL_MEAN, TOTAL_SUM};
 use crate::types::element::{Addable, Element, Float, Holds, Number, Summable};
-use crate::types::error::Result;
+use crate::types::error::{Result, check_room};
 
 /// Finds the groups of equal keys, which may come in any order, and their sums and means.
 ///
@@ -72,7 +72,7 @@ impl<K: Key> GroupBy<K> {
         let rows = keys.output("rows", &mut rows)?;
         self.with_census(keys, |census| {
             let (order, starts) = (census.rows()?, census.offsets()?);
-            check_room(plan, "offsets", &offsets, starts.len)?;
+            check_room("GroupBy", "offsets", starts.len, offsets.element_count())?;
             deliver(plan, &order, "rows", rows)?;
             Ok(deliver(plan, &starts, "offsets", offsets)? - 1)
         })

@@ -3,13 +3,13 @@ use std::marker::PhantomData;
 use crate::plan::impl_plan;
 use crate::plan::programs::Programs;
 use crate::primitives::keyed::codes;
-use crate::primitives::keyed::key::{Key, check_room, deliver, with_keys};
+use crate::primitives::keyed::key::{Key, deliver, with_keys};
 use crate::primitives::keyed::matching::Sides;
 use crate::primitives::reading::Reading;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::columns::Inputs;
-use crate::types::error::Result;
+use crate::types::error::{Result, check_room};
 
 /// Pairs the rows of two sides whose keys are equal. Either may be in any order.
 ///
@@ -92,8 +92,8 @@ impl<K: Key> Join<K> {
         let plan = &self.programs;
         self.with_sides(Reading::new(plan, &left)?, right, |sides| {
             let [left, right] = sides.pairs(keeps_unmatched, |pairs| {
-                check_room(plan, "left_rows", &left_rows, pairs)?;
-                check_room(plan, "right_rows", &right_rows, pairs)
+                check_room("Join", "left_rows", pairs, left_rows.element_count())?;
+                check_room("Join", "right_rows", pairs, right_rows.element_count())
             })?;
             deliver(plan, &left, "left_rows", left_rows)?;
             deliver(plan, &right, "right_rows", right_rows)

@@ -8,7 +8,7 @@ use crate::runtime::memory::region::Region;
 use crate::runtime::transfer::argument::Output;
 use crate::runtime::transfer::columns::Elements;
 use crate::types::element::{Element, Number};
-use crate::types::error::{Error, Result};
+use crate::types::error::{Result, check_room};
 
 /// What [`GroupBy`](crate::GroupBy) and [`Join`](crate::Join) compare: a [`Number`], or a tuple of
 /// up to four, of which the first counts most. The order is [`RadixSort`](crate::RadixSort)'s.
@@ -55,21 +55,6 @@ pub fn with_keys<K: Key, R>(
     )
 }
 
-pub fn check_room<T>(
-    plan: &Programs,
-    argument: &'static str,
-    output: &impl Output<T>,
-    needed: usize,
-) -> Result<()> {
-    match output.element_count() {
-        actual if actual < needed => {
-            let primitive = plan.recipe().primitive;
-            Err(Error::OutputTooShort { primitive, argument, needed, actual })
-        }
-        _ => Ok(()),
-    }
-}
-
 /// Copies `results` to the front of `output`, and returns their number.
 pub fn deliver<T: Element>(
     plan: &Programs,
@@ -77,7 +62,7 @@ pub fn deliver<T: Element>(
     argument: &'static str,
     mut output: impl Output<T>,
 ) -> Result<usize> {
-    check_room(plan, argument, &output, results.len)?;
+    check_room(plan.recipe().primitive, argument, results.len, output.element_count())?;
     let mut output = output.operand_mut().overwritten();
     let mut front = plan.queue().stage_whole(output.front(results.len))?;
     plan.queue().copy_region(results, &front)?;

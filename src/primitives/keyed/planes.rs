@@ -4,7 +4,7 @@ use crate::plan::programs::Programs;
 use crate::plan::recipe::{Fuses, Recipe};
 use crate::primitives::grouped::matrix::on_whole;
 use crate::primitives::histogram::counter_words;
-use crate::primitives::keyed::codes::{Codes, with_word, word, written};
+use crate::primitives::keyed::codes::{Codes, fill, with_word, word, written};
 use crate::primitives::keyed::table::{Kept, without_gaps};
 use crate::primitives::reading::Reading;
 use crate::runtime::launch::Launch;
@@ -35,8 +35,9 @@ struct Digits {
 impl Digits {
     fn of(value: DType) -> Self {
         let (name, count, bits, parts, unit_exponent) = match (value.is_float(), value.bytes) {
-            // A shifted mantissa fits 32 bits, so most values take one local addition.
-            (true, ..=4) => ("f32", 32, 8, 1, -149),
+            // A shifted mantissa fits 32 bits, so most values take one local addition. With a unit of
+            // half the smallest subnormal, the shift is the exponent as it stands.
+            (true, ..=4) => ("f32", 32, 8, 1, -150),
             (true, _) => ("f64", 66, 32, 3, -1074),
             (false, bytes) => ("integer", 2, 32, bytes.div_ceil(4), 0),
         };
@@ -78,8 +79,8 @@ impl<'p> Planes<'p> {
         counts_rows: bool,
     ) -> Result<Self> {
         let (queue, codes) = (plan.queue(), keys.last as usize + 1);
-        let bins = queue.scratch((FIRST_DIGIT + digits.count) * codes + 1, size_of::<u64>())?;
-        queue.fill_region(&bins, &[0; size_of::<u64>()])?;
+        let bins = queue.scratch((FIRST_DIGIT + 2 * digits.count) * codes + 1, size_of::<u64>())?;
+        fill(plan, keys.key_bytes(), &bins, 0)?;
         // Neighbouring planes share no slot if there is room, and else no slot of their low codes.
         let slots = slots.min(bins.len.next_power_of_two());
         let between_planes = codes.min(slots * 3 / 8 + 1);

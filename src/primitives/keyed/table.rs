@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use crate::plan::programs::Programs;
-use crate::primitives::keyed::codes::{Codes, Keys, launch, word, written};
+use crate::primitives::keyed::codes::{Codes, Keys, fill, launch, steps, word, written};
 use crate::primitives::select::Select;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
@@ -16,67 +16,88 @@ pub const NO_MATCH: u32 = u32::MAX;
 
 /// So many slots cost no more than fewer.
 const FEWEST_SLOTS: usize = 1024;
+/// A table for few keys has so many slots for each.
+const SLOTS_PER_FEW: usize = 4;
+/// The kernels' `REPEATS` and `KEY_COUNT`.
+const STATUS_WORDS: usize = 2;
 
 pub struct Table<'p> {
     plan: &'p Programs,
     known: Codes,
-    slots: Scratch<'p>,
+    /// The slots, then the `STATUS_WORDS`.
+    words: Scratch<'p>,
     /// 0 if a key's slot is its code. No result depends on it, and no keys are slow for every seed.
     seed: u64,
-    status: Scratch<'p>,
+}
+
+/// Whether a slot for each code costs little more than that many slots by hash.
+fn goes_by_code(known: &Codes, hashed: usize) -> bool {
+    known.span_is_within(hashed + hashed / 2)
 }
 
 impl<'p> Table<'p> {
     /// Of every key, however many there are.
     pub fn of_all(plan: &'p Programs, known: &Codes) -> Result<Self> {
-        Self::new(plan, known, 2 * known.len(), false)
+        Self::of_front(plan, known, known.len(), 2 * known.len())
     }
 
-    /// Waits. `None` only if there are more than `most` different keys.
-    pub fn of_few(plan: &'p Programs, known: &Codes, most: usize) -> Result<Option<Self>> {
-        let table = Self::new(plan, known, 4 * most, true)?;
-        Ok((table.is_in_order() || !table.is_flagged(0)?).then_some(table))
+    /// Whether [`first_rows_of_few`](Self::first_rows_of_few) has no use for the codes' range.
+    pub fn hashes_few(known: &Codes, most: usize) -> bool {
+        !goes_by_code(known, SLOTS_PER_FEW * most)
     }
 
-    fn new(plan: &'p Programs, known: &Codes, hashed: usize, may_give_up: bool) -> Result<Self> {
-        let (queue, hashed) = (plan.queue(), hashed.max(FEWEST_SLOTS));
-        let (slots, seed) = match known.span_is_within(hashed + hashed / 2) {
+    /// Waits for the first row of each key, in the keys' order unless it hashes. `None` only if there
+    /// are more than `most` different keys.
+    pub fn first_rows_of_few(
+        plan: &Programs,
+        known: &Codes,
+        most: usize,
+    ) -> Result<Option<Region>> {
+        let (len, bytes, hashes) = (known.len(), known.key_bytes(), Self::hashes_few(known, most));
+        // So many rows show most of the keys if those are few, and often that they are not.
+        let front = if hashes { len.min(most + most / 2) } else { len };
+        let table = Table::of_front(plan, known, front, SLOTS_PER_FEW * most)?;
+        if front < len {
+            let held = plan.queue().scratch(table.slots().len, bytes.max(size_of::<u32>()))?;
+            launch(plan, ("keys_copy_held", bytes), held.len, |launch| {
+                table.bind(launch).pointer(&*held)
+            })?;
+            let programs = steps(plan, bytes)?;
+            let kernels = programs.kernels()?;
+            kernels.launch("keys_insert_more", kernels.waves(len - front), |launch| {
+                table.bind(launch).pointer(&*held).count(front).count(len).value(most as u32 + 1)
+            })?;
+        }
+        let rows = without_gaps(plan, &table.slots(), len, Kept::Rows)?;
+        Ok((!hashes || rows.len <= most).then_some(rows))
+    }
+
+    /// Of the first `rows`, in at least `hashed` slots unless it goes by code.
+    fn of_front(plan: &'p Programs, known: &Codes, rows: usize, hashed: usize) -> Result<Self> {
+        let hashed = hashed.max(FEWEST_SLOTS);
+        let (slots, seed) = match goes_by_code(known, hashed) {
             true => (known.last as usize + 1, 0),
             false => (hashed, RandomState::new().hash_one(()) | 1),
         };
-        let (slots, status) = (queue.scratch(slots, 4)?, queue.scratch(2, 4)?);
-        queue.fill_region(&slots, &NO_MATCH.to_ne_bytes())?;
-        queue.fill_region(&status, &[0; 4])?;
-        let table = Self { plan, known: known.clone(), slots, seed, status };
-        launch(plan, ("keys_insert", known.key_bytes()), known.len(), |launch| {
-            let may_give_up = u32::from(may_give_up && seed != 0);
-            table.bind(launch).count(known.len()).value(may_give_up).pointer(&*table.status)
-        })?;
-        Ok(table)
+        let words = plan.queue().scratch(slots + STATUS_WORDS, size_of::<u32>())?;
+        fill(plan, known.key_bytes(), &words, NO_MATCH)?;
+        let table = Self { plan, known: known.clone(), words, seed };
+        let insert = ("keys_insert", known.key_bytes());
+        launch(plan, insert, rows, |launch| table.bind(launch).count(rows)).map(|()| table)
+    }
+
+    fn slots(&self) -> Region {
+        self.words.part(0, self.words.len - STATUS_WORDS)
     }
 
     /// The kernels' `TABLE_ARGS`, and the slots.
     fn bind<'k>(&self, launch: Launch<'k>) -> Launch<'k> {
-        self.known.bind(launch).count(self.slots.len).value(self.seed).pointer(&*self.slots)
-    }
-
-    fn is_flagged(&self, flag: usize) -> Result<bool> {
-        Ok(self.plan.queue().view::<u32>(&self.status).get(flag)? != 0)
+        self.known.bind(launch).count(self.slots().len).value(self.seed).pointer(&*self.words)
     }
 
     /// Waits, and tells whether two rows have one key.
     pub fn has_repeats(&self) -> Result<bool> {
-        self.is_flagged(1)
-    }
-
-    /// Whether the slots are in the order of their keys.
-    pub fn is_in_order(&self) -> bool {
-        self.seed == 0
-    }
-
-    /// Waits for the first row of each key, slot by slot.
-    pub fn first_rows(&self) -> Result<Region> {
-        without_gaps(self.plan, &self.slots, self.known.len(), Kept::Rows)
+        Ok(self.plan.queue().view::<u32>(&self.words).get(self.slots().len)? != NO_MATCH)
     }
 
     /// The first row with each of `keys`, or [`NO_MATCH`].

@@ -3,7 +3,7 @@
 use crate::plan::skipping_nan;
 use crate::primitives::grouped::groups::Groups;
 use crate::primitives::grouped::statistics::Moments;
-use crate::primitives::keyed::census::Census;
+use crate::primitives::keyed::census::{Census, LEAST_FEW};
 use crate::primitives::keyed::codes::{Codes, written};
 use crate::primitives::keyed::planes::{MOST_ROWS, Planes};
 use crate::primitives::reading::Reading;
@@ -39,12 +39,9 @@ impl<'a, T: Element> Totals<'a, T> {
         if let Some(sorted) = &self.sorted {
             return Ok(sorted.clone());
         }
-        let (plan, values) = (&self.census.plan, self.values);
-        let sorted = written(plan, self.census.len(), size_of::<T>(), |copy| {
-            let values = Reading::new(plan, &values)?.part::<T>();
-            plan.queue().copy(values, ViewMut(plan.queue().view(copy)))
-        })?;
-        self.census.sort(Some(&sorted))?;
+        let (plan, values) = (self.census.plan.clone(), self.values);
+        let values = Reading::new(&plan, &values)?.part::<T>();
+        let sorted = self.census.sorted(Some(&*plan.queue().stage(&values)?))?;
         Ok(self.sorted.insert(sorted).clone())
     }
 }
@@ -58,8 +55,9 @@ impl<T: Number> Totals<'_, T> {
     {
         let (plan, values) = (self.census.plan.clone(), self.values);
         let counts_rows = wanted.iter().any(|&(total, _)| total != TOTAL_SUM);
-        let Some(planes) =
-            self.census.in_bins(|keys| Planes::new(&plan, keys, values, counts_rows))?
+        let Some(planes) = self
+            .census
+            .in_bins(DType::of::<T>(), |keys| Planes::new(&plan, keys, values, counts_rows))?
         else {
             return Ok(wanted.iter().map(|&wanted| self.after_sort::<S, M>(wanted)).collect());
         };
@@ -129,7 +127,7 @@ impl Census {
         }
         let plan = self.plan.clone();
         // Any values would do, and the keys are read anyway.
-        let planes = self.in_bins(|keys| {
+        let planes = self.in_bins(DType::of::<u64>(), |keys| {
             let (queue, words) = (plan.queue(), &keys.keys.region);
             match keys.key_bytes() {
                 1 => Planes::new(&plan, keys, &queue.view::<u8>(words), true),
@@ -147,15 +145,19 @@ impl Census {
     /// What `add` makes of short codes. `None` just if the groups are many, or the rows too many.
     fn in_bins<'p>(
         &mut self,
+        value: DType,
         add: impl Fn(&Codes) -> Result<Planes<'p>>,
     ) -> Result<Option<Planes<'p>>> {
         if self.len() > MOST_ROWS {
             return Ok(None);
         }
+        // An f64 has twice the bins.
+        let is_wide = value.is_float() && value.bytes == size_of::<f64>();
+        let most = (self.few() >> u8::from(is_wide)).max(LEAST_FEW);
         // A guess that holds saves a read of the keys.
         for is_guess in [true, false] {
-            let codes = if is_guess { self.guess()? } else { Some(self.short_codes()?) };
-            let Some(codes) = codes.filter(|codes| codes.span_is_within(self.few())) else {
+            let codes = if is_guess { self.guess()? } else { Some(self.short_codes(most)?) };
+            let Some(codes) = codes.filter(|codes| codes.span_is_within(most)) else {
                 continue;
             };
             let planes = add(&codes)?;

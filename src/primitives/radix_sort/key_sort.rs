@@ -5,8 +5,10 @@ use std::ops::Range;
 use crate::driver::info::DeviceKind;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
-use crate::primitives::radix_sort::passes::{self, Job, Payload};
+use crate::primitives::radix_sort::buckets;
+use crate::primitives::radix_sort::passes::{self, Job, Route, pass_count};
 use crate::runtime::memory::region::Region;
+use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::queue::Queue;
 use crate::types::cl;
 use crate::types::element::Number;
@@ -77,8 +79,58 @@ impl KeySort {
     }
 
     pub fn sort_regions(&self, keys: &Region, values: Option<&Region>) -> Result<()> {
-        let values = values.filter(|values| values.element_bytes > 0);
-        self.enqueue(keys, values.map_or(Payload::None, Payload::Values))
+        let source = [Some(keys), values.filter(|values| values.element_bytes > 0)];
+        self.with_job(keys, source[1], |job| {
+            if job.bits.is_empty() {
+                return Ok(());
+            }
+            if job.kernels.has_switch(cl::ONE_TILE) {
+                return job.run(Route { source, turns: [source; 2], keeps_keys: true });
+            }
+            with_copies(job, source, |spare| {
+                let mut turns = [source, spare];
+                turns.rotate_left(pass_count(&job.bits) % 2);
+                job.run(Route { source, turns, keeps_keys: true })?;
+                job.copy(turns[0], source)
+            })
+        })
+    }
+
+    /// Leaves `keys` as they are.
+    pub(super) fn argsort_regions(&self, keys: &Region, indices: &Region) -> Result<()> {
+        self.with_job(keys, Some(indices), |job| {
+            let (is_one_tile, passes) =
+                (job.kernels.has_switch(cl::ONE_TILE), pass_count(&job.bits));
+            let is_needed = if is_one_tile {
+                [true, false, false]
+            } else {
+                [passes > 2, passes > 1, passes > 1]
+            };
+            let like = [keys, keys, indices];
+            let like = std::array::from_fn(|copy| is_needed[copy].then_some(like[copy]));
+            with_copies(job, like, |[last_keys, other_keys, other_indices]| {
+                let turns = [[last_keys, Some(indices)], [other_keys, other_indices]];
+                job.run(Route { source: [Some(keys), None], turns, keeps_keys: false })
+            })
+        })
+    }
+
+    /// Takes no copies. The route's source must not be what the first pass writes.
+    pub fn sort_through(&self, keys: &Region, route: Route) -> Result<()> {
+        self.with_job(keys, route.turns[0][1], |job| job.run(route))
+    }
+
+    /// Sorts each `width` of `keys` by itself.
+    pub fn sort_rows(&self, keys: &Region, width: usize) -> Result<()> {
+        let (programs, rows) = (self.programs_for(width, 0), keys.len / width);
+        if rows >= programs.queue().device().info().compute_units {
+            let (kernels, bits) = (&programs.kernels()?, self.check_bits()?);
+            if buckets::can_sort(kernels, width, 0) {
+                let job = Job { kernels, keys, bits, descending: self.descending };
+                return buckets::sort_rows(&job, width);
+            }
+        }
+        (0..rows).try_for_each(|row| self.sort_regions(&keys.part(row * width, width), None))
     }
 
     pub fn check_bits(&self) -> Result<Range<u32>> {
@@ -93,15 +145,37 @@ impl KeySort {
         Ok(if start == end { 0..0 } else { start as u32..end as u32 })
     }
 
-    pub(super) fn enqueue(&self, keys: &Region, payload: Payload) -> Result<()> {
+    /// Does nothing if there are no keys.
+    fn with_job(
+        &self,
+        keys: &Region,
+        values: Option<&Region>,
+        work: impl FnOnce(&Job) -> Result<()>,
+    ) -> Result<()> {
         let bits = self.check_bits()?;
-        let mut programs = self.programs_for(keys.len, payload.element_bytes());
+        if keys.len == 0 {
+            return Ok(());
+        }
+        let mut programs = self.programs_for(keys.len, values.map_or(0, |v| v.element_bytes));
         if programs.planned_shape()?.is_some_and(|shape| keys.len <= shape.tile()) {
             programs = programs.switch(cl::ONE_TILE, true);
             let has_fit = keys.len <= programs.kernels()?.shape.tile();
             programs = programs.switch(cl::ONE_TILE, has_fit);
         }
-        let kernels = &programs.kernels()?;
-        Job { kernels, keys, payload, bits, descending: self.descending }.run()
+        work(&Job { kernels: &programs.kernels()?, keys, bits, descending: self.descending })
     }
+}
+
+/// Lends `work` scratch of the sizes of `like`. A shortage names all that the sort needs.
+fn with_copies<const N: usize>(
+    job: &Job,
+    like: [Option<&Region>; N],
+    work: impl FnOnce([Option<&Region>; N]) -> Result<()>,
+) -> Result<()> {
+    let needed = like.into_iter().flatten().map(Region::bytes).sum::<usize>() + job.count_bytes();
+    let copy = |like: &Region| job.kernels.queue.scratch(like.len, like.element_bytes);
+    let copies: Result<Vec<Option<Scratch>>> =
+        like.into_iter().map(|like| like.map(copy).transpose()).collect();
+    (copies.and_then(|copies| work(std::array::from_fn(|place| copies[place].as_deref()))))
+        .map_err(|error| error.needing("RadixSort", needed))
 }

@@ -1,12 +1,13 @@
+mod buckets;
 pub(super) mod key_sort;
-mod passes;
+pub(super) mod passes;
+mod prefixes;
 mod streamed;
 
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use crate::plan::{Plan, has_programs};
-use crate::primitives::radix_sort::passes::Payload;
 use crate::primitives::reading::Reading;
 use crate::runtime::memory::host::host_vec;
 use crate::runtime::queue::Queue;
@@ -20,7 +21,7 @@ use key_sort::KeySort;
 /// all NaNs tie above every number. Every key keeps its bits. Among keys alone, tied zeros and NaNs
 /// come in a repeatable order that need not be the input's.
 ///
-/// It reads and writes the data once for each byte of the key, whatever the data. It needs one
+/// It reads and writes the data at most once for each byte of the key. It needs one
 /// more copy of the keys and values (`argsort`, two of the keys); without that memory, the call
 /// fails before it changes anything.
 ///
@@ -153,6 +154,6 @@ impl<K: Number> RadixSort<K> {
             return self.sort_in_chunks(&mut copy, indices);
         }
         let keys = queue.stage(&keys)?;
-        queue.overwrite(&mut indices, |indices| self.sort.enqueue(&keys, Payload::Indices(indices)))
+        queue.overwrite(&mut indices, |indices| self.sort.argsort_regions(&keys, indices))
     }
 }

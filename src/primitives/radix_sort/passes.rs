@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use crate::plan::kernels::Kernels;
 use crate::plan::recipe::Recipe;
+use crate::primitives::radix_sort::buckets::Buckets;
+use crate::primitives::radix_sort::prefixes::Prefixes;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::types::cl;
-use crate::types::error::{Error, Result};
+use crate::types::error::Result;
 use crate::types::tuning::{Family, TileShape};
 
 const DIGIT_BITS: u32 = cl::RADIX_BITS as u32;
-const DIGITS: usize = 1 << DIGIT_BITS;
+pub(super) const DIGITS: usize = 1 << DIGIT_BITS;
 /// Tiles in one launch of a sweep. Their keys must number fewer than 2^30.
 const MAX_SWEEP_TILES: usize = 1 << 16;
 /// Other GPUs than NVIDIA's may have little memory. There a sweep takes several launches, so that
@@ -57,110 +59,76 @@ pub fn local_bytes<const LOOK_BACK: bool, const WIDEST_WARP: usize>(
     (staged + ranking + 8 * DIGITS + 64).max(copies * DIGITS * 4)
 }
 
-/// What moves with the keys.
-#[derive(Clone, Copy)]
-pub enum Payload<'a> {
-    None,
-    Values(&'a Region),
-    /// An output for the keys' indices. The keys themselves stay as they are.
-    Indices(&'a Region),
-}
-
-impl<'a> Payload<'a> {
-    fn region(self) -> Option<&'a Region> {
-        match self {
-            Self::None => None,
-            Self::Values(region) | Self::Indices(region) => Some(region),
-        }
-    }
-
-    pub fn element_bytes(self) -> usize {
-        self.region().map_or(0, |region| region.element_bytes)
-    }
-}
-
 /// The keys and values that a pass reads or writes.
-type Side<'a> = [Option<&'a Region>; 2];
+pub type Side<'a> = [Option<&'a Region>; 2];
 
-struct Pass<'a> {
-    shift: u32,
-    from: Side<'a>,
-    to: Side<'a>,
+/// Where the data is before and after each pass.
+#[derive(Clone, Copy)]
+pub struct Route<'a> {
+    /// Only the first pass reads it. With no values, those are the keys' indices.
+    pub source: Side<'a>,
+    /// The passes write these in turn, and the last writes the first.
+    pub turns: [Side<'a>; 2],
+    /// Whether the last pass writes the keys too.
+    pub keeps_keys: bool,
+}
+
+pub(super) struct Pass<'a> {
+    pub shift: u32,
+    pub from: Side<'a>,
+    pub to: Side<'a>,
+}
+
+pub fn pass_count(bits: &Range<u32>) -> usize {
+    bits.len().div_ceil(DIGIT_BITS as usize).max(1)
 }
 
 pub struct Job<'a> {
     pub kernels: &'a Kernels<'a>,
+    /// Those of the source.
     pub keys: &'a Region,
-    pub payload: Payload<'a>,
     pub bits: Range<u32>,
     pub descending: bool,
 }
 
-impl<'a> Job<'a> {
-    pub fn run(&self) -> Result<()> {
-        let (queue, keys, values) = (self.kernels.queue, self.keys, self.payload.region());
-        let argsort = matches!(self.payload, Payload::Indices(_));
-        if keys.len == 0 || (self.bits.is_empty() && !argsort) {
-            return Ok(());
-        }
-        let one_tile = self.kernels.has_switch(cl::ONE_TILE);
-        let count = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
-        let (key_copies, value_copies) = match (one_tile, argsort) {
-            (true, _) => (usize::from(argsort), 0),
-            (false, true) => (2.min(count - 1), 1.min(count - 1)),
-            (false, false) => (1, usize::from(values.is_some())),
-        };
-        let sizes = [
-            vec![keys.element_bytes; key_copies],
-            vec![self.payload.element_bytes(); value_copies],
-        ]
-        .concat();
-        let copies =
-            sizes.iter().map(|&bytes| queue.scratch(keys.len, bytes)).collect::<Result<Vec<_>>>();
-        let needed = keys.len * sizes.iter().sum::<usize>() + self.count_bytes();
-        let in_all = |error: Error| error.needing("RadixSort", needed);
-        let copies = copies.map_err(in_all)?;
-        let (key_copies, value_copies) = copies.split_at(key_copies);
-        let spare_keys = |index: usize| key_copies.get(index).map(|copy| &**copy);
-        let spare_values = value_copies.first().map(|copy| &**copy);
-
-        let input = [Some(keys), values.filter(|_| !argsort)];
-        if one_tile {
-            let pass = Pass {
-                shift: self.bits.start,
-                from: input,
-                to: [spare_keys(0).or(Some(keys)), values],
-            };
-            return self
-                .kernels
+impl Job<'_> {
+    pub fn run(&self, route: Route) -> Result<()> {
+        let Route { source, turns, keeps_keys } = route;
+        if self.kernels.has_switch(cl::ONE_TILE) {
+            let pass = Pass { shift: self.bits.start, from: source, to: turns[0] };
+            return (self.kernels)
                 .launch("radix_sort_one_tile", 1, |launch| self.pass_args(launch, &pass));
         }
-        // Where the data is after this many passes.
+        let count = pass_count(&self.bits);
         let after = |passes: usize| match passes {
-            0 => input,
-            _ if argsort && passes == count => [None, values],
-            _ if argsort => {
-                [spare_keys((passes - 1) % 2), [values, spare_values][(count - passes) % 2]]
-            }
-            _ => [input, [spare_keys(0), spare_values]][passes % 2],
+            0 => source,
+            _ if passes == count && !keeps_keys => [None, turns[0][1]],
+            _ => turns[(count - passes) % 2],
         };
         let shift = |index| self.bits.start + DIGIT_BITS * index as u32;
-        let passes = Vec::from_iter((0..count).map(|i| Pass {
-            shift: shift(i),
-            from: after(i),
-            to: after(i + 1),
-        }));
-        let enqueue = if looks_back(queue) { Self::sweep } else { Self::by_blocks };
-        enqueue(self, &passes).map_err(in_all)?;
-        if !argsort && count % 2 == 1 {
-            for (from, to) in after(count).into_iter().flatten().zip(input.into_iter().flatten()) {
-                queue.copy_region(from, to)?;
-            }
+        let pass = |index| Pass { shift: shift(index), from: after(index), to: after(index + 1) };
+        let mut passes = Vec::from_iter((0..count).map(pass));
+        if !looks_back(self.kernels.queue) {
+            return self.by_blocks(&passes, Buckets::choose(self, route)?);
         }
-        Ok(())
+        let prefixes = Prefixes::sample(self, route)?;
+        if prefixes.is_some() {
+            // Any pass may turn out to be the first, and it starts from there.
+            self.copy(source, turns[0])?;
+            passes[0].from = turns[0];
+        }
+        self.sweep(&passes, prefixes.as_ref())?;
+        prefixes.map_or(Ok(()), |prefixes| prefixes.finish(self, route))
     }
 
-    fn digit_args<'l>(&self, launch: Launch<'l>, shift: u32) -> Launch<'l> {
+    /// Copies the keys and values that are not there yet.
+    pub fn copy(&self, from: Side, to: Side) -> Result<()> {
+        let both = from.into_iter().flatten().zip(to.into_iter().flatten());
+        let mut apart = both.filter(|(from, to)| !from.overlaps(to));
+        apart.try_for_each(|(from, to)| self.kernels.queue.copy_region(from, to))
+    }
+
+    pub(super) fn digit_args<'l>(&self, launch: Launch<'l>, shift: u32) -> Launch<'l> {
         launch
             .count(self.keys.len)
             .value(shift)
@@ -168,7 +136,7 @@ impl<'a> Job<'a> {
             .value(u32::from(self.descending))
     }
 
-    fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass) -> Launch<'l> {
+    pub(super) fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass) -> Launch<'l> {
         for region in [pass.from[0], pass.to[0], pass.from[1], pass.to[1]] {
             launch = match region {
                 Some(region) => launch.region(region),
@@ -196,7 +164,7 @@ impl<'a> Job<'a> {
     }
 
     /// The memory for the digit counts of tiles or blocks.
-    fn count_bytes(&self) -> usize {
+    pub fn count_bytes(&self) -> usize {
         let (_, groups) = self.tiles_and_groups();
         match looks_back(self.kernels.queue) {
             true => self.sweep_launches().1 * DIGITS * size_of::<u32>(),
@@ -204,7 +172,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn sweep(&self, passes: &[Pass]) -> Result<()> {
+    fn sweep(&self, passes: &[Pass], prefixes: Option<&Prefixes>) -> Result<()> {
         let (kernels, key_bytes) = (self.kernels, self.keys.element_bytes);
         let Kernels { queue, shape, .. } = kernels;
         let (tiles, groups) = self.tiles_and_groups();
@@ -217,20 +185,21 @@ impl<'a> Job<'a> {
         queue.fill_region(&totals, &[0; 8])?;
         kernels.launch("radix_count_all", groups.max(tiles.div_ceil(countable)), |launch| {
             let launch = self.digit_args(launch.region(self.keys), self.bits.start);
-            launch.pointer(&*totals).pointer(&*board).count(board.len)
+            Prefixes::bind(prefixes, launch).pointer(&*totals).pointer(&*board).count(board.len)
         })?;
         // Only its tickets are used, so one epoch serves every launch.
         queue.with_mailbox(0, 0, |mailbox, _| {
             for launch_index in 0..passes.len() * launches {
                 let (pass, part) = (launch_index / launches, launch_index % launches);
                 kernels.launch("radix_sweep", tiles_each, |launch| {
-                    (self.pass_args(launch, &passes[pass]))
+                    Prefixes::bind(prefixes, self.pass_args(launch, &passes[pass]))
                         .pointer(&*totals)
                         .count(pass * DIGITS)
                         .count(part * tiles_each)
                         .pointer(&*carried)
                         .pointer(&*board)
                         .value(u32::from(launch_index % 2 == 0))
+                        .value(launches as u32)
                         .pointer(mailbox)
                 })?;
             }
@@ -238,7 +207,7 @@ impl<'a> Job<'a> {
         })
     }
 
-    fn by_blocks(&self, passes: &[Pass]) -> Result<()> {
+    fn by_blocks(&self, passes: &[Pass], buckets: Option<Buckets>) -> Result<()> {
         let (kernels, queue) = (self.kernels, self.kernels.queue);
         let (tiles, groups) = self.tiles_and_groups();
         // A block counts its keys in 32 bits.
@@ -246,18 +215,24 @@ impl<'a> Job<'a> {
         let blocks = tiles.div_ceil(share);
         let totals = queue.scratch(DIGITS, size_of::<u64>())?;
         let counts = queue.scratch(blocks * DIGITS, size_of::<u64>())?;
-        for pass in passes {
-            kernels.launch("radix_count_blocks", blocks, |launch| {
+        let plan = buckets.as_ref().map(Buckets::plan);
+        for (index, pass) in passes.iter().enumerate() {
+            let launch = |name, groups, arguments: &dyn Fn(Launch) -> Launch| {
+                kernels.launch(name, groups, |launch| {
+                    arguments(launch).pointer(plan).value(u32::from(index == 0))
+                })
+            };
+            launch("radix_count_blocks", blocks, &|launch| {
                 let launch = launch.region(pass.from[0].unwrap_or(self.keys));
                 self.digit_args(launch, pass.shift).count(share).pointer(&*counts)
             })?;
-            kernels.launch("radix_scan_counts", DIGITS, |launch| {
+            launch("radix_scan_counts", DIGITS, &|launch| {
                 launch.pointer(&*counts).value(blocks as u32).pointer(&*totals)
             })?;
-            kernels.launch("radix_move_blocks", blocks, |launch| {
+            launch("radix_move_blocks", blocks, &|launch| {
                 self.pass_args(launch, pass).pointer(&*totals).count(share).pointer(&*counts)
             })?;
         }
-        Ok(())
+        buckets.map_or(Ok(()), |buckets| buckets.sort_each(self, &totals))
     }
 }

@@ -81,7 +81,7 @@ fn named_files(code: &str) -> Option<Vec<&str>> {
     if !code.split("include").skip(1).any(ends_word) {
         return Some(Vec::new());
     }
-    let directives = Vec::from_iter(tokens(code).filter(|token| token.in_directive));
+    let directives = Vec::from_iter(tokens(code).filter(|token| token.directive.is_some()));
     let operands = directives.windows(3).filter_map(|run| match [run[0].text, run[1].text] {
         ["#", "include" | "include_next"] | ["__has_include", "("] => Some(run[2].start),
         _ => None,

@@ -14,7 +14,8 @@ use crate::runtime::lock::lock;
 use crate::types::error::Result;
 
 const MAX_SPARES: usize = 64;
-/// Spares may take this much more than the buffers that are alive.
+/// Spares may take this much more than twice the buffers that are alive: a result is often larger than
+/// its inputs.
 const ALLOWANCE_BYTES: usize = 32 << 20;
 
 pub struct Spare {
@@ -107,7 +108,7 @@ impl Spares {
     pub fn note_death(&self, bytes: usize, spare: Option<Spare>, room: usize) -> bool {
         let mut shelf = lock(&self.0);
         shelf.live_bytes -= bytes;
-        let room = room.min(shelf.live_bytes.saturating_add(ALLOWANCE_BYTES));
+        let room = room.min(shelf.live_bytes.saturating_mul(2).saturating_add(ALLOWANCE_BYTES));
         let spare = spare.filter(|spare| bytes <= room && !spare.maker.has_closed());
         let is_kept = spare.is_some();
         shelf.spare_bytes += if is_kept { bytes } else { 0 };

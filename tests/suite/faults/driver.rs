@@ -1,8 +1,10 @@
 //! Commands that the driver takes, and then fails.
 
+use std::cell::Cell;
 use std::thread;
 use std::time::Duration;
 
+use clprims::array::Array;
 use clprims::interop::{ocl, share_queue};
 use clprims::*;
 
@@ -106,18 +108,55 @@ fn a_blocking_call_reports_its_own_failure() -> Result<()> {
         ];
         for call in calls {
             assert!(call()?);
-            // A call that starts too late is spared, and must then be right.
-            let failure = (0..50).find_map(|_| {
-                let doom = Doom::over(&queue);
-                thread::scope(|scope| {
-                    scope.spawn(move || (thread::sleep(Duration::from_millis(50)), drop(doom)));
-                    call().inspect(|is_right| assert!(is_right)).err()
-                })
-            });
-            assert_error(failure.map_or(Ok(()), Err), Driver, FAILED);
-            queue.finish()?;
-            assert!(call()?);
+            fails_once(&queue, call)?;
         }
+    }
+    Ok(())
+}
+
+/// `call` tells whether its result is right. It must report a failure, and then work again.
+fn fails_once(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
+    // A call that starts too late is spared, and must then be right.
+    let failure = (0..50).find_map(|_| {
+        let doom = Doom::over(queue);
+        thread::scope(|scope| {
+            scope.spawn(move || (thread::sleep(Duration::from_millis(50)), drop(doom)));
+            call().inspect(|is_right| assert!(is_right)).err()
+        })
+    });
+    assert_error(failure.map_or(Ok(()), Err), Driver, FAILED);
+    queue.finish()?;
+    assert!(call()?);
+    Ok(())
+}
+
+#[test]
+fn an_array_whose_read_failed_can_be_read_again() -> Result<()> {
+    let Some(device) = device_for("an_array_whose_read_failed_can_be_read_again") else {
+        return Ok(());
+    };
+    let queue = Queue::builder(&device).family(Family::Cpu).build()?;
+    let (x, keys) = (queue.array(&[4u32, 1, 3, 2])?, queue.array(&[7u32, 5, 7, 5])?);
+    type Job<'a> = &'a dyn Fn() -> Array<u32>;
+    let jobs: [(Job, &[u32]); 8] = [
+        (&|| x.filter(x.gt(1)) - x.max(), &[0, u32::MAX, u32::MAX - 1]),
+        (&|| x.sort().transpose(2), &[1, 3, 2, 4]),
+        (&|| keys.repeat(&x % 2), &[5, 7]),
+        (&|| x.rows(2).top_k(1).0, &[4, 3]),
+        (&|| x.windows(3).max(), &[4, 3]),
+        (&|| x.by(&keys).sum().cast(), &[3, 7]),
+        (&|| keys.distinct(), &[5, 7]),
+        (&|| (&x + 3).join(&keys).1, &[0, 2, 1, 3]),
+    ];
+    for (job, expected) in jobs {
+        assert_eq!(job().to_vec()?, expected);
+        // An array that has been read keeps its result, so only one that failed is read again.
+        let failed = Cell::new(None);
+        fails_once(&queue, &|| {
+            let array = failed.take().unwrap_or_else(job);
+            let found = array.to_vec().inspect_err(|_| failed.set(Some(array.clone())))?;
+            Ok(found == expected)
+        })?;
     }
     Ok(())
 }

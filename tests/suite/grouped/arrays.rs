@@ -31,7 +31,9 @@ fn check_statistics<K>(grouped: &Grouped<i16, K>, shape: &Shape, data: &[i16]) -
 }
 
 #[test]
+#[ignore = "needs fp64"]
 fn every_cell_of_the_table_matches() -> Result<()> {
+    require(has_fp64(), "fp64");
     let (queue, data) = (queue(Family::Cpu), any_bits::<i16>(&mut Rng::with_seed(1), 60));
     let (x, offsets) = (queue.array(&data)?, [2i64, 5, 40, 44, 57]);
     let segments = Layout::Segments(offsets.map(|offset| offset as usize).into());

@@ -121,6 +121,18 @@ fn other_types_and_nans_match() -> Result<()> {
 }
 
 #[test]
+fn the_longest_rows_are_sorted_by_digits() -> Result<()> {
+    let queue = Queue::best()?;
+    let width = if queue.family() == Family::Cpu { 20_001 } else { (1 << 20) + 1 };
+    let count = queue.device().info().compute_units.min(3) + 1;
+    let shapes = [Layout::Rows(width), Layout::Columns(count), Layout::Rows(count * width)]
+        .map(|layout| Shape::new(count * width, layout));
+    [false, true]
+        .into_iter()
+        .try_for_each(|descending| check_sorts::<f32>(&queue, &shapes, descending))
+}
+
+#[test]
 fn the_best_are_found_when_all_candidates_crowd_into_few_lanes() -> Result<()> {
     let len = 40_000;
     let crowded = [|i: u32| i % 1024 < 8, |i: u32| i >= 39_000];

@@ -135,11 +135,19 @@ fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
     let x = queue.array(vec![1f32; len])?;
     for (set, keys) in key_sets::<u32>(len) {
         let keys = queue.array(keys)?;
-        let results: [Array<f32>; 3] =
-            [x.by(&keys).mean(), x.by(&keys).median(), keys.is_in(&keys).cast()];
+        // Each is made when it is due, so that it finds nothing known of the keys.
+        let results: [&dyn Fn() -> Array<f32>; 7] = [
+            &|| x.by(&keys).mean(),
+            &|| x.by(&keys).median(),
+            &|| x.by(&keys).argmax().cast(),
+            &|| x.by(&keys).cumsum(),
+            &|| x.by(&keys).spread(x.by(&keys).sum()),
+            &|| keys.is_in(&keys).cast(),
+            &|| keys.slice(..16).join(&keys).1.cast(),
+        ];
         for result in results {
             queue.release_scratch();
-            drop(result.eval()?);
+            drop(result().eval()?);
             assert!(queue.scratch_bytes() <= 3 * 8 * len, "{set}: {}", queue.scratch_bytes() / len);
         }
     }

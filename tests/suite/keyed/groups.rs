@@ -64,6 +64,9 @@ fn tiny_tiles_group_keys() -> Result<()> {
         let keys = Vec::from_iter((0..300).map(|row| 999 - row % 270 * 7));
         let counts = front(300, |out| plan.counts(&keys, out))?;
         assert_eq!(counts, [[1; 240].as_slice(), &[2; 30]].concat());
+        // So late a row is first held against the keys of the earlier ones.
+        let keys = Vec::from_iter((0..400).map(|row| if row < 399 { row % 2 } else { -5000 }));
+        assert_eq!(front(3, |out| plan.first_rows(&keys, out))?, [399, 0, 1]);
         let keys = [3, -2, 3, 0, -2];
         assert_eq!((plan.numbers(&keys, &mut rows)?, rows), (3, [2, 0, 2, 1, 0]));
         plan.argsort(&keys, &mut rows)?;

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::*;
 
-/// Up to so many groups, or one for every 32 rows, totals are rounded once.
+/// Up to so many groups, or one for every 32 rows (64 of `f64`), totals are rounded once.
 const FEW: usize = 256;
 
 fn check<K: Number, T: Float + Summable<Sum = T>>(
@@ -25,7 +25,7 @@ fn check<K: Number, T: Float + Summable<Sum = T>>(
         let means: Vec<T> = front(len, |out| plan.means(keys.view(), input.view(), out))?;
         assert_same(&front(len, |out| plan.sums(keys.view(), input.view(), out))?, &sums, context);
         assert_eq!([sums.len(), means.len()], [groups.len(); 2], "{context:?}");
-        let is_exact = groups.len() <= FEW.max(len / 32);
+        let is_exact = groups.len() <= FEW.max(len / (8 * size_of::<T>()));
         for ((rows, sum), mean) in groups.iter().zip(sums).zip(means) {
             let (own, count) = (at(&values, rows), rows.len() as f64);
             let exact = reference::exact_sum(&own).as_();
@@ -112,6 +112,21 @@ fn so_are_those_of_f64() -> Result<()> {
     require(has_fp64(), "fp64");
     check_rounding::<f64>(&Queue::best()?, |mean| [mean.next_down(), mean.next_up()])?;
     check::<u8, f64>(&queue(Family::Gpu), 9000, &["one", "different"])
+}
+
+#[test]
+#[ignore = "needs fp64"]
+fn the_bins_of_f64_keep_to_the_bound_on_scratch() -> Result<()> {
+    require(has_fp64(), "fp64");
+    let (queue, len) = (queue(Family::Cpu), 1 << 17);
+    let x = queue.array(vec![1f64; len])?;
+    for groups in [len / 64, len / 32] {
+        let keys = (queue.range(len) % groups as u32).cast::<u16>().eval()?;
+        queue.release_scratch();
+        assert_eq!(x.by(&keys).sum().to_vec()?, vec![(len / groups) as f64; groups]);
+        assert!(queue.scratch_bytes() <= 3 * (2 + 8) * len);
+    }
+    Ok(())
 }
 
 #[test]
