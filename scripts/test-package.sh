@@ -25,17 +25,13 @@ snapshot=(git --git-dir "$repository" --work-tree . -c user.name=clprims -c user
 "${snapshot[@]}" commit --quiet --no-gpg-sign --no-verify --message Snapshot
 
 mkdir -p "$outside/user/src"
-cat >"$outside/user/src/main.rs" <<'RUST'
-use clprims::*;
-
-fn main() -> Result<()> {
-    let queue = Queue::best()?;
-    let mut numbers = queue.upload(&[1u32, 2, 3, 4])?;
-    Scan::sum(&queue)?.inclusive_in_place(&mut numbers)?;
-    println!("{:?}", numbers.to_vec()?);
-    Ok(())
-}
-RUST
+# The README's jobs, which assert their own results.
+{
+    echo 'fn main() -> clprims::Result<()> {'
+    sed -n '/^```rust$/,/^```$/{/^```/!p}' README.md
+    echo '.map(|()| println!("the jobs ran")) }'
+} >"$outside/user/src/main.rs"
+grep -q assert_eq "$outside/user/src/main.rs"
 
 run_against() {
     cp Cargo.lock "$outside/user"
@@ -49,7 +45,7 @@ clprims = { $1 }
 TOML
     printed=$(cd "$outside/user" && cargo run --quiet)
     echo "With clprims = { $1 }: $printed"
-    [ "$printed" = "[1, 3, 6, 10]" ]
+    [ "$printed" = "the jobs ran" ]
     if [ "$(uname)" = Linux ] && ldd "$CARGO_TARGET_DIR/debug/user" | grep libOpenCL; then
         echo "The program would not start without OpenCL." >&2
         exit 1

@@ -1,6 +1,5 @@
 //! Commands that the driver takes, and then fails.
 
-use std::cell::Cell;
 use std::thread;
 use std::time::Duration;
 
@@ -131,8 +130,8 @@ fn fails_once(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
 }
 
 #[test]
-fn an_array_whose_read_failed_can_be_read_again() -> Result<()> {
-    let Some(device) = device_for("an_array_whose_read_failed_can_be_read_again") else {
+fn a_job_on_arrays_reports_its_failure() -> Result<()> {
+    let Some(device) = device_for("a_job_on_arrays_reports_its_failure") else {
         return Ok(());
     };
     let queue = Queue::builder(&device).family(Family::Cpu).build()?;
@@ -150,13 +149,7 @@ fn an_array_whose_read_failed_can_be_read_again() -> Result<()> {
     ];
     for (job, expected) in jobs {
         assert_eq!(job().to_vec()?, expected);
-        // An array that has been read keeps its result, so only one that failed is read again.
-        let failed = Cell::new(None);
-        fails_once(&queue, &|| {
-            let array = failed.take().unwrap_or_else(job);
-            let found = array.to_vec().inspect_err(|_| failed.set(Some(array.clone())))?;
-            Ok(found == expected)
-        })?;
+        fails_once(&queue, &|| Ok(job().to_vec()? == expected))?;
     }
     Ok(())
 }

@@ -62,10 +62,13 @@ fn pairs_match_the_reference() -> Result<()> {
 #[test]
 fn tiny_tiles_join() -> Result<()> {
     let left = Vec::from_iter((0..140u32).map(|row| row % 7 * 123_456_789));
-    let right = [0, 123_456_789, 0, 5, 0];
-    FAMILIES
-        .into_iter()
-        .try_for_each(|family| check(&Join::new(&tiny(family).build()?)?, &left, &right, family))
+    for family in FAMILIES {
+        let plan = Join::new(&tiny(family).build()?)?;
+        check(&plan, &left, &[0, 123_456_789, 0, 5, 0], family)?;
+        // Right keys that all differ take another route.
+        check(&plan, &left[..9], &[5, 0], family)?;
+    }
+    Ok(())
 }
 
 #[test]
