@@ -107,14 +107,16 @@ fn a_blocking_call_reports_its_own_failure() -> Result<()> {
         ];
         for call in calls {
             assert!(call()?);
-            fails_once(&queue, call)?;
+            assert_error(fail(&queue, call), Driver, FAILED);
+            queue.finish()?;
+            assert!(call()?);
         }
     }
     Ok(())
 }
 
-/// `call` tells whether its result is right. It must report a failure, and then work again.
-fn fails_once(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
+/// `call` tells whether its result is right. Returns its error, once the driver has failed it.
+fn fail(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
     // A call that starts too late is spared, and must then be right.
     let failure = (0..50).find_map(|_| {
         let doom = Doom::over(queue);
@@ -123,10 +125,7 @@ fn fails_once(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
             call().inspect(|is_right| assert!(is_right)).err()
         })
     });
-    assert_error(failure.map_or(Ok(()), Err), Driver, FAILED);
-    queue.finish()?;
-    assert!(call()?);
-    Ok(())
+    failure.map_or(Ok(()), Err)
 }
 
 #[test]
@@ -149,7 +148,10 @@ fn a_job_on_arrays_reports_its_failure() -> Result<()> {
     ];
     for (job, expected) in jobs {
         assert_eq!(job().to_vec()?, expected);
-        fails_once(&queue, &|| Ok(job().to_vec()? == expected))?;
+        assert_error(fail(&queue, &|| Ok(job().to_vec()? == expected)), Driver, FAILED);
+        // A job has several kinds of command, and a wait reports one kind.
+        assert!((0..5).any(|_| queue.finish().is_ok()));
+        assert_eq!(job().to_vec()?, expected);
     }
     Ok(())
 }
