@@ -21,6 +21,7 @@ LABELS = {
     "select-u32": "Select",
     "histogram-u32": "Histogram of u32",
     "radix-sort-u32": "Radix sort",
+    "radix-sort-u64": "Radix sort of u64",
     "radix-sort-pairs-u32": "Radix sort of pairs",
     "merge-sort-u32": "Merge sort",
     "merge-u32": "Merge",

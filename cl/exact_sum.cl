@@ -1,10 +1,10 @@
 // ExactSum: a float is an integer times a power of two, so integers can add floats exactly.
 //
 // in_t holds a float's bits. Each work-item owns a column of 64-bit bins in local memory, where
-// bin b counts in units of 2^(b * DIGIT_BITS - SPARE_BITS) smallest subnormals. No work-item touches
-// another's bins, so on a GPU all data takes the same time. The host puts them together and rounds.
+// bin b counts in units of 2^(b * DIGIT_BITS) smallest subnormals. No work-item touches another's
+// bins, so on a GPU all data takes the same time. The host puts the bins together and rounds.
 #pragma requires SIGNED  // the signed type of in_t's size
-#pragma requires BINS, DIGIT_BITS, SPARE_BITS
+#pragma requires BINS, DIGIT_BITS
 #include "lib/tile.cl"
 
 #define WIDTH (8 * (uint)sizeof(in_t))
@@ -41,22 +41,18 @@ INLINE long high_part(SIGNED mantissa, uint shift) {
 }
 
 INLINE void add_term(column_t bins, SIGNED mantissa, uint position) {
-    position += SPARE_BITS;
     uint bin = position / DIGIT_BITS, shift = position % DIGIT_BITS;
     long low = OWN(bin) + low_part(mantissa, shift);
     if (WIDTH == 64) OWN(bin + 1) += high_part(mantissa, shift);
     OWN(bin) = low;
 }
 
-// An f32's exponent is its place as it stands, if a subnormal's mantissa is doubled. One multiply-add
-// then does the sign, the shift and the sum.
+// For an f32, one multiply-add does the sign, the shift and the sum.
 INLINE void add_item(column_t bins, in_t item) {
-    const uint exponent = item << 1 >> 24, one = 1 << 23;
-    // A compiler that knew its sign would multiply in 64 bits.
-    const int mantissa = afresh(min((uint)item % one | one, (uint)item << 1));
-    const int factor = (uint)(as_int((uint)item) >> 31 | 1) << exponent % DIGIT_BITS;
-    if (WIDTH == 32) OWN(exponent / DIGIT_BITS) += (long)mantissa * factor;
-    else add_term(bins, mantissa_of(item), position_of(item));
+    const uint position = position_of(item);
+    const int factor = (item & SIGN ? UINT_MAX : 1) << position % DIGIT_BITS;
+    if (WIDTH == 32) OWN(position / DIGIT_BITS) += (long)mantissa_of(item & ~SIGN) * factor;
+    else add_term(bins, mantissa_of(item), position);
 }
 
 INLINE void pass_carries_up(column_t bins) {

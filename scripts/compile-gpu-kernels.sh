@@ -41,13 +41,17 @@ compile() {
     echo "$source does not compile with $form" >&2
     return 1
 }
+# Either family may be forced on the other kind of device.
 check_standard() {
-    sed -E -e '/^#define (always_inline|double needs_fp64)$/d; /ignored "-Weverything"/d' \
-        -e 's/^#define HAS_BUILT_INS 1$/#define HAS_BUILT_INS 0/' "$1" |
-        clang -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -fsyntax-only \
-            -Wno-constant-logical-operand - && return
-    echo "$1 is not standard OpenCL C" >&2
-    return 1
+    for on_cpu in 0 1; do
+        sed -E -e '/^#define (always_inline|double needs_fp64)$/d; /ignored "-Weverything"/d' \
+            -e 's/^#define HAS_BUILT_INS 1$/#define HAS_BUILT_INS 0/' \
+            -e "s/^#define ON_CPU [01]$/#define ON_CPU $on_cpu/" "$1" |
+            clang -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -fsyntax-only \
+                -Wno-constant-logical-operand - && continue
+        echo "$1 is not standard OpenCL C with ON_CPU $on_cpu" >&2
+        return 1
+    done
 }
 export -f compile check_standard to_ptx to_spir
 

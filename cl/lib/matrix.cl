@@ -67,7 +67,7 @@ INLINE ulong first_short(matrix_t matrix, uint turn) {
     UNROLL for (uint own = 0; own < SHORTS; own++) if (first + own * GROUP < matrix.count)
 #else
 #define FOR_EACH_SHORT(own, first, matrix) \
-    for (ulong own = 0, end = LESSER(sub_sat(matrix.count, first), SHORTS); own < end; own++)
+    for (ulong own = 0, end = LESSER(sub_sat(matrix.count, first), (ulong)SHORTS); own < end; own++)
 #endif
 
 INLINE ulong index_of(matrix_t matrix, ulong group, uint place) {

@@ -40,15 +40,13 @@ impl_plan!(ExactSum<T>);
 struct Bins {
     count: usize,
     digit_bits: usize,
-    /// Below the smallest subnormal.
-    spare_bits: usize,
 }
 
 impl Bins {
     fn of(element_bytes: usize) -> Self {
         match element_bytes {
-            4 => Self { count: 17, digit_bits: 16, spare_bits: 1 },
-            _ => Self { count: 42, digit_bits: 52, spare_bits: 0 },
+            4 => Self { count: 17, digit_bits: 16 },
+            _ => Self { count: 42, digit_bits: 52 },
         }
     }
 
@@ -70,7 +68,6 @@ impl<T: Float> ExactSum<T> {
             _ => Recipe::new::<u64>(name, file, workload).define("SIGNED", "long"),
         };
         let bins = Bins::of(size_of::<T>());
-        let recipe = recipe.define("SPARE_BITS", bins.spare_bits);
         let recipe = Recipe {
             carry_bytes: size_of::<Halves>(),
             local_bytes: |recipe, shape, _| {
@@ -109,11 +106,10 @@ impl<T: Float> ExactSum<T> {
     }
 
     fn assemble(totals: &[Halves]) -> ExactAccumulator {
-        let Bins { count, digit_bits, spare_bits } = Bins::of(size_of::<T>());
+        let Bins { count, digit_bits } = Bins::of(size_of::<T>());
         let (bins, tallies) = totals.split_at(count);
         let mut sum = ExactAccumulator::default();
-        for (&[low, high], position) in
-            bins.iter().zip((T::LOWEST_POSITION - spare_bits..).step_by(digit_bits))
+        for (&[low, high], position) in bins.iter().zip((T::LOWEST_POSITION..).step_by(digit_bits))
         {
             sum.add_scaled(low, position);
             sum.add_scaled(high, position + 32);
