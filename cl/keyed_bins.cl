@@ -28,8 +28,9 @@ INLINE term_t digits_of(in_t item, uint code) {
     const ulong bits = as_ulong(item), one = 1ul << 52;
     const uint exponent = bits << 1 >> 53, position = max(exponent, 1u) - 1;
     const uint shift = position % DIGIT_BITS, plane = (bits >> 63) * DIGITS + position / DIGIT_BITS;
-    const ulong mantissa = exponent ? bits % one | one : bits % one, upper = mantissa >> (32 - shift);
-    return (term_t){code, FIRST_DIGIT + plane, 1, {(uint)(mantissa << shift), (uint)upper, upper >> 32}};
+    const ulong mantissa = exponent ? bits % one | one : bits % one;
+    const ulong lower = (uint)(mantissa << shift), upper = mantissa >> (32 - shift);
+    return (term_t){code, FIRST_DIGIT + plane, 1, {lower, (uint)upper, upper >> 32}};
 }
 
 #elif IN_IS_FLOAT

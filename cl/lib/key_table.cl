@@ -73,7 +73,8 @@ INLINE outcome_t insert(table_t table, uint row, uint too_many) {
     ulong slot = first_slot(order, table.scale, slot_count, table.seed);
     outcome_t outcome = HAS_NO_SLOT;
     // In rounds, so that no new key waits to be counted while a neighbouring lane searches on.
-    for (ulong steps = 0; outcome == HAS_NO_SLOT && steps < slot_count; steps += STEPS_BETWEEN_LOOKS) {
+    for (ulong steps = 0; outcome == HAS_NO_SLOT && steps < slot_count;
+         steps += STEPS_BETWEEN_LOOKS) {
         if (too_many && LOOK_AT(KEY_COUNT(table), volatile) + 1 >= too_many) break;
         for (uint step = 0; step < STEPS_BETWEEN_LOOKS && outcome == HAS_NO_SLOT; step++) {
             outcome = try_slot(table, slot, row, order);
@@ -107,8 +108,8 @@ KERNEL void keys_copy_held(TABLE_ARGS, global uint *slots, global code_t *held P
     if (LOCAL_ID == 0 && taken) GLOBAL_UPDATE(add, KEY_COUNT(TABLE), taken);
 }
 
-// Takes the rows from `start` on into a hashed table. Most have a key that an earlier row had, which
-// one load from the copy of those shows.
+// Takes the rows from `start` on into a hashed table. Most have a key that an earlier row had,
+// which one load from the copy of those shows.
 KERNEL void keys_insert_more(TABLE_ARGS, global uint *slots, global const code_t *held, ulong start,
                              ulong len, uint too_many PARAM_ARGS) {
     FOR_EACH_BATCH(first, start, len) {

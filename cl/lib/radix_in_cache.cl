@@ -31,8 +31,8 @@ INLINE void take_batch(pass_t pass, ulong first, uint count, field_t field, uint
     FOR_EACH_IN_BATCH(k) own[k] = places[own[k]]++;
     // The other side may be cold, and will be written all over.
     if (step == COUNT) prefetch_on_cpu(pass.keys_out + first, 0, sizeof(items));
-    if (step == MOVE_AS_KEYS)
-        FOR_EACH_IN_BATCH(k) ((global stored_key_t *)pass.keys_out)[own[k]] = key_of(items[k], pass.digit);
+    if (step == MOVE_AS_KEYS) FOR_EACH_IN_BATCH(k)
+        ((global stored_key_t *)pass.keys_out)[own[k]] = key_of(items[k], pass.digit);
     if (step == MOVE) FOR_EACH_IN_BATCH(k) {
         pass.keys_out[own[k]] = items[k];
         if (VALUE_BYTES) pass.values_out[own[k]] = pass.values[first + k];
@@ -41,7 +41,8 @@ INLINE void take_batch(pass_t pass, ulong first, uint count, field_t field, uint
 
 INLINE void take_all(pass_t pass, uint len, field_t field, uint *places, step_t step) {
     uint first = 0;
-    for (; len - first >= BATCH; first += BATCH) take_batch(pass, first, BATCH, field, places, step);
+    for (; len - first >= BATCH; first += BATCH)
+        take_batch(pass, first, BATCH, field, places, step);
     for (; first < len; first++) take_batch(pass, first, 1, field, places, step);
 }
 
@@ -93,9 +94,10 @@ INLINE void sort_in_cache(pass_t pass, uint len, uint end_bit, bool stay) {
     const uint passes = (bits + WIDEST_DIGIT - 1) / WIDEST_DIGIT;
     uint places[1 << WIDEST_CELL_DIGIT];
 
-    // Whole keys alone have no ties to keep. If their top bits leave only a few in each cell, one pass
-    // and a transposition sort of that many rounds finish them.
-    if (!VALUE_BYTES && !KEEPS_TIES && end_bit - pass.digit.shift == 8 * sizeof(key_t) && passes > 2) {
+    // Whole keys alone have no ties to keep. If their top bits leave only a few in each cell, one
+    // pass and a transposition sort of that many rounds finish them.
+    const bool are_whole = end_bit - pass.digit.shift == 8 * sizeof(key_t);
+    if (!VALUE_BYTES && !KEEPS_TIES && are_whole && passes > 2) {
         const uint width = clamp((int)bit_length(len) - 3, 1, WIDEST_CELL_DIGIT);
         const field_t top = {low, (1u << width) - 1, bits - width, end_bit};
         const uint rounds = find_places(pass, len, top, places);
@@ -103,7 +105,8 @@ INLINE void sort_in_cache(pass_t pass, uint len, uint end_bit, bool stay) {
             global stored_key_t *keys = (global stored_key_t *)pass.keys_out;
             global in_t *out = stay ? (global in_t *)pass.keys : pass.keys_out;
             take_all(pass, len, top, places, MOVE_AS_KEYS);
-            for (uint round = 0; round < rounds; round++) order_pairs(keys + round % 2, len - round % 2);
+            for (uint round = 0; round < rounds; round++)
+                order_pairs(keys + round % 2, len - round % 2);
             for (uint at = 0; at < len; at++) out[at] = from_travel(keys[at], pass.digit);
             return;
         }

@@ -1,8 +1,8 @@
-// A GPU's short cut for 64-bit keys. If few share their top 3 or 5 bytes, only those get passes, and
-// then each key finds its place among its neighbours with the same prefix.
+// A GPU's short cut for 64-bit keys. If few share their top 3 or 5 bytes, only those get passes,
+// and then each key finds its place among its neighbours with the same prefix.
 //
-// That takes time with the pairs of keys that share one, which a sample estimates. The passes that
-// are left out are odd in number, so the others run in reverse, and the ranking ends where they would.
+// That takes time with the pairs of keys that share one, which a sample estimates. An odd number
+// of passes is left out, so the others swap their two sides, and the ranking ends on the right one.
 #pragma requires IN_BYTES
 #pragma constant PREFIX_LENGTHS 2
 #include "lib/radix_tile.cl"

@@ -48,7 +48,10 @@ fn casts_change_the_element_size() {
     }
     for queue in queues() {
         check(&queue, "~x", |x: u8| !x);
-        check(&queue, "x", |x: i16| f64::from(x));
+        check(&queue, "x", |x: i16| i64::from(x));
+        if has_fp64() {
+            check(&queue, "x", |x: i16| f64::from(x));
+        }
         check(&queue, "convert_uchar_sat(x)", |x: i64| x.clamp(0, 255) as u8);
         check(&queue, "x.s73", |x: [u32; 8]| [x[7], x[3]]);
     }
