@@ -3,8 +3,8 @@
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
+use crate::primitives::radix_sort::job::{Route, pass_count};
 use crate::primitives::radix_sort::key_sort::KeySort;
-use crate::primitives::radix_sort::passes::{Route, pass_count};
 use crate::runtime::launch::Launch;
 use crate::runtime::ledger::spoilage::Access;
 use crate::runtime::memory::region::Region;

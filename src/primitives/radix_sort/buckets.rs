@@ -2,7 +2,7 @@
 
 use crate::driver::info::DeviceKind;
 use crate::plan::kernels::Kernels;
-use crate::primitives::radix_sort::passes::{DIGITS, Job, Pass, Route, looks_back, pass_count};
+use crate::primitives::radix_sort::job::{DIGITS, Job, Pass, Route, looks_back, pass_count};
 use crate::runtime::memory::region::Region;
 use crate::runtime::memory::scratch::Scratch;
 use crate::types::cl::{self, BUCKET_PLAN_BYTES, WIDEST_WALKED_VALUE};

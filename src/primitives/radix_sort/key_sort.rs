@@ -6,7 +6,8 @@ use crate::driver::info::DeviceKind;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::primitives::radix_sort::buckets;
-use crate::primitives::radix_sort::passes::{self, Job, Route, pass_count};
+use crate::primitives::radix_sort::job::{Job, Route, looks_back, pass_count};
+use crate::primitives::radix_sort::passes;
 use crate::runtime::memory::region::Region;
 use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::queue::Queue;
@@ -30,7 +31,7 @@ pub struct KeySort {
 
 impl KeySort {
     pub fn new<K: Number>(queue: &Queue) -> Self {
-        let look_back = passes::looks_back(queue);
+        let look_back = looks_back(queue);
         let workload =
             if size_of::<K>() == 8 { Workload::RadixSort64 } else { Workload::RadixSort };
         let recipe = Recipe {

@@ -1,6 +1,7 @@
 mod buckets;
+pub(super) mod job;
 pub(super) mod key_sort;
-pub(super) mod passes;
+mod passes;
 mod prefixes;
 mod streamed;
 

@@ -1,20 +1,17 @@
 //! The launches of one radix sort: the host's side of `cl/radix_sort.cl`.
 
-use std::ops::Range;
-
 use crate::plan::kernels::Kernels;
 use crate::plan::recipe::Recipe;
 use crate::primitives::radix_sort::buckets::Buckets;
+use crate::primitives::radix_sort::job::{
+    DIGIT_BITS, DIGITS, Job, Pass, Route, looks_back, pass_count,
+};
 use crate::primitives::radix_sort::prefixes::Prefixes;
 use crate::runtime::launch::Launch;
-use crate::runtime::memory::region::Region;
-use crate::runtime::queue::Queue;
 use crate::types::cl;
 use crate::types::error::Result;
 use crate::types::tuning::{Family, TileShape};
 
-const DIGIT_BITS: u32 = cl::RADIX_BITS as u32;
-pub(super) const DIGITS: usize = 1 << DIGIT_BITS;
 /// Tiles in one launch of a sweep. Their keys must number fewer than 2^30.
 const MAX_SWEEP_TILES: usize = 1 << 16;
 /// Other GPUs than NVIDIA's may have little memory. There a sweep takes several launches, so that
@@ -22,11 +19,6 @@ const MAX_SWEEP_TILES: usize = 1 << 16;
 const KEYS_PER_BOARD: usize = 110;
 /// But each launch fills the device this many times, since it ends with the device half idle.
 const MIN_WAVES: usize = 8;
-
-/// A CPU has so few work-groups that counting their blocks first costs less.
-pub fn looks_back(queue: &Queue) -> bool {
-    queue.family() != Family::Cpu
-}
 
 fn warp(shape: TileShape, widest: usize) -> usize {
     widest.min(1 << shape.group.trailing_zeros())
@@ -59,38 +51,6 @@ pub fn local_bytes<const LOOK_BACK: bool, const WIDEST_WARP: usize>(
     (staged + ranking + 8 * DIGITS + 64).max(copies * DIGITS * 4)
 }
 
-/// The keys and values that a pass reads or writes.
-pub type Side<'a> = [Option<&'a Region>; 2];
-
-/// Where the data is before and after each pass.
-#[derive(Clone, Copy)]
-pub struct Route<'a> {
-    /// Only the first pass reads it. With no values, those are the keys' indices.
-    pub source: Side<'a>,
-    /// The passes write these in turn, and the last writes the first.
-    pub turns: [Side<'a>; 2],
-    /// Whether the last pass writes the keys too.
-    pub keeps_keys: bool,
-}
-
-pub(super) struct Pass<'a> {
-    pub shift: u32,
-    pub from: Side<'a>,
-    pub to: Side<'a>,
-}
-
-pub fn pass_count(bits: &Range<u32>) -> usize {
-    bits.len().div_ceil(DIGIT_BITS as usize).max(1)
-}
-
-pub struct Job<'a> {
-    pub kernels: &'a Kernels<'a>,
-    /// Those of the source.
-    pub keys: &'a Region,
-    pub bits: Range<u32>,
-    pub descending: bool,
-}
-
 impl Job<'_> {
     pub fn run(&self, route: Route) -> Result<()> {
         let Route { source, turns, keeps_keys } = route;
@@ -119,31 +79,6 @@ impl Job<'_> {
         }
         self.sweep(&passes, prefixes.as_ref())?;
         prefixes.map_or(Ok(()), |prefixes| prefixes.finish(self, route))
-    }
-
-    /// Copies the keys and values that are not there yet.
-    pub fn copy(&self, from: Side, to: Side) -> Result<()> {
-        let both = from.into_iter().flatten().zip(to.into_iter().flatten());
-        let mut apart = both.filter(|(from, to)| !from.overlaps(to));
-        apart.try_for_each(|(from, to)| self.kernels.queue.copy_region(from, to))
-    }
-
-    pub(super) fn digit_args<'l>(&self, launch: Launch<'l>, shift: u32) -> Launch<'l> {
-        launch
-            .count(self.keys.len)
-            .value(shift)
-            .value(self.bits.end)
-            .value(u32::from(self.descending))
-    }
-
-    pub(super) fn pass_args<'l>(&self, mut launch: Launch<'l>, pass: &Pass) -> Launch<'l> {
-        for region in [pass.from[0], pass.to[0], pass.from[1], pass.to[1]] {
-            launch = match region {
-                Some(region) => launch.region(region),
-                None => launch.pointer(None).count(0),
-            };
-        }
-        self.digit_args(launch, pass.shift)
     }
 
     fn tiles_and_groups(&self) -> (usize, usize) {

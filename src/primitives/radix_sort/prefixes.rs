@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use crate::primitives::radix_sort::passes::{Job, Pass, Route, pass_count};
+use crate::primitives::radix_sort::job::{Job, Pass, Route, pass_count};
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::scratch::Scratch;
 use crate::types::cl::PREFIX_LENGTHS;
