@@ -23,13 +23,12 @@ const FAILURES: [(&str, &str); 2] = [
 pub const DEFINITIONS: &str = "\
     #define CLPRIMS_IF_CONSTANT(n, test) (__builtin_constant_p(n) \
         ? __builtin_choose_expr(vec_step(n) == 1, n, 1) test : 1)\n\
-    #define CLPRIMS_CHECK(v, failure, holds) (0 * (int)sizeof(({ \
-        __typeof__(v) clprims_v; char failure[(holds) ? 1 : -1]; 0; })))\n\
-    #define CLPRIMS_SHIFT(v, n) CLPRIMS_CHECK(v << 0, shift_count_out_of_range, \
-        CLPRIMS_IF_CONSTANT(n, + 0ul < 8 * sizeof(clprims_v) / vec_step(clprims_v)))\n\
-    #define CLPRIMS_DIVISION(v, n) CLPRIMS_CHECK(v, division_by_zero, \
-        CLPRIMS_IF_CONSTANT(n, != 0) || __builtin_classify_type( \
-            __builtin_choose_expr(vec_step(clprims_v) > 1, clprims_v, (float2)0).x) != 1)\n";
+    #define CLPRIMS_CHECK(failure, holds) \
+        (0 * (int)sizeof(struct { char failure[(holds) ? 1 : -1]; }))\n\
+    #define CLPRIMS_SHIFT(v, n) CLPRIMS_CHECK(shift_count_out_of_range, \
+        CLPRIMS_IF_CONSTANT(n, + 0ul < 8 * sizeof(v << 0) / vec_step(v << 0)))\n\
+    #define CLPRIMS_DIVISION(v, n) CLPRIMS_CHECK(division_by_zero, CLPRIMS_IF_CONSTANT(n, != 0) \
+        || __builtin_classify_type(__builtin_choose_expr(vec_step(v) > 1, v, (float2)0).x) != 1)\n";
 
 /// What ends the right side of an assignment, besides a closing bracket.
 const STOPS: [&str; 2] = [",", ";"];
