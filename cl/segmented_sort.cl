@@ -199,7 +199,8 @@ KERNEL void segmented_sort_pass(PASS_ARGS PARAM_ARGS) {
         merge_t merge = MERGE_OF_TILE(index);
         for (uint side = LOCAL_ID; side < 2; side += GROUP) {
             ulong taken[WAYS];
-            if (pieces) {
+            // PoCL 7's compiler crashes on the search in a kernel with barriers.
+            if (pieces || (ON_CPU && GROUP > 1)) {
                 global const piece_t *own = pieces + index * WAYS;
                 FOR_EACH_WAY(way) taken[way] = own[way].first + side * own[way].len;
             } else {

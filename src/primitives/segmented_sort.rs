@@ -1,5 +1,6 @@
 use std::marker::PhantomData;
 
+use crate::driver::info::DeviceKind;
 use crate::plan::impl_plan;
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
@@ -218,7 +219,9 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
     kernels.launch("segmented_sort_tiles", groups, |launch| with_data(launch).pointer(&*list))?;
     let levels = Tiles::new(kernels, ways, longest).count.next_power_of_two().ilog2();
     // While all tiles run at once, a launch of its own for the cuts would only add its cost.
-    let pieces = (room.count * WAVES > kernels.groups_to_share(1)).then_some(&*pieces);
+    let can_cut = shape.group == 1 || queue.device().kind() != DeviceKind::Cpu;
+    let cuts_itself = can_cut && room.count * WAVES <= kernels.groups_to_share(1);
+    let pieces = (!cuts_itself).then_some(&*pieces);
     for pass in 0..levels.div_ceil(ways.ilog2()) {
         let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(pieces);
         if pieces.is_some() {

@@ -169,9 +169,8 @@ fn small_work_groups() {
 #[test]
 fn tiny_tiles_segmented_sort() {
     let (rng, lens) = (&mut Rng::with_seed(3), [0, 3, 1, 0, 15, 16, 40, 330, 2, 7]);
-    // Tiny segments have a path of their own only beside longer pieces. With room for so many
-    // work-groups, each finds its own cuts.
-    let longer = TileShape { group: 4, rows: 9, pack: 1, block_tiles: 1, groups_per_unit: 128 };
+    // Tiny segments have a path of their own only beside longer pieces.
+    let longer = TileShape { group: 4, rows: 9, pack: 1, block_tiles: 1, groups_per_unit: 3 };
     for builder in FAMILIES.map(tiny).into_iter().chain([tiny(Family::Gpu).tile_shape(longer)]) {
         let queue = builder.build().unwrap();
         Sorter::<u32>::new(&queue, false).check_pairs::<u32>(rng, 420, &offsets_of(2, lens));
