@@ -62,11 +62,9 @@ KERNEL void quantile_of_tiny(QUANTILE_ARGS PARAM_ARGS) {
 #include "lib/held_quantile.cl"
 #else
 
-#define DIGITS 256
+#include "lib/digit_counts.cl"
+
 #define IS_FIRST_PASS (shift == 8 * sizeof(key_t) - 8)
-// A work-item alone has copies of its bins, so that equal digits do not wait for each other.
-#pragma constant BIN_COPIES_ALONE 4
-#define COPIES (GROUP == 1 ? BIN_COPIES_ALONE : 1)
 
 // The search for a group's two ranks. It starts as zeros.
 typedef struct {
@@ -76,26 +74,6 @@ typedef struct {
     uint bins[2][DIGITS];  // while the prefixes are equal, only the first is counted
 } search_t;
 CHECK_SIZE(search_t, SEARCH_BYTES);
-
-// Counts a batch's digits at `shift`, among the keys with one prefix.
-INLINE void count_digits(local uint *bins, key_t keys[ROWS][PACK], batch_t batch, key_t prefix,
-                         uint shift) {
-#if GROUP == 1
-    uint matches = 0;
-    FOR_EACH_HELD(batch, row, k) matches += (key_t)(keys[row][k] ^ prefix) >> shift < DIGITS;
-    if (matches == 0) return;
-    // With no branch to mispredict.
-    FOR_EACH_HELD(batch, row, k) {
-        const key_t digit = (key_t)(keys[row][k] ^ prefix) >> shift;
-        bins[k % COPIES * DIGITS + digit % DIGITS] += digit < DIGITS;
-    }
-#else
-    FOR_EACH_HELD(batch, row, k) {
-        const key_t digit = (key_t)(keys[row][k] ^ prefix) >> shift;
-        if (digit < DIGITS) atomic_inc(bins + digit);
-    }
-#endif
-}
 
 INLINE uint count_batch(local uint bins[2][COPIES * DIGITS], input_t input, batch_t batch,
                         ulong2 prefixes, uint shift, PARAMS) {
@@ -114,7 +92,6 @@ INLINE uint count_batch(local uint bins[2][COPIES * DIGITS], input_t input, batc
 #define FOR_EACH_BIN(side, digit)            \
     for (uint side = 0; side < 2; side++)    \
         for (uint digit = LOCAL_ID; digit < DIGITS; digit += GROUP)
-#define FOR_EACH_COPY(copy) for (uint copy = 0; copy < COPIES * DIGITS; copy += DIGITS)
 
 KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *searches, uint shift,
                                   uint parts, ulong part_len PARAM_ARGS) {
@@ -135,8 +112,7 @@ KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *sear
     if (nans) GLOBAL_UPDATE(add, &search->nans, nans);
     SYNC_GROUP();
     FOR_EACH_BIN(side, digit) {
-        uint counted = 0;
-        FOR_EACH_COPY(copy) counted += bins[side][copy + digit];
+        const uint counted = count_of(bins[side], digit);
         if (counted) GLOBAL_UPDATE(add, search->bins[side] + digit, counted);
     }
 }

@@ -7,6 +7,8 @@
 // All start as 0, and only rise. Lengths stop at UINT_MAX.
 typedef struct {
     uint not_first_bad, not_shortest, longest;
+    // Of the segment that holds the middle element: its number and length, and that element's place.
+    uint middle, middle_len, middle_place;
     uint classes[LENGTH_CLASSES];
 } tally_t;
 
@@ -41,6 +43,7 @@ KERNEL void segments_survey(COHORT_ARGS, ulong limit, global survey_t *survey PA
     for (uint word = LOCAL_ID; word < TALLY_WORDS; word += GROUP) shared.words[word] = 0;
     SYNC_GROUP();
     uint not_first_bad = 0, not_shortest = 0, longest_own = 0;
+    const ulong middle = hadd(offset_of(cohort, 0), offset_of(cohort, count));
     FOR_EACH_INDEX(at, count + 1) {
         const ulong offset = offset_of(cohort, at), before = offset_of(cohort, max(at, 1ul) - 1);
         if (offset > limit || offset < before) not_first_bad = max(not_first_bad, ~(uint)at);
@@ -51,6 +54,10 @@ KERNEL void segments_survey(COHORT_ARGS, ulong limit, global survey_t *survey PA
         not_shortest = max(not_shortest, ~len);
         longest_own = max(longest_own, len);
         if (len > SHORTEST_CLASS) ADD_LOCAL(shared.tally.classes + class_of(len), 1u);
+        if (before > middle || middle >= offset) continue;
+        MAX_LOCAL(&shared.tally.middle, (uint)(at - 1));
+        MAX_LOCAL(&shared.tally.middle_len, len);
+        MAX_LOCAL(&shared.tally.middle_place, (uint)(middle - before));
     }
     if (not_first_bad) MAX_LOCAL(&shared.tally.not_first_bad, not_first_bad);
     MAX_LOCAL(&shared.tally.not_shortest, not_shortest);

@@ -1,7 +1,8 @@
-// The k best of each group: by sorting for a large k, in one work-item's registers for a tiny
-// group, and otherwise by counting.
-#pragma switch BEST_BY_SORTING
+// The k best of each group: in one work-item's registers for a tiny group, by counting for a small
+// k, and otherwise by digits and a sort. `argsort` makes its keys here too.
+#pragma switch FOR_EACH_RESULT  // the steps before and after a sort
 #pragma switch BEST_OF_TINY
+#pragma switch BEST_BY_DIGITS
 #include "lib/batch_keys.cl"
 #include "lib/cohort.cl"
 
@@ -11,7 +12,7 @@ INLINE key_t score_of(in_t element, key_t flip) { return key_in(ORDER(flip), ele
 
 typedef struct {
     global const in_t *in;
-    global const ulong *starts;  // of each group's results; null if each has k
+    global const ulong *starts;  // of each group's results, and their end; null if each has k
     uint k;
     global in_t *values;
     global uint *places;
@@ -33,7 +34,10 @@ INLINE void write_result(results_t results, group_t group, uint rank, uint place
     results.places[start + rank] = place;
 }
 
-#if BEST_BY_SORTING
+#if FOR_EACH_RESULT
+
+// The best element has the lowest key.
+INLINE key_t sort_key(in_t element, key_t flip) { return ~score_of(element, flip); }
 
 // Moves `group` on to the one that holds `index`.
 INLINE void find_group(group_t *group, cohort_t cohort, ulong index) {
@@ -47,27 +51,42 @@ INLINE void find_group(group_t *group, cohort_t cohort, ulong index) {
     *group = member_of(cohort, low);
 }
 
-// The groups cover the `len` elements from `first` on. The best element gets the lowest key.
-KERNEL void best_to_keys(INPUT_ARGS, COHORT_ARGS, ulong first, ulong len, ulong flip,
+// The groups cover the `len` elements from `first` on, and the outputs start there.
+KERNEL void best_to_keys(INPUT_ARGS, COHORT_ARGS, ulong flip, ulong len, ulong first,
                          global key_t *keys, global uint *places, ulong places_offset PARAM_ARGS) {
     group_t group = {0, 0, 0, false};
     FOR_EACH_INDEX(at, len) {
-        const ulong index = first + at;
-        find_group(&group, COHORT, index);
-        keys[index] = ~score_of(in[in_offset + index], flip);
-        places[places_offset + index] = index - group.first;
+        find_group(&group, COHORT, first + at);
+        keys[at] = sort_key(in[in_offset + first + at], flip);
+        places[places_offset + at] = first + at - group.first;
     }
 }
 
-KERNEL void best_of_sorted(INPUT_ARGS, COHORT_ARGS, ulong first, ulong len,
-                           global const uint *sorted, RESULTS_ARGS PARAM_ARGS) {
-    group_t group = {0, 0, 0, false};
+// The index in the input of the result `at`. `own` moves on to its group's results.
+INLINE ulong source_of(results_t results, cohort_t cohort, group_t *own, ulong at) {
+    const uint k = results.k;
+    find_group(own, (cohort_t){(global const uint *)results.starts, true, 0, cohort.count, k, k, 1},
+               at);
+    return member_of(cohort, own->number).first + results.places[at];
+}
+
+// Gives each of `len` results the element at its place, or that element's key.
+KERNEL void best_at_places(INPUT_ARGS, COHORT_ARGS, ulong flip, ulong len, uint as_keys,
+                           RESULTS_ARGS PARAM_ARGS) {
+    group_t own = {0, 0, 0, false};
     FOR_EACH_INDEX(at, len) {
-        const ulong index = first + at;
-        find_group(&group, COHORT, index);
-        const uint rank = index - group.first;
-        if (rank < k) write_result(RESULTS, group, rank, sorted[index]);
+        const in_t element = in[in_offset + source_of(RESULTS, COHORT, &own, at)];
+        if (as_keys) ((global key_t *)values)[values_offset + at] = sort_key(element, flip);
+        else values[values_offset + at] = element;
     }
+}
+
+// Replaces each result's place by what `names` has for its element.
+KERNEL void best_rename(INPUT_ARGS, COHORT_ARGS, ulong flip, ulong len, global const uint *names,
+                        ulong names_offset, RESULTS_ARGS PARAM_ARGS) {
+    group_t own = {0, 0, 0, false};
+    FOR_EACH_INDEX(at, len)
+        places[places_offset + at] = names[names_offset + source_of(RESULTS, COHORT, &own, at)];
 }
 
 #elif BEST_OF_TINY
@@ -99,6 +118,8 @@ KERNEL void best_of_tiny(INPUT_ARGS, COHORT_ARGS, ulong flip, RESULTS_ARGS PARAM
     })
 }
 
+#elif BEST_BY_DIGITS
+#include "lib/best_by_digits.cl"
 #else
 #include "lib/best_by_counting.cl"
 #endif

@@ -26,8 +26,8 @@ KERNEL void keys_decode(global const uint *codes, uint is_wide, global const uin
 }
 
 KERNEL void keys_take(global const word_t *keys, ulong keys_offset, global const uint *rows,
-                      global word_t *taken, ulong len PARAM_ARGS) {
-    FOR_EACH_INDEX(at, len) taken[at] = keys[keys_offset + rows[at]];
+                      global const uint *places, global word_t *taken, ulong len PARAM_ARGS) {
+    FOR_EACH_INDEX(at, len) taken[at] = keys[keys_offset + rows[places ? places[at] : at]];
 }
 
 // NVIDIA's own fill has a sixth of this speed.

@@ -8,6 +8,7 @@
 #pragma switch BY_WIDTH  // the segments are rows, and have no offsets
 #define WAYS SORT_WAYS
 #define WAY_BITS (WAYS / 2)
+#include "lib/index.cl"
 #include "lib/merge_split.cl"
 #if GROUP == 1
 #include "lib/merge_serial.cl"
@@ -45,20 +46,16 @@ INLINE ulong offset_at(offsets_t offsets, ulong index) { return index * offsets.
 typedef struct {
     global const uint *words;
     bool is_wide;
+    ulong base;  // the offset at which the data starts
     ulong segments;
 } offsets_t;
 
-#define OFFSETS_ARGS global const uint *words, ulong words_offset, uint is_wide, ulong segments
-#define OFFSETS ((offsets_t){words + (words_offset << is_wide), is_wide, segments})
+#define OFFSETS_ARGS \
+    global const uint *words, ulong words_offset, uint is_wide, ulong base, ulong segments
+#define OFFSETS ((offsets_t){words + (words_offset << is_wide), is_wide, base, segments})
 
 INLINE ulong offset_at(offsets_t offsets, ulong index) {
-#if ON_CPU && GROUP > 1 && defined(__ENDIAN_LITTLE__)
-    // No branch: in some builds, PoCL 5 takes the value after one to be the same in all work-items.
-    global const uint *words = offsets.words + (index << offsets.is_wide);
-    return upsample(words[offsets.is_wide] * offsets.is_wide, words[0]);
-#else
-    return offsets.is_wide ? ((global const ulong *)offsets.words)[index] : offsets.words[index];
-#endif
+    return load_offset(offsets.words, offsets.is_wide, index) - offsets.base;
 }
 
 #endif
@@ -104,7 +101,9 @@ INLINE ulong first_segment_from(offsets_t offsets, ulong work) {
 
 #define DATA_ARGS RUN_ARGS(data), RUN_ARGS(spare), ulong len, global survey_t *survey
 
-KERNEL void segmented_sort_short(DATA_ARGS, OFFSETS_ARGS, ulong share PARAM_ARGS) {
+// Work-groups of one have `spare_each` spare elements each, or with 0 those beside their segments.
+KERNEL void segmented_sort_short(DATA_ARGS, OFFSETS_ARGS, ulong share,
+                                 ulong spare_each PARAM_ARGS) {
     BIND_PARAMS;
     const offsets_t offsets = OFFSETS;
     ulong next = first_segment_from(offsets, get_group_id(0) * share);
@@ -114,7 +113,8 @@ KERNEL void segmented_sort_short(DATA_ARGS, OFFSETS_ARGS, ulong share PARAM_ARGS
     for (; next < stop; next++) {
         const ulong first = offset_at(offsets, next), count = offset_at(offsets, next + 1) - first;
         if (count > LONGEST_SHORT) continue;
-        sort_alone(part_of(RUN(data, len), first, count), part_of(RUN(spare, len), first, count),
+        const ulong room = spare_each ? get_group_id(0) * spare_each : first;
+        sort_alone(part_of(RUN(data, len), first, count), part_of(RUN(spare, len), room, count),
                    false, params);
     }
 #else

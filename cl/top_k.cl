@@ -74,7 +74,8 @@ INLINE ulong taken(seen_t seen, ulong wanted_ties) {
 
 // The last work-group needs no count of its own.
 KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global key_t *keys,
-                          global uint *indices, uint wide PARAM_ARGS) {
+                          ulong keys_offset, global uint *indices, ulong indices_offset,
+                          uint wide PARAM_ARGS) {
     BIND_PARAMS;
     BIND_INPUT;
     local carry_t slots[GROUP];
@@ -115,8 +116,8 @@ KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global key_t 
                 if (better & bit) own.better++;
                 else if (own.ties++ >= wanted_ties) continue;
                 const ulong source = tile.first + LOCAL_ID * ITEMS + (31 - clz(bit));
-                keys[at] = order_key(in[in_offset + source], order);
-                store_index(indices, wide, at, source);
+                keys[keys_offset + at] = order_key(in[in_offset + source], order);
+                store_index(indices, wide, indices_offset + at, source);
             }
             seen.better += (uint)prefix.total;
             seen.ties += prefix.total >> 32;
@@ -124,12 +125,10 @@ KERNEL void top_k_collect(TOP_K_ARGS, global const seen_t *counts, global key_t 
     }
 }
 
-KERNEL void top_k_write(global const in_t *in, ulong in_offset, global const uint *sorted, ulong k,
-                        global in_t *values, ulong values_offset, global uint *indices,
-                        ulong indices_offset, uint wide PARAM_ARGS) {
-    for (ulong at = get_global_id(0); at < k; at += get_global_size(0)) {
-        const ulong index = load_index(sorted, wide, at);
-        values[values_offset + at] = in[in_offset + index];
-        store_index(indices, wide, indices_offset + at, index);
-    }
+// Replaces the sorted keys by their elements.
+KERNEL void top_k_write(global const in_t *in, ulong in_offset, ulong k, global in_t *values,
+                        ulong values_offset, global const uint *indices, ulong indices_offset,
+                        uint wide PARAM_ARGS) {
+    for (ulong at = get_global_id(0); at < k; at += get_global_size(0))
+        values[values_offset + at] = in[in_offset + load_index(indices, wide, indices_offset + at)];
 }

@@ -22,7 +22,9 @@ WORK: dict[str, Callable[[torch.Tensor, int], object]] = {
     "cumsum": torch.cumsum,
     "median": torch.median,
     "top-8": lambda x, axis: torch.topk(x, 8, axis),
+    "top-1000": lambda x, axis: torch.topk(x, min(1000, x.shape[axis]), axis),
     "sort": torch.sort,
+    "argsort": lambda x, axis: torch.argsort(x, dim=axis, stable=True),
 }
 
 

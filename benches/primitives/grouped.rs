@@ -26,6 +26,7 @@ pub enum Work {
     Median,
     Cumsum,
     Sort,
+    Argsort,
     Top(usize),
 }
 
@@ -43,7 +44,9 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         ("cumsum", Cumsum),
         ("median", Median),
         ("top-8", Top(8)),
+        ("top-1000", Top(1000)),
         ("sort", Sort),
+        ("argsort", Argsort),
     ];
     // One giant segment among many tiny ones.
     let skewed = Vec::from_iter((0..len / 64).map(|at| at / 2 * 3 + at % 2).chain([len]));
@@ -97,6 +100,7 @@ fn results(work: Work, groups: &Grouped<f32>) -> clprims::Result<Array<f32>> {
     match work {
         Work::Cumsum => groups.cumsum().eval(),
         Work::Sort => groups.sort().eval(),
+        Work::Argsort => Ok(groups.argsort().eval()?.cast()),
         Work::Top(k) => groups.top_k(k).0.eval(),
         _ => statistic(work, groups),
     }
@@ -119,6 +123,9 @@ fn expected(work: Work, group: &[f32]) -> Result<Vec<f32>> {
         }
         Work::Cumsum => reference::inclusive_sum(group),
         Work::Sort => by_rayon::sorted(group),
+        Work::Argsort => {
+            reference::radix_argsort(group, 0..32, false).into_iter().map(|at| at as f32).collect()
+        }
         Work::Top(k) => reference::largest(group, k.min(group.len()))?.0,
     })
 }
@@ -193,7 +200,7 @@ fn is_right(
         };
         let results = expected(work, &group)?;
         let first = match (work, layout) {
-            (Work::Cumsum | Work::Sort, _) => first,
+            (Work::Cumsum | Work::Sort | Work::Argsort, _) => first,
             // The tiny segments are shorter than k, and the giant comes last.
             (Work::Top(_), Layout::Segments(_)) => first,
             (Work::Top(_), Layout::Rows(_)) => number * results.len(),

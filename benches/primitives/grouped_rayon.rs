@@ -39,7 +39,14 @@ pub fn peer(work: Work, layout: &Layout) -> Option<Peer> {
             sorted.copy_from_slice(row);
             sorted.sort_unstable_by(f32::total_cmp);
         }),
+        Work::Argsort => lists(input, width, output, |row, order, places| {
+            places.clear();
+            places.extend(0..row.len() as u32);
+            places.sort_by(|&a, &b| row[a as usize].total_cmp(&row[b as usize]));
+            order.iter_mut().zip(places).for_each(|(at, place)| *at = *place as f32);
+        }),
         Work::Top(k) => lists(input, width, output, |row, best, places| {
+            let k = k.min(width);
             let order = |a: &u32, b: &u32| row[*b as usize].total_cmp(&row[*a as usize]);
             places.clear();
             places.extend(0..row.len() as u32);

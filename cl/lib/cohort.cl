@@ -18,13 +18,7 @@ typedef struct {
                 longest, step, stride})
 
 INLINE ulong offset_of(cohort_t cohort, ulong group) {
-#if ON_CPU && GROUP > 1 && defined(__ENDIAN_LITTLE__)
-    // No branch: in some builds, PoCL 5 takes the value after one to be the same in all work-items.
-    global const uint *words = cohort.offsets + (group << cohort.is_wide);
-    return upsample(words[cohort.is_wide] * cohort.is_wide, words[0]);
-#else
-    return load_index(cohort.offsets, cohort.is_wide, group);
-#endif
+    return load_offset(cohort.offsets, cohort.is_wide, group);
 }
 
 typedef struct {

@@ -28,7 +28,7 @@ use crate::types::tuning::Workload;
 ///
 /// Any mix of lengths keeps the device busy. Segments of up to a few thousand keys are read and
 /// written once; longer ones cost what [`MergeSort`](crate::MergeSort) does. A call borrows scratch
-/// for one more copy of the keys and values, which a GPU skips if offsets on the host show no long
+/// for one more copy of the keys and values, or far less if offsets on the host show no long
 /// segment. Without that memory, it fails before it changes anything.
 ///
 /// ```
@@ -56,7 +56,7 @@ const NAME: &str = "SegmentedSort";
 /// A work-item's part in `batch_t`'s tables.
 const BATCH_BYTES: usize = 16;
 /// The tuned number of work-groups fills a device about so many times.
-const WAVES: usize = 4;
+const FILLINGS: usize = 4;
 
 impl<K: Number> SegmentedSort<K> {
     /// Makes the plan.
@@ -85,7 +85,8 @@ impl<K: Number> SegmentedSort<K> {
         let (queue, len) = (self.programs.queue(), keys.element_count());
         let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
-        let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
+        let bounds =
+            Bounds::Offsets { offsets: &staged, base: 0, longest: longest_segment(&offsets, len) };
         queue.update(&mut keys, |keys| {
             enqueue(&self.programs, Run { keys, values: None }, bounds, Spare::default())
         })
@@ -104,7 +105,8 @@ impl<K: Number> SegmentedSort<K> {
         let (queue, len) = (self.programs.queue(), keys.element_count());
         let offsets = Reading::uncounted(&self.programs, &offsets)?.part::<I>();
         let staged = stage_offsets(queue, NAME, &offsets, len)?;
-        let bounds = Bounds::Offsets(&staged, longest_segment(&offsets, len));
+        let bounds =
+            Bounds::Offsets { offsets: &staged, base: 0, longest: longest_segment(&offsets, len) };
         queue.update(&mut keys, |keys| {
             queue.update(&mut values, |values| {
                 enqueue(
@@ -138,8 +140,12 @@ pub(super) fn of_keys(plan: &Programs, bytes: usize) -> Result<Programs> {
 /// Where the segments lie.
 #[derive(Clone, Copy)]
 pub(super) enum Bounds<'a> {
-    /// With a length that none exceeds.
-    Offsets(&'a Region, usize),
+    /// The data starts at the offset `base`, and no segment is longer than `longest`.
+    Offsets {
+        offsets: &'a Region,
+        base: usize,
+        longest: usize,
+    },
     Width(usize),
 }
 
@@ -166,14 +172,23 @@ pub(super) fn enqueue(plan: &Programs, data: Run, bounds: Bounds, lent: Spare) -
 fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) -> Result<()> {
     let (queue, shape, len) = (kernels.queue, kernels.shape, data.keys.len);
     let (segments, longest) = match bounds {
-        Bounds::Offsets(offsets, longest) => (offsets.len - 1, longest),
+        Bounds::Offsets { offsets, longest, .. } => (offsets.len - 1, longest),
         Bounds::Width(width) => (len / width, width),
     };
     let (items, ways) = (merge_tiles::keys_per_work_item(shape), merge_tiles::sort_ways(shape));
     let has_long = longest > shape.group * items;
     // A long segment has more than one tile, so rounding up at most doubles their number.
     let room = Tiles::new(kernels, ways, if has_long { 2 * len } else { 1 });
-    let spare_len = if has_long || shape.group == 1 { len } else { 0 };
+    // The kernels' `work_before`, past the last segment.
+    let work = len + segments * items.min(MAX_SEGMENT_WORK);
+    let most_groups = kernels.groups_to_share(work.div_ceil(shape.tile()).max(room.count));
+    let share = work.div_ceil(most_groups).max(shape.group * items);
+    let sharers = work.div_ceil(share);
+    let spare_len = match shape.group {
+        _ if has_long => len,
+        1 => len.min(sharers * longest),
+        _ => 0,
+    };
 
     let value_bytes = data.values.map_or(0, |values| values.element_bytes);
     let list_bytes = room.count * LONG_TILE_BYTES;
@@ -190,16 +205,14 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
     let survey = scratch(SURVEY_BYTES, 1)?;
 
     let with_offsets = |launch: Launch<'k>| match bounds {
-        Bounds::Offsets(offsets, _) => {
-            launch.region(offsets).value(u32::from(offsets.element_bytes == 8)).count(segments)
+        Bounds::Offsets { offsets, base, .. } => {
+            let launch = launch.region(offsets).value(u32::from(offsets.element_bytes == 8));
+            launch.count(base).count(segments)
         }
         Bounds::Width(width) => launch.count(width).count(segments),
     };
     let with_data =
         |launch: Launch<'k>| spare.arguments(data.arguments(launch)).count(len).pointer(&*survey);
-    // The kernels' `work_before`, past the last segment.
-    let work = len + segments * items.min(MAX_SEGMENT_WORK);
-    let most_groups = kernels.groups_to_share(work.div_ceil(shape.tile()).max(room.count));
 
     queue.fill_region(&survey, &[0])?;
     let groups = (segments + 1).div_ceil(shape.group).min(most_groups);
@@ -207,9 +220,12 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
         let launch = with_offsets(launch).count(len).pointer(&*survey);
         launch.pointer(&*list).count(room.count).fault_flag(NAME, BAD_OFFSETS)
     })?;
-    let share = work.div_ceil(most_groups).max(shape.group * items);
-    kernels.launch("segmented_sort_short", work.div_ceil(share), |launch| {
-        with_offsets(with_data(launch)).count(share)
+    kernels.launch("segmented_sort_short", sharers, |launch| {
+        with_offsets(with_data(launch)).count(share).count(if spare_len < len {
+            longest
+        } else {
+            0
+        })
     })?;
     if !has_long {
         return Ok(());
@@ -220,7 +236,7 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
     let levels = Tiles::new(kernels, ways, longest).count.next_power_of_two().ilog2();
     // While all tiles run at once, a launch of its own for the cuts would only add its cost.
     let can_cut = shape.group == 1 || queue.device().kind() != DeviceKind::Cpu;
-    let cuts_itself = can_cut && room.count * WAVES <= kernels.groups_to_share(1);
+    let cuts_itself = can_cut && room.count * FILLINGS <= kernels.groups_to_share(1);
     let pieces = (!cuts_itself).then_some(&*pieces);
     for pass in 0..levels.div_ceil(ways.ilog2()) {
         let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(pieces);

@@ -25,7 +25,7 @@ const NAME: &str = "TopK";
 /// nothing, and one above the input's length is an error.
 ///
 /// For a small k, a long input is read little more than once; for any k, about three times. Only
-/// the k results are sorted. Scratch is about 2% of a long input, and twice the outputs. Host data
+/// the k results are sorted. Scratch is about 2% of a long input, and a copy of the outputs. Host data
 /// that does not fit the device is [streamed](crate::QueueBuilder::streaming_memory) once.
 ///
 /// ```
@@ -173,7 +173,7 @@ impl<T: Number> TopK<T> {
         Ok(best)
     }
 
-    fn rank<I: IndexType>(
+    pub(super) fn rank<I: IndexType>(
         &self,
         input: impl Input<T>,
         mut values: impl Output<T>,
@@ -185,16 +185,14 @@ impl<T: Number> TopK<T> {
         let (kernels, k) = (&programs.kernels()?, values.element_count());
         let (queue, wide) = (kernels.queue, u32::from(is_wide::<I>()));
         let input = &*queue.stage(&input)?;
-        let (keys, found) = (queue.scratch(k, size_of::<T>())?, queue.scratch(k, size_of::<I>())?);
         let ranking = Ranking { kernels, input, order };
-        collect(&ranking, &keys, &found, wide)?;
-        self.sort.sort_regions(&keys, Some(&found))?;
         let groups = k.div_ceil(kernels.shape.group).min(4 * ranking.device_groups());
         queue.overwrite(&mut values, |values| {
             queue.overwrite(&mut indices, |indices| {
+                collect(&ranking, values, indices, wide)?;
+                self.sort.sort_regions(values, Some(indices))?;
                 kernels.launch("top_k_write", groups, |launch| {
-                    let launch = launch.region(input).pointer(&*found).count(k);
-                    launch.region(values).region(indices).value(wide)
+                    launch.region(input).count(k).region(values).region(indices).value(wide)
                 })
             })
         })
@@ -223,6 +221,6 @@ fn collect(ranking: &Ranking, keys: &Region, indices: &Region, wide: u32) -> Res
     };
     kernels.launch("top_k_count", groups - 1, bind)?;
     kernels.launch("top_k_collect", groups, |launch| {
-        bind(launch).pointer(keys).pointer(indices).value(wide)
+        bind(launch).region(keys).region(indices).value(wide)
     })
 }

@@ -141,6 +141,13 @@ impl Queue {
         if fork::is_child() { 0 } else { self.allocator().kept_bytes() }
     }
 
+    /// [`scratch_bytes`](Self::scratch_bytes), and the bytes of all the device's buffers and arrays:
+    /// those that are alive, and the dropped ones that are kept for reuse.
+    pub fn held_bytes(&self) -> usize {
+        let buffers = || self.allocator().heap.spares.bytes_with_live();
+        if fork::is_child() { 0 } else { self.scratch_bytes() + buffers() }
+    }
+
     /// Frees the pooled scratch that no call is using, and the dropped buffers that the device's
     /// queues keep for reuse.
     pub fn release_scratch(&self) {

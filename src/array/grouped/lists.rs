@@ -9,6 +9,7 @@ use crate::array::step::Step;
 use crate::array::typed::Array;
 use crate::array::value::{Fold, Scalar, Value};
 use crate::expr::operation::Operation;
+use crate::primitives::grouped::best::Order;
 use crate::primitives::grouped::groups::Groups;
 use crate::primitives::{Scan, SegmentedSort, TopK};
 use crate::runtime::buffer::Buffer;
@@ -40,17 +41,25 @@ impl<T: Scalar> Grouped<T> {
     /// shorter group gives all that it has.
     #[track_caller]
     pub fn top_k(&self, k: usize) -> (Array<T>, Array<u32>) {
-        self.best(Site::here("top_k"), k, true)
+        self.best(Site::here("top_k"), k, Order::Descending, None)
     }
 
     /// The same for the `k` smallest, smallest first.
     #[track_caller]
     pub fn bottom_k(&self, k: usize) -> (Array<T>, Array<u32>) {
-        self.best(Site::here("bottom_k"), k, false)
+        self.best(Site::here("bottom_k"), k, Order::Ascending, None)
     }
 
-    fn best(&self, site: Site, k: usize, are_largest: bool) -> (Array<T>, Array<u32>) {
+    /// For segments, `names` may give the index that stands for each element.
+    pub(in crate::array) fn best(
+        &self,
+        site: Site,
+        k: usize,
+        order: Order,
+        names: Option<&Array<u32>>,
+    ) -> (Array<T>, Array<u32>) {
         let step = self.shared_step(site, site.name, k.try_into().unwrap_or(u32::MAX));
+        let (step, has_names) = (names.into_iter().fold(step, Step::and), names.is_some());
         let grouping = self.grouping.clone();
         // That is their number, but for segments.
         let room = move |lens: &[usize]| Ok(grouping.count(lens)?.saturating_mul(k).min(lens[0]));
@@ -61,12 +70,15 @@ impl<T: Scalar> Grouped<T> {
             let room = room(&Vec::from_iter(pass.inputs.iter().map(|input| input.len())))?;
             let (mut values, mut indices) =
                 (pass.queue().uninitialised(room)?, pass.queue().uninitialised(room)?);
-            let len = match are_largest {
-                true => plan.largest_each(pass.input(0), &groups, k, &mut values, &mut indices)?,
-                false => {
-                    plan.smallest_each(pass.input(0), &groups, k, &mut values, &mut indices)?
-                }
-            };
+            let names = has_names.then(|| pass.stored(pass.inputs.len() - 1)).transpose()?;
+            let len = plan.each(
+                pass.input(0),
+                &groups,
+                (k, order),
+                names.as_ref(),
+                &mut values,
+                &mut indices,
+            )?;
             Ok([values.region, indices.region].map(|all| Data::Device(all.part(0, len))).into())
         });
         (results.get(0), results.get(1))

@@ -15,10 +15,15 @@ use crate::array::step::{Results, Step};
 use crate::array::typed::Array;
 use crate::array::value::{Fold, Scalar, Value};
 use crate::primitives::Scatter;
-use crate::primitives::keyed::census::Census;
+use crate::primitives::grouped::best::Order;
 use crate::primitives::keyed::totals::Totals;
 use crate::types::element::{Element, Number};
 use crate::types::error::{Result, check_len};
+
+/// The requests of a grouping's sort.
+const VALUES: u64 = 0;
+const OFFSETS: u64 = 1;
+const ROWS: u64 = 2;
 
 /// An array's elements [by](Array::by) their keys, of which `K` is the type: an array, or a tuple.
 ///
@@ -91,22 +96,27 @@ impl<T: Value, K, Kind> ByKey<T, K, Kind> {
 
     /// The values in the order of the groups, and the groups' offsets.
     fn sorted(&self) -> (Array<T>, Array<u32>) {
-        let keys = self.keys.handle.clone();
-        let step = self.keys.after(Step::new(keys.site, &self.values)).shared("sorted", [0; 2]);
-        let results = step.run_all(move |pass| {
-            keys.beside_values(pass, |census| {
-                let sorted = Totals::new(census, &pass.input::<T::Stored>(0)).sorted()?;
-                Ok([sorted, census.offsets()?].map(Data::Device).into())
-            })
-        });
-        (results.get(0), results.get(1))
+        (self.after_sort(VALUES), self.after_sort(OFFSETS))
     }
 
-    /// The row of each of those values.
-    fn rows(&self) -> Array<u32> {
+    /// One of the three things that a sort gives. `ROWS` is the row of each of the values.
+    fn after_sort<U: Value>(&self, request: u64) -> Array<U> {
         let keys = self.keys.handle.clone();
-        let step = self.keys.step(keys.site).shared("rows", [0; 2]);
-        step.run(move |pass| keys.with_census(pass, 0, Census::rows).map(Data::Device))
+        let step = self.keys.after(Step::new(keys.site, &self.values)).shared("sorted", [0; 2]);
+        step.request(request, move |pass| {
+            keys.beside_values(pass, |census| {
+                // First, since the rows can spare the values a sort of their own.
+                if pass.requests.contains(&ROWS) {
+                    census.rows()?;
+                }
+                let find = |&request: &u64| match request {
+                    VALUES => Totals::new(census, &pass.input::<T::Stored>(0)).sorted(),
+                    OFFSETS => census.offsets(),
+                    _ => census.rows(),
+                };
+                pass.requests.iter().map(find).map(|found| Ok(Ok(Data::Device(found?)))).collect()
+            })
+        })
     }
 
     #[track_caller]
@@ -121,15 +131,11 @@ impl<T: Value, K, Kind> ByKey<T, K, Kind> {
         self.segments.get_or_init(|| segments).clone()
     }
 
-    /// The indices in the array of places within the groups. `each` gives one for each of those.
+    /// The index in the array of one place within each group.
     #[track_caller]
-    pub(super) fn rows_at(
-        &self,
-        places: Array<u32>,
-        each: impl Fn(Array<u32>) -> Array<u32>,
-    ) -> Array<u32> {
+    pub(super) fn rows_at(&self, places: Array<u32>) -> Array<u32> {
         let starts = self.sorted().1.fuse(self.keys.handle.site, NodeKind::Trim(0, 1), []);
-        self.rows().take(each(starts) + places)
+        self.after_sort::<u32>(ROWS).take(starts + places)
     }
 }
 
@@ -138,19 +144,23 @@ impl<T: Scalar, K> ByKey<T, K> {
     /// gives all that it has.
     #[track_caller]
     pub fn top_k(&self, k: usize) -> (Array<T>, Array<u32>) {
-        self.located(self.disjoint().top_k(k), k)
+        self.disjoint().best(
+            Site::here("top_k"),
+            k,
+            Order::Descending,
+            Some(&self.after_sort(ROWS)),
+        )
     }
 
     /// The same for the `k` smallest, smallest first.
     #[track_caller]
     pub fn bottom_k(&self, k: usize) -> (Array<T>, Array<u32>) {
-        self.located(self.disjoint().bottom_k(k), k)
-    }
-
-    #[track_caller]
-    fn located(&self, (best, at): (Array<T>, Array<u32>), k: usize) -> (Array<T>, Array<u32>) {
-        let counts = self.sorted().1.diff().minimum(u32::try_from(k).unwrap_or(u32::MAX));
-        (best, self.rows_at(at, |starts| starts.repeat(&counts)))
+        self.disjoint().best(
+            Site::here("bottom_k"),
+            k,
+            Order::Ascending,
+            Some(&self.after_sort(ROWS)),
+        )
     }
 
     /// The sum of each element and those before it in its group, in the element's place.
@@ -184,7 +194,7 @@ impl<T: Value, K> ByKey<T, K> {
     }
 
     fn put_back<A: Element>(&self, site: Site, sorted: Array<A>) -> Array<A> {
-        let step = Step::new(site, &sorted).and(&self.rows());
+        let step = Step::new(site, &sorted).and(&self.after_sort::<u32>(ROWS));
         step.len(|lens| Ok(lens[0])).run(|pass| {
             let (plan, mut results) = (pass.plan((), Scatter::<A>::new)?, pass.output()?);
             plan.run(pass.input::<A>(0), pass.input::<u32>(1), &mut results)

@@ -55,13 +55,13 @@ impl<T: Scalar, K, Kind> ByKey<T, K, Kind> {
     /// The lowest index of the smallest element of each group.
     #[track_caller]
     pub fn argmin(&self) -> Array<u32> {
-        self.rows_at(self.segments().argmin(), |starts| starts)
+        self.rows_at(self.segments().argmin())
     }
 
     /// The lowest index of the largest element of each group.
     #[track_caller]
     pub fn argmax(&self) -> Array<u32> {
-        self.rows_at(self.segments().argmax(), |starts| starts)
+        self.rows_at(self.segments().argmax())
     }
 
     /// The [variance](Array::variance) of each group.

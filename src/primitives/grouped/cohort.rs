@@ -1,8 +1,12 @@
 //! The groups that one launch takes: the host's side of `cl/lib/cohort.cl`.
 
+use std::ops::Range;
+
 use crate::plan::kernels::Kernels;
 use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
+use crate::runtime::queue::Queue;
+use crate::types::error::Result;
 
 /// The elements that a work-item alone should take, to repay the start of its work-group.
 const ITEMS_ALONE: usize = 1 << 14;
@@ -38,12 +42,34 @@ impl Cohort {
         Self { count: list.len, list: Some(list), ..self }
     }
 
+    /// Waits for the number and the elements of each of a few groups that have no stride.
+    pub fn members(&self, queue: &Queue) -> Result<Vec<(usize, Range<usize>)>> {
+        let member = |member| {
+            let number = self.list.as_ref().map_or(Ok(member), |list| read(queue, list, member))?;
+            let Some(offsets) = &self.offsets else {
+                return Ok((number, number * self.step..number * self.step + self.longest));
+            };
+            Ok((number, read(queue, offsets, number)?..read(queue, offsets, number + 1)?))
+        };
+        let mut members = (0..self.count).map(member).collect::<Result<Vec<_>>>()?;
+        members.retain(|(_, elements)| elements.len() <= self.longest);
+        Ok(members)
+    }
+
     /// The kernels' `COHORT_ARGS`.
     pub fn bind<'k>(&self, launch: Launch<'k>) -> Launch<'k> {
         let is_wide = self.offsets.as_ref().is_some_and(|offsets| offsets.element_bytes == 8);
         let launch = optional(launch, self.offsets.as_ref()).value(u32::from(is_wide));
         let launch = optional(launch, self.list.as_ref());
         launch.count(self.count).count(self.longest).count(self.step).count(self.stride)
+    }
+}
+
+/// Waits for one of some offsets of 32 or 64 bits, which are not negative.
+pub fn read(queue: &Queue, offsets: &Region, at: usize) -> Result<usize> {
+    match offsets.element_bytes {
+        4 => queue.view::<u32>(offsets).get(at).map(|offset| offset as usize),
+        _ => queue.view::<u64>(offsets).get(at).map(|offset| offset as usize),
     }
 }
 

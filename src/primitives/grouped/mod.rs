@@ -1,12 +1,14 @@
 //! The plans' calls that work on each of some [`Groups`].
 
 // What several of them share.
+pub(crate) mod best;
 mod cohort;
 mod fold;
 pub(crate) mod groups;
 pub(super) mod matrix;
 mod survey;
 
+mod argsort;
 mod quantiles;
 mod row_sort;
 mod scan;

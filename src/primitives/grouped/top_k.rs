@@ -4,14 +4,15 @@ use crate::plan::kernels::Kernels;
 use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
 use crate::plan::sealed::HasPrograms;
-use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within};
+use crate::primitives::grouped::best::{self, Best, Order};
+use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within, read};
 use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
-use crate::primitives::grouped::sort::{self, Order, Runs};
+use crate::primitives::merge_tiles::Run;
 use crate::primitives::reading::Reading;
 use crate::primitives::scan::Scan;
+use crate::primitives::segmented_sort::{self, Bounds, Spare};
 use crate::primitives::top_k::TopK;
-use crate::runtime::launch::Launch;
 use crate::runtime::memory::region::Region;
 use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
@@ -27,13 +28,17 @@ const NAME: &str = "TopK";
 const ITEMS_PER_LANE: usize = 64;
 /// Counting takes time with the square of k, which up to here is less than a sort's at any length.
 const SMALL_K: usize = 32;
+/// A work-group takes about as long over so many elements as the launches of a whole call do.
+const ITEMS_IN_A_CALLS_TIME: usize = 1 << 17;
+/// The longest group for one work-group where loops are cut short.
+const LONGEST_WITH_FEW_TURNS: usize = 1 << 10;
 
 impl<T: Number> TopK<T> {
     /// Writes the `k` largest elements of each of `groups`, which are not windows, and their
     /// indices within it. A shorter group gives all that it has. Returns how many there are in all.
     ///
-    /// Up to a k of 128, long groups are read little more than once. For a larger one they are
-    /// sorted, in scratch.
+    /// Up to a k of 128, long groups are read little more than once. For a larger one they are read
+    /// once for each byte of `T` and once more, and the results are sorted.
     pub fn largest_each(
         &self,
         input: impl Inputs<T>,
@@ -42,7 +47,7 @@ impl<T: Number> TopK<T> {
         values: impl Output<T>,
         indices: impl Output<u32>,
     ) -> Result<usize> {
-        self.each(input, groups, (k, Order::Descending), values, indices)
+        self.each(input, groups, (k, Order::Descending), None, values, indices)
     }
 
     /// As [`largest_each`](Self::largest_each), for the smallest.
@@ -54,14 +59,16 @@ impl<T: Number> TopK<T> {
         values: impl Output<T>,
         indices: impl Output<u32>,
     ) -> Result<usize> {
-        self.each(input, groups, (k, Order::Ascending), values, indices)
+        self.each(input, groups, (k, Order::Ascending), None, values, indices)
     }
 
-    fn each(
+    /// For segments, `names` may have a `u32` for each element, to stand for it among the indices.
+    pub(crate) fn each(
         &self,
         input: impl Inputs<T>,
         groups: &Groups,
         (k, order): (usize, Order),
+        names: Option<&Region>,
         mut values: impl Output<T>,
         mut indices: impl Output<u32>,
     ) -> Result<usize> {
@@ -74,7 +81,7 @@ impl<T: Number> TopK<T> {
         let (starts, needed) = match &layout {
             Layout::Windows(_) => return Err(no_windows(NAME)),
             Layout::Segments(offsets, survey) if survey.shortest < k => {
-                let starts = queue.scratch(layout.count(), size_of::<u64>())?;
+                let starts = queue.scratch(offsets.len, size_of::<u64>())?;
                 let needed = match offsets.element_bytes {
                     4 => find_starts::<u32>(plan, offsets, k, &starts)?,
                     _ => find_starts::<u64>(plan, offsets, k, &starts)?,
@@ -91,10 +98,72 @@ impl<T: Number> TopK<T> {
         queue.update(&mut values, |values| {
             queue.update(&mut indices, |places| {
                 let [values, places] = &[values, places].map(|output| output.part(0, needed));
-                Job { plan, input, order, k, starts, values, places }.run::<T>(&layout)
+                let best = Best { plan, input, order, k, starts, values, places };
+                self.best_of(&layout, best)?;
+                match (&layout, names) {
+                    (Layout::Segments(offsets, survey), Some(names)) => {
+                        best.rename(&Cohort::of_segments(offsets, survey.longest), names)
+                    }
+                    _ => Ok(()),
+                }
             })
         })?;
         Ok(needed)
+    }
+
+    fn best_of(&self, layout: &Layout, best: Best) -> Result<()> {
+        let (plan, queue) = (best.plan, best.plan.queue());
+        match *layout {
+            Layout::Columns(columns) if columns.len <= LONGEST_TINY_GROUP => {
+                by_counting(best, &Cohort::even(columns.count, columns.len, 1, columns.count))
+            }
+            Layout::Columns(columns) => {
+                let like = |region: &Region| queue.scratch(region.len, region.element_bytes);
+                let (input, values, places) =
+                    (&*like(best.input)?, &*like(best.values)?, &*like(best.places)?);
+                transpose::<T>(plan, best.input, columns.count, input)?;
+                self.best_of(&Layout::Rows(columns), Best { input, values, places, ..best })?;
+                transpose::<T>(plan, values, best.k, best.values)?;
+                transpose::<u32>(plan, places, best.k, best.places)
+            }
+            Layout::Segments(ref offsets, survey) => {
+                let (cohorts, _lists) = survey.cohorts(plan, offsets)?;
+                self.best_of_cohorts(&cohorts, &Cohort::of_segments(offsets, survey.longest), best)
+            }
+            Layout::Rows(rows) | Layout::Windows(rows) => {
+                let rows = Cohort::of_rows(rows.count, rows.len);
+                self.best_of_cohorts(std::slice::from_ref(&rows), &rows, best)
+            }
+        }
+    }
+
+    /// `all` is the `cohorts` together.
+    fn best_of_cohorts(&self, cohorts: &[Cohort], all: &Cohort, best: Best) -> Result<()> {
+        let mut is_sorted = true;
+        for cohort in cohorts {
+            if counting_is_quicker(best, cohort.longest)? {
+                by_counting(best, cohort)?;
+            } else if are_too_long_to_share(best.plan, cohort) {
+                self.one_by_one(cohort, best)?;
+            } else {
+                by_digits(best, cohort)?;
+                is_sorted = false;
+            }
+        }
+        if is_sorted { Ok(()) } else { sort_results(best, all) }
+    }
+
+    fn one_by_one(&self, cohort: &Cohort, best: Best) -> Result<()> {
+        let queue = best.plan.queue();
+        cohort.members(queue)?.into_iter().try_for_each(|(number, elements)| {
+            let start = best.starts.map_or(Ok(number * best.k), |all| read(queue, all, number))?;
+            let [values, places] =
+                [best.values, best.places].map(|all| all.part(start, best.k.min(elements.len())));
+            let input = queue.view::<T>(&best.input.part(elements.start, elements.len()));
+            let (values, places) =
+                (ViewMut(queue.view(&values)), ViewMut(queue.view::<u32>(&places)));
+            self.rank(input, values, places, !best.order.flip())
+        })
     }
 }
 
@@ -106,116 +175,88 @@ fn find_starts<I: IndexType>(
     starts: &Region,
 ) -> Result<usize> {
     let queue = plan.queue();
-    let [from, to] = [0, 1].map(|first| queue.view::<I>(&offsets.part(first, starts.len)));
+    let (count, end) = (offsets.len - 1, starts.part(offsets.len - 1, 1));
+    let [from, to] = [0, 1].map(|first| queue.view::<I>(&offsets.part(first, count)));
     let counts = Lazy::<u64>::new((from, to), "min((ulong)(y - x), k)").with("k", k as u64);
     let scan = plan.kept(["groups", "starts"], DType::of::<u64>(), || Scan::<u64>::sum(queue))?;
-    Ok(scan.exclusive_with_total(&counts, ViewMut(queue.view(starts)))? as usize)
+    let total = scan.exclusive_with_total(&counts, ViewMut(queue.view(&starts.part(0, count))))?;
+    queue.fill_region(&end, &total.to_ne_bytes()).map(|()| total as usize)
 }
 
-#[derive(Clone, Copy)]
-struct Job<'a> {
-    plan: &'a Programs,
-    input: &'a Region,
-    order: Order,
-    k: usize,
-    starts: Option<&'a Region>,
-    values: &'a Region,
-    places: &'a Region,
+fn counting_is_quicker(best: Best, longest: usize) -> Result<bool> {
+    if longest <= LONGEST_TINY_GROUP {
+        return Ok(true);
+    }
+    let (programs, k) = (best::programs(best.plan)?, best.k.min(longest));
+    let has_lanes = |shape| 2 * k <= lanes(shape);
+    Ok((k <= SMALL_K || longest <= 2 * SMALL_K || k.saturating_mul(k) <= longest.saturating_mul(4))
+        && !best.plan.queue().quirks().cuts_loops_short
+        && programs.planned_shape()?.is_some_and(has_lanes)
+        && has_lanes(programs.kernels()?.shape))
 }
 
-impl Job<'_> {
-    fn run<T: Number>(self, layout: &Layout) -> Result<()> {
-        let (plan, queue) = (self.plan, self.plan.queue());
-        match *layout {
-            Layout::Columns(columns) if columns.len <= LONGEST_TINY_GROUP => {
-                self.by_counting(&Cohort::even(columns.count, columns.len, 1, columns.count))
-            }
-            Layout::Columns(columns) => {
-                let like = |region: &Region| queue.scratch(region.len, region.element_bytes);
-                let (input, values, places) =
-                    (&*like(self.input)?, &*like(self.values)?, &*like(self.places)?);
-                transpose::<T>(plan, self.input, columns.count, input)?;
-                Job { input, values, places, ..self }.run::<T>(&Layout::Rows(columns))?;
-                transpose::<T>(plan, values, self.k, self.values)?;
-                transpose::<u32>(plan, places, self.k, self.places)
-            }
-            _ if !self.counting_is_quicker(layout.longest())? => self.by_sorting(layout),
-            Layout::Segments(ref offsets, survey) => {
-                let (cohorts, _lists) = survey.cohorts(plan, offsets)?;
-                cohorts.iter().try_for_each(|cohort| self.by_counting(cohort))
-            }
-            Layout::Rows(rows) | Layout::Windows(rows) => {
-                self.by_counting(&Cohort::of_rows(rows.count, rows.len))
-            }
-        }
-    }
-
-    fn counting_is_quicker(self, longest: usize) -> Result<bool> {
-        if longest <= LONGEST_TINY_GROUP {
-            return Ok(true);
-        }
-        let programs = sort::best_programs(self.plan, false)?;
-        let has_lanes = |shape| 2 * self.k <= lanes(shape);
-        Ok((self.k <= SMALL_K || self.k.saturating_mul(self.k) <= longest.saturating_mul(4))
-            && !self.plan.queue().quirks().cuts_loops_short
-            && programs.planned_shape()?.is_some_and(has_lanes)
-            && has_lanes(programs.kernels()?.shape))
-    }
-
-    /// The kernels' `RESULTS_ARGS`.
-    fn results(self, launch: Launch) -> Launch {
-        launch.pointer(self.starts).value(self.k as u32).region(self.values).region(self.places)
-    }
-
-    fn by_counting(self, cohort: &Cohort) -> Result<()> {
-        let programs = sort::best_programs(self.plan, false)?;
-        if cohort.longest <= LONGEST_TINY_GROUP {
-            let programs = programs.switch(cl::BEST_OF_TINY, true);
-            let kernels = &programs.kernels()?;
-            return kernels.launch("best_of_tiny", kernels.stretches(cohort.count), |launch| {
-                self.results(cohort.bind(launch.region(self.input)).value(self.order.flip()))
-            });
-        }
+fn by_counting(best: Best, cohort: &Cohort) -> Result<()> {
+    let programs = best::programs(best.plan)?;
+    if cohort.longest <= LONGEST_TINY_GROUP {
+        let programs = programs.switch(cl::BEST_OF_TINY, true);
         let kernels = &programs.kernels()?;
-        let fewest_tiles = (lanes(kernels.shape) * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
-        let part_len = cohort::part_len(kernels, cohort, fewest_tiles).min(cohort.longest).max(1);
-        let parts = cohort.longest.div_ceil(part_len).max(1);
-        let entry_bytes = if self.input.element_bytes < 8 { 8 } else { 16 };
-        let found = (parts > 1)
-            .then(|| kernels.queue.scratch(cohort.count * parts * self.k, entry_bytes))
-            .transpose()?;
-        let launch = |name, jobs: usize, job_len| {
-            let (team, turns) = (self.team(kernels, job_len), cohort::turns(kernels, job_len));
-            let teams = (kernels.shape.group / team).max(1);
-            kernels.launch(name, jobs.div_ceil(teams * turns), |launch| {
-                let launch = cohort.bind(launch.region(self.input)).value(self.order.flip());
-                let launch = launch.value(team as u32).value(turns as u32).value(parts as u32);
-                self.results(launch.count(part_len).pointer(found.as_deref()))
-            })
-        };
-        launch("best_of_parts", cohort.count * parts, part_len)?;
-        found.as_ref().map_or(Ok(()), |_| launch("best_of_found", cohort.count, parts * self.k))
+        return kernels.launch("best_of_tiny", kernels.stretches(cohort.count), |launch| {
+            best.results(best.groups(launch, cohort))
+        });
     }
-
-    /// One that has room for all `len` entries, or at least twice as many lanes as results.
-    fn team(self, kernels: &Kernels, len: usize) -> usize {
-        let wanted = (len / ITEMS_PER_LANE).max(2 * self.k).min(len.div_ceil(CANDIDATES_PER_LANE));
-        wanted.next_power_of_two().min(lanes(kernels.shape))
-    }
-
-    fn by_sorting(self, layout: &Layout) -> Result<()> {
-        let (queue, programs) = (self.plan.queue(), sort::best_programs(self.plan, true)?);
-        let kernels = &programs.kernels()?;
-        Runs::in_pieces(layout, self.input, |runs, earlier| {
-            let sorted = queue.scratch(runs.input.len, size_of::<u32>())?;
-            runs.argsort(self.plan, self.order, &sorted)?;
-            let rest = |all: &Region| all.part(earlier * self.k, all.len - earlier * self.k);
-            let job = Job { values: &rest(self.values), places: &rest(self.places), ..self };
-            kernels.launch("best_of_sorted", kernels.stretches(runs.covered.len()), |launch| {
-                job.results(runs.bind(launch).pointer(&*sorted))
-            })
+    let kernels = &programs.kernels()?;
+    let fewest_tiles = (lanes(kernels.shape) * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
+    let part_len = cohort::part_len(kernels, cohort, fewest_tiles).min(cohort.longest).max(1);
+    let parts = cohort.longest.div_ceil(part_len).max(1);
+    let entry_bytes = if best.input.element_bytes < 8 { 8 } else { 16 };
+    let found = (parts > 1)
+        .then(|| kernels.queue.scratch(cohort.count * parts * best.k, entry_bytes))
+        .transpose()?;
+    let launch = |name, jobs: usize, job_len| {
+        let (team, turns) = (team(kernels, best.k, job_len), cohort::turns(kernels, job_len));
+        let teams = (kernels.shape.group / team).max(1);
+        kernels.launch(name, jobs.div_ceil(teams * turns), |launch| {
+            let launch = best.groups(launch, cohort).value(team as u32).value(turns as u32);
+            best.results(launch.value(parts as u32).count(part_len).pointer(found.as_deref()))
         })
+    };
+    launch("best_of_parts", cohort.count * parts, part_len)?;
+    found.as_ref().map_or(Ok(()), |_| launch("best_of_found", cohort.count, parts * best.k))
+}
+
+/// One that has room for all `len` entries, or at least twice as many lanes as results.
+fn team(kernels: &Kernels, k: usize, len: usize) -> usize {
+    let wanted = (len / ITEMS_PER_LANE).max(2 * k).min(len.div_ceil(CANDIDATES_PER_LANE));
+    wanted.next_power_of_two().min(lanes(kernels.shape))
+}
+
+/// Whether a work-group for each group would take longer than a call for each.
+fn are_too_long_to_share(plan: &Programs, cohort: &Cohort) -> bool {
+    match plan.queue().quirks().cuts_loops_short {
+        true => cohort.longest > LONGEST_WITH_FEW_TURNS,
+        false => cohort.longest / ITEMS_IN_A_CALLS_TIME >= cohort.count,
     }
+}
+
+/// Leaves the results in the order of their places.
+fn by_digits(best: Best, cohort: &Cohort) -> Result<()> {
+    let programs = best::programs(best.plan)?.switch(cl::BEST_BY_DIGITS, true);
+    let kernels = &programs.kernels()?;
+    let turns = cohort::turns(kernels, cohort.longest + cl::DIGITS_IN_A_BYTE);
+    kernels.launch("best_by_digits", cohort.count.div_ceil(turns), |launch| {
+        best.results(best.groups(launch, cohort).value(turns as u32))
+    })
+}
+
+/// Meanwhile `values` holds their keys.
+fn sort_results(best: Best, all: &Cohort) -> Result<()> {
+    let lists = |offsets| Bounds::Offsets { offsets, base: 0, longest: best.k };
+    let sort = segmented_sort::of_keys(best.plan, best.values.element_bytes)?;
+    let results = Run { keys: best.values, values: Some(best.places) };
+    best.fetch(all, true)?;
+    let bounds = best.starts.map_or(Bounds::Width(best.k), lists);
+    segmented_sort::enqueue(&sort, results, bounds, Spare::default())?;
+    best.fetch(all, false)
 }
 
 /// The largest team.

@@ -170,27 +170,37 @@ impl Census {
         let plan = &self.plan;
         if let Some(mut rows) = Table::first_rows_of_few(plan, &codes, self.few())? {
             if Table::hashes_few(&codes, self.few()) {
-                let keys = codes.like(take(plan, &codes.keys.region, &rows)?);
+                let keys = codes.like(take(plan, &codes.keys.region, &rows, None)?);
                 rows = written(plan, rows.len, size_of::<u32>(), |to| {
                     keys.sort(plan, Some(Moved { from: Some(&rows), to })).map(drop)
                 })?;
             }
-            self.distinct = Some(take(plan, &codes.keys.region, &rows)?);
+            self.distinct = Some(take(plan, &codes.keys.region, &rows, None)?);
             (self.first_rows, self.codes) = (Some(rows), Some(codes));
         }
         self.has_tried_table = true;
         Ok(())
     }
 
-    /// Sorts the codes, and returns the groups' offsets and keys.
-    fn sort(&mut self, moved: Option<Moved>) -> Result<[Region; 2]> {
+    /// Sorts the codes, and returns the groups' offsets.
+    fn sort(&mut self, moved: Option<Moved>) -> Result<Region> {
         let (codes, plan) = (self.short_codes(self.few())?, self.plan.clone());
         let sorted = codes.sort(&plan, moved)?;
         let find =
             if sorted.element_bytes == 4 { find_offsets::<u32> } else { find_offsets::<u64> };
         let offsets = known!(self.offsets, find(&plan, &sorted, codes.last)?);
-        let starts = offsets.part(0, offsets.len - 1);
-        Ok([offsets, known!(self.distinct, codes.decode(&plan, &sorted, Some(&starts))?)])
+        // The rows can give the keys later, if those are wanted.
+        if moved.is_none_or(|moved| moved.from.is_some()) {
+            known!(self.distinct, codes.decode(&plan, &sorted, Some(&starts(&offsets)))?);
+        }
+        Ok(offsets)
+    }
+
+    /// Every row, group by group, if a sort has shown that and another would take over one pass.
+    pub(super) fn rows_to_gather_by(&self) -> Option<&Region> {
+        self.rows
+            .as_ref()
+            .filter(|_| self.offsets.as_ref().is_some_and(|all| all.len > LEAST_FEW + 1))
     }
 
     /// The elements of `from`, or else every row, group by group.
@@ -216,7 +226,7 @@ impl Census {
 
     /// Where each group starts in that order, and where the last ends.
     pub fn offsets(&mut self) -> Result<Region> {
-        Ok(known!(self.offsets, self.sort(None)?[0].clone()))
+        Ok(known!(self.offsets, self.sort(None)?))
     }
 
     /// The length of each group, if a sort has shown that.
@@ -232,11 +242,19 @@ impl Census {
 
     /// A key for each group, with the codes of all.
     pub(super) fn distinct(&mut self) -> Result<Codes> {
-        if self.distinct.is_none() {
+        if self.distinct.is_none() && self.rows.is_none() {
             self.try_table()?;
         }
-        let distinct = known!(self.distinct, self.sort(None)?[1].clone());
-        Ok(self.codes()?.like(distinct))
+        let codes = self.codes()?;
+        match (&self.distinct, &self.rows, &self.offsets) {
+            (Some(distinct), ..) => return Ok(codes.like(distinct.clone())),
+            (_, Some(rows), Some(offsets)) => {
+                self.distinct =
+                    Some(take(&self.plan, &codes.keys.region, rows, Some(&starts(offsets)))?)
+            }
+            _ => self.sort(None).map(drop)?,
+        }
+        self.distinct()
     }
 
     /// The number of groups.
@@ -250,7 +268,7 @@ impl Census {
         }
         Ok(known!(self.first_rows, {
             let (rows, offsets) = (self.rows()?, self.offsets()?);
-            take(&self.plan, &rows, &offsets.part(0, offsets.len - 1))?
+            take(&self.plan, &rows, &starts(&offsets), None)?
         }))
     }
 
@@ -262,7 +280,7 @@ impl Census {
             return Ok(self.distinct()?.keys.region);
         }
         let rows = self.first_rows()?;
-        take(&self.plan, &self.columns[column].region, &rows)
+        take(&self.plan, &self.columns[column].region, &rows, None)
     }
 
     /// The number of each row's group.
@@ -274,6 +292,11 @@ impl Census {
     }
 }
 
+/// All but the last of `offsets`.
+fn starts(offsets: &Region) -> Region {
+    offsets.part(0, offsets.len - 1)
+}
+
 /// Of the runs among sorted codes of at most `last`.
 fn find_offsets<W: Element>(plan: &Programs, sorted: &Region, last: u64) -> Result<Region> {
     let (queue, sorted) = (plan.queue(), &sorted.clone().allowing(Access::Read));
@@ -283,8 +306,8 @@ fn find_offsets<W: Element>(plan: &Programs, sorted: &Region, last: u64) -> Resu
     })?;
     let most = last.saturating_add(1).min(sorted.len as u64) as usize;
     let room = queue.allocate(most + 1, size_of::<u32>())?;
-    let starts = ViewMut(queue.view::<u32>(&room));
-    let count = select.with("codes", queue.view::<W>(sorted)).indices(&codes, starts)?;
+    let output = ViewMut(queue.view::<u32>(&room));
+    let count = select.with("codes", queue.view::<W>(sorted)).indices(&codes, output)?;
     queue.fill_region(&room.part(count, 1), &(sorted.len as u32).to_ne_bytes())?;
     Ok(room.part(0, count + 1))
 }

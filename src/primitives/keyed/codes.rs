@@ -117,11 +117,17 @@ pub fn all_rows(plan: &Programs, len: usize) -> Result<Region> {
     })
 }
 
-/// The elements at `rows`, which start their allocation.
-pub fn take(plan: &Programs, from: &Region, rows: &Region) -> Result<Region> {
-    written(plan, rows.len, from.element_bytes, |taken| {
-        launch(plan, ("keys_take", from.element_bytes), rows.len, |launch| {
-            launch.region(from).pointer(rows).pointer(taken).count(rows.len)
+/// The elements at `rows`, or at those of them at `places`. Both start their allocations.
+pub fn take(
+    plan: &Programs,
+    from: &Region,
+    rows: &Region,
+    places: Option<&Region>,
+) -> Result<Region> {
+    let len = places.unwrap_or(rows).len;
+    written(plan, len, from.element_bytes, |taken| {
+        launch(plan, ("keys_take", from.element_bytes), len, |launch| {
+            launch.region(from).pointer(rows).pointer(places).pointer(taken).count(len)
         })
     })
 }
@@ -267,13 +273,15 @@ impl Codes {
         let mut sort = plan.kept(["keys", "sort"], word(bytes), || Ok(new(queue)))?;
         sort.bits = 0..u64::from(u64::BITS - self.last.leading_zeros());
         let passes = pass_count(&sort.check_bits()?);
-        let (sorted, other) = (queue.scratch(len, bytes)?, queue.scratch(len, bytes)?);
-        let spare =
-            moved.filter(|_| passes > 1).map(|moved| queue.scratch(len, moved.to.element_bytes));
+        // These are buffers, so that their memory serves the groups' offsets and keys afterwards.
+        let copy =
+            |bytes| Ok(queue.allocate(len + 1, bytes)?.part(0, len).allowing(Access::Update));
+        let (sorted, other) = (queue.scratch(len, bytes)?, copy(bytes)?);
+        let spare: Option<Result<_>> =
+            moved.filter(|_| passes > 1).map(|moved| copy(moved.to.element_bytes));
         let spare = spare.transpose()?;
-        let turns =
-            [[Some(&*sorted), moved.map(|moved| moved.to)], [Some(&*other), spare.as_deref()]];
-        let codes = [&*sorted, &*other][passes % 2];
+        let turns = [[Some(&*sorted), moved.map(|moved| moved.to)], [Some(&other), spare.as_ref()]];
+        let codes = [&*sorted, &other][passes % 2];
         self.encode(plan, 0, codes)?;
         let source = [Some(codes), moved.and_then(|moved| moved.from)];
         sort.sort_through(codes, Route { source, turns, keeps_keys: true }).map(|()| sorted)

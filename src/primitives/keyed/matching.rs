@@ -66,7 +66,7 @@ impl<'p> Sides<'p> {
             false => without_gaps(plan, &found, len, Kept::Places)?,
         };
         check(left.len)?;
-        let right = if left.len == len { found } else { take(plan, &found, &left)? };
+        let right = if left.len == len { found } else { take(plan, &found, &left, None)? };
         Ok([left, right])
     }
 

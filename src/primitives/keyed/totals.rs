@@ -1,6 +1,7 @@
 //! Counts, sums and means by key: in exact bins for few groups, and after a sort for many.
 
 use crate::plan::skipping_nan;
+use crate::primitives::gather::Gather;
 use crate::primitives::grouped::groups::Groups;
 use crate::primitives::grouped::statistics::Moments;
 use crate::primitives::keyed::census::{Census, LEAST_FEW};
@@ -41,7 +42,15 @@ impl<'a, T: Element> Totals<'a, T> {
         }
         let (plan, values) = (self.census.plan.clone(), self.values);
         let values = Reading::new(&plan, &values)?.part::<T>();
-        let sorted = self.census.sorted(Some(&*plan.queue().stage(&values)?))?;
+        let (queue, values) = (plan.queue(), &*plan.queue().stage(&values)?);
+        let sorted = match self.census.rows_to_gather_by() {
+            Some(rows) => written(&plan, rows.len, size_of::<T>(), |sorted| {
+                let gather =
+                    plan.kept(["totals", "gather"], DType::of::<T>(), || Gather::<T>::new(queue))?;
+                gather.run(queue.view(values), queue.view::<u32>(rows), ViewMut(queue.view(sorted)))
+            }),
+            None => self.census.sorted(Some(values)),
+        }?;
         Ok(self.sorted.insert(sorted).clone())
     }
 }

@@ -100,6 +100,12 @@ impl Spares {
         shelf.spares.iter().position(is_outgrown).map(|index| shelf.free(index)).is_some()
     }
 
+    /// Of the buffers that are alive, and the spares.
+    pub fn bytes_with_live(&self) -> usize {
+        let shelf = lock(&self.0);
+        shelf.live_bytes + shelf.spare_bytes
+    }
+
     pub fn note_birth(&self, bytes: usize) {
         lock(&self.0).live_bytes += bytes;
     }

@@ -152,6 +152,14 @@ fn skipped_nans_come_last_among_the_best() -> Result<()> {
     let (data, mut values, mut indices) = ([nan, 1.0, nan, 5.0, nan, 6.0], [0.0; 4], [0; 4]);
     plan.largest_each(&data, &Groups::rows(3), 2, &mut values, &mut indices)?;
     assert_eq!(indices, [1, 0, 2, 0]);
+    // By digits, and by a call for the whole row.
+    for len in [400, 1 << 17] {
+        let data =
+            Vec::from_iter((0..len).map(|i| if (100..200).contains(&i) { i as f32 } else { nan }));
+        let (mut values, mut indices) = ([0.0; 200], [0; 200]);
+        plan.largest_each(&data, &Groups::rows(len), 200, &mut values, &mut indices)?;
+        assert!(indices.into_iter().eq((100..200).rev().chain(0..100)), "{len}: {indices:?}");
+    }
     Ok(())
 }
 

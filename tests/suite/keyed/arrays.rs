@@ -130,31 +130,6 @@ fn pending_results_share_a_pass_and_later_ones_the_groups() -> Result<()> {
 }
 
 #[test]
-fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
-    let (queue, len) = (queue(Family::Cpu), 1 << 17);
-    let x = queue.array(vec![1f32; len])?;
-    for (set, keys) in key_sets::<u32>(len) {
-        let keys = queue.array(keys)?;
-        // Each is made when it is due, so that it finds nothing known of the keys.
-        let results: [&dyn Fn() -> Array<f32>; 7] = [
-            &|| x.by(&keys).mean(),
-            &|| x.by(&keys).median(),
-            &|| x.by(&keys).argmax().cast(),
-            &|| x.by(&keys).cumsum(),
-            &|| x.by(&keys).spread(x.by(&keys).sum()),
-            &|| keys.is_in(&keys).cast(),
-            &|| keys.slice(..16).join(&keys).1.cast(),
-        ];
-        for result in results {
-            queue.release_scratch();
-            drop(result().eval()?);
-            assert!(queue.scratch_bytes() <= 3 * 8 * len, "{set}: {}", queue.scratch_bytes() / len);
-        }
-    }
-    Ok(())
-}
-
-#[test]
 fn a_result_that_the_device_cannot_give_fails_alone() -> Result<()> {
     let i = builder(Family::Cpu).without_extensions().build()?.range(600);
     let (sums, means) = (i.by(&i).sum(), i.by(&i).mean());
@@ -197,5 +172,16 @@ fn a_loop_of_many_groupings_of_one_array_can_be_described() -> Result<()> {
     let x = Queue::best()?.range(8);
     let step = |labels: Array<u32>, _| x.by(&labels).spread(x.by(&labels).sum()).cast::<u32>();
     assert!(format!("{:?}", (0..30_000).fold(&x % 2, step)).contains("spread"));
+    Ok(())
+}
+
+#[test]
+fn tiny_tiles_give_the_rows_of_the_best_of_each_key() -> Result<()> {
+    for family in FAMILIES {
+        let queue = tiny(family).build()?;
+        let (x, keys) = (queue.array(&[4, 9, 7, 1, 8])?, queue.array(&[5, 2, 5, 3, 5])?);
+        let (best, rows) = x.by(&keys).top_k(2);
+        assert_eq!((best.to_vec()?, rows.to_vec()?), (vec![9, 1, 8, 7], vec![1, 3, 4, 2]));
+    }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod groups;
 mod joins;
+mod scratch;
 mod totals;
 
 use clprims::*;
