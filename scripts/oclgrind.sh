@@ -51,9 +51,9 @@ foreign_to() {
     local blocks='radix_count_blocks radix_scan_counts radix_move_blocks radix_choose_buckets'
     blocks+=' radix_sort_buckets'
     case $1 in
-    nvidia) echo "$blocks" segments_{find,after}_totals scan_measure_blocks ;;
+    nvidia) echo "$blocks" segments_{find,after}_totals segments_mend scan_measure_blocks ;;
     gpu) echo "$blocks" segments_{find,after}_totals ;;
-    cpu) echo radix_{count_all,sweep,sample,rank_runs} merge_cut_few segments_look_back \
+    cpu) echo radix_{count_all,sweep,sample,rank_runs} merge_cut_few segments_{look_back,mend} \
         scan_measure_blocks ;;
     esac | tr ' ' '\n'
 }

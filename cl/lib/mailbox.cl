@@ -3,7 +3,7 @@
 // A work-group reads here what another may be writing. So a carry is cut into words that each move
 // atomically and carry their own tag: the launch's epoch and the kind of value. A reader accepts a
 // carry only when all tags agree, so no fence is needed and nothing is cleared between launches.
-// The single-launch reduction posts its partials here too.
+// Reductions post their partial results here too.
 #pragma requires carry_t
 #pragma requires PATIENCE  // the looks at a silent work-group before its work is redone; 0 waits on
 #include "lib/mailbox_header.cl"
@@ -120,4 +120,13 @@ INLINE uint take_ticket(global mailbox_t *mailbox, local uint *ticket) {
     }
     SYNC_GROUP();
     return REVERSE_TICKETS ? get_num_groups(0) - 1 - *ticket : *ticket;
+}
+
+// The same for a work-group whose first work-item has just posted: whether all others have too.
+INLINE bool finishes_last(global mailbox_t *mailbox, local uint *ticket) {
+#if !PTX
+    // Keeps the post ahead of the ticket, so that the last group has nobody to wait for.
+    if (LOCAL_ID == 0) mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+    return take_ticket(mailbox, ticket) == get_num_groups(0) - 1;
 }

@@ -37,14 +37,8 @@ KERNEL void reduce_in_one_launch(REDUCTION_ARGS, global mailbox_t *mailbox, uint
     local shared_t shared;
     local uint ticket;
     carry_t carry = REDUCE_OWN_TILES(&shared);
-    if (LOCAL_ID == 0) {
-        post(mailbox, epoch, get_group_id(0), MAIL_TOTAL, carry);
-#if !PTX
-        // Keeps the post ahead of the ticket, so that the last group has nobody to wait for.
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
-#endif
-    }
-    if (take_ticket(mailbox, &ticket) != get_num_groups(0) - 1) return;
+    if (LOCAL_ID == 0) post(mailbox, epoch, get_group_id(0), MAIL_TOTAL, carry);
+    if (!finishes_last(mailbox, &ticket)) return;
 
     carry = empty_carry();
     FOR_EACH_IN_SHARE(group, (uint)get_num_groups(0)) {

@@ -5,6 +5,7 @@
 #pragma switch TOTALS_THEN_SCAN
 #pragma switch WALK_THEN_MEND
 #include "lib/segment_tile.cl"
+#include "lib/mailbox.cl"
 #if BY_KEY
 #include "lib/segment_keys.cl"
 #else
@@ -176,34 +177,5 @@ KERNEL void segments_after_totals(JOB_ARGS, ulong share, global const carry_t *t
 }
 
 #elif WALK_THEN_MEND
-
-// Offsets say where each result goes, so a block need not know what precedes it.
-KERNEL void segments_walk(JOB_ARGS, ulong share, global carry_t *totals PARAM_ARGS) {
-    BIND_PARAMS;
-    BIND_JOB;
-    local shared_t shared;
-    clear_marks(&shared);
-    carry_t own = walk_block(empty_carry(), job, share, &shared, params);
-    if (LOCAL_ID == 0) totals[get_group_id(0)] = own;
-}
-
-// One work-group completes each block's opening segment.
-KERNEL void segments_mend(OUTPUT_ARGS, global const carry_t *totals, uint blocks,
-                          ulong segment_count PARAM_ARGS) {
-    BIND_PARAMS;
-    local carry_t slots[GROUP];
-    carry_t own = empty_carry();
-    FOR_EACH_IN_SHARE(block, blocks) own = join(own, totals[block], params);
-    carry_t before = block_scan(own, slots, params).before;
-    FOR_EACH_IN_SHARE(block, blocks) {
-        carry_t total = totals[block];
-        // Bad offsets can make two segments race for one opening.
-        if (total.ends && openings[block].segment < segment_count) {
-            total_t whole = join_totals(before.total, openings[block].total, params);
-            out[out_offset + openings[block].segment] = finish(whole, params);
-        }
-        before = join(before, total, params);
-    }
-}
-
+#include "lib/segment_reduce.cl"
 #endif

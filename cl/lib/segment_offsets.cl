@@ -1,6 +1,6 @@
 // Segments between offsets.
 //
-// segments_prepare reports bad offsets. The rest only stays within bounds on them.
+// check_offsets reports bad ones. The rest only stays within bounds on them.
 #pragma requires result_t, finish, empty_total, shared_t
 #include "lib/index.cl"
 
@@ -130,24 +130,21 @@ INLINE void mark_ends(local shared_t *shared, segments_t segments, const window_
     prefetch_lines(segments.offsets + run.end, expected * sizeof(index_t));
 }
 
-// The first work-groups find `cut_count` cuts. Each of the others checks TILE offsets, and in a
-// reduction gives the empty segments their result.
-KERNEL void segments_prepare(ulong len, uint head, SEGMENTS_ARGS, ulong cut_count,
-                             global result_t *out, ulong out_offset, global uint *fault_flag,
-                             uint fault_code PARAM_ARGS) {
-    BIND_PARAMS;
-    const segments_t segments = {offsets + offsets_offset, segment_count, cuts, {len, head}};
-    const ulong cutting_groups = (cut_count + GROUP - 1) / GROUP, cut = get_global_id(0);
-    if (get_group_id(0) < cutting_groups) {
-        run_t all = {0, segment_count};
-        if (cut < cut_count) cuts[cut] = segments_before_tile(segments, all, cut * BLOCK_TILES);
-        return;
-    }
-    const ulong first = (get_group_id(0) - cutting_groups) * TILE + LOCAL_ID;
-    if (first > segment_count) return;
+INLINE void find_cut(segments_t segments, ulong cut) {
+    const run_t all = {0, segments.count};
+    segments.cuts[cut] = segments_before_tile(segments, all, cut * BLOCK_TILES);
+}
+
+#define FAULT_ARGS global uint *fault_flag, uint fault_code
+
+// Checks the TILE offsets from `first` on. A reduction's empty segments get their result in `out`.
+INLINE void check_offsets(segments_t segments, ulong first, global result_t *out, FAULT_ARGS,
+                          PARAMS) {
+    first += LOCAL_ID;
+    if (first > segments.count) return;
     global const index_t *own = segments.offsets + first;
-    const uint left = min(segment_count - first, (ulong)TILE);
-    bool bad = first == 0 && segments.offsets[segment_count] > len;
+    const uint left = min(segments.count - first, (ulong)TILE);
+    bool bad = first == 0 && segments.offsets[segments.count] > segments.extent.len;
     uint empty = 0;
     UNROLL for (uint k = 0; k < STRIP; k++) {
         index_t start = own[min(k * GROUP, left)], stop = own[min(k * GROUP + 1, left)];
@@ -157,5 +154,22 @@ KERNEL void segments_prepare(ulong len, uint head, SEGMENTS_ARGS, ulong cut_coun
     if (bad) clprims_raise_fault(fault_flag, fault_code);
     if (SCANS) return;
     for (uint k = 0; empty; k++, empty >>= 1)
-        if (empty & 1) out[out_offset + first + k * GROUP] = finish(empty_total(), params);
+        if (empty & 1) out[first + k * GROUP] = finish(empty_total(), params);
 }
+
+#if SCANS
+
+// The first work-groups find `cut_count` cuts, and the others check the offsets.
+KERNEL void segments_prepare(ulong len, uint head, SEGMENTS_ARGS, ulong cut_count,
+                             FAULT_ARGS PARAM_ARGS) {
+    BIND_PARAMS;
+    const segments_t segments = {offsets + offsets_offset, segment_count, cuts, {len, head}};
+    const ulong cutting_groups = (cut_count + GROUP - 1) / GROUP;
+    if (get_group_id(0) >= cutting_groups)
+        check_offsets(segments, (get_group_id(0) - cutting_groups) * TILE, 0, fault_flag,
+                      fault_code, params);
+    else if (get_global_id(0) < cut_count)
+        find_cut(segments, get_global_id(0));
+}
+
+#endif

@@ -104,19 +104,15 @@ INLINE void write_count(output_t output, ulong count) {
 
 #else
 
-// The first segment that ends in a block, which may have begun in an earlier one.
-typedef struct {
-    ulong segment;
-    total_t total;
-} opening_t;
-
 typedef struct {
     global result_t *out;
-    global opening_t *openings;
+    // Of the first segment that ends in the block, which may have begun in an earlier one: its
+    // number as `ends`, and its total within the block.
+    local carry_t *opening;
 } output_t;
 
-#define OUTPUT_ARGS global result_t *out, ulong out_offset, global opening_t *openings
-#define OUTPUT ((output_t){out + out_offset, openings})
+#define OUTPUT_ARGS global result_t *out, ulong out_offset
+#define OUTPUT ((output_t){out + out_offset, &opening})
 #define IS_INCLUSIVE(output) true
 
 INLINE void write_tile(output_t output, local const shared_t *shared, segments_t segments,
@@ -130,8 +126,8 @@ INLINE void write_tile(output_t output, local const shared_t *shared, segments_t
             if (segment.ends) {
                 output.out[ends[b].segment] = finish(segment.total, params);
             } else {
-                output.openings[get_group_id(0)].segment = ends[b].segment;
-                output.openings[get_group_id(0)].total = segment.total;
+                output.opening->ends = ends[b].segment;
+                output.opening->total = segment.total;
             }
         }
     }

@@ -27,7 +27,7 @@ const SCAN: &str = "SegmentedScan";
 /// anything is written; in a buffer, the thread's next wait returns
 /// [`Error::BadIndex`](crate::Error::BadIndex).
 ///
-/// A call is three launches, which read the input once. The work is shared out by elements, so the
+/// A call reads the input once. The work is shared out by elements, so the
 /// segments may have any mix of lengths. The same plan, data and offsets give the same bits.
 ///
 /// ```

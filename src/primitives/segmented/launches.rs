@@ -55,22 +55,24 @@ impl<'a> Call<'a> {
     pub fn reduce_segments(&self, offsets: &Region) -> Result<()> {
         let Self { kernels, input, output } = *self;
         kernels.check_not_a_table(output)?;
-        let tiling = kernels.tile_by_device(input);
-        let cuts = kernels.queue.scratch(self.cut_count(input), size_of::<u64>())?;
-        let for_each_block = || kernels.queue.scratch(tiling.groups, kernels.recipe.carry_bytes);
-        let (totals, openings) = (for_each_block()?, for_each_block()?);
+        let (queue, tiling) = (kernels.queue, kernels.tile_by_device(input));
+        let offset_tiles = offsets.len.div_ceil(kernels.shape.tile());
+        let blocks = tiling.groups.max(kernels.groups_to_share(offset_tiles).min(offset_tiles));
+        let cuts = queue.scratch(self.cut_count(input) + 2 * blocks, size_of::<u64>())?;
         let segments = Offsets { offsets, cuts: &cuts };
-        self.prepare(tiling, &segments)?;
-        if input.len == 0 || output.len == 0 {
-            return Ok(());
-        }
-        kernels.launch("segments_walk", tiling.groups, |launch| {
-            let launch = segments.arguments(tiling.extent(launch.region(input)));
-            launch.region(output).pointer(&*openings).count(tiling.share).pointer(&*totals)
-        })?;
-        kernels.launch("segments_mend", 1, |launch| {
-            let launch = launch.region(output).pointer(&*openings).pointer(&*totals);
-            launch.value(tiling.groups as u32).count(output.len)
+        queue.with_mailbox(2 * blocks, kernels.recipe.carry_bytes, |mailbox, epoch| {
+            let mend =
+                |launch: Launch<'a>| launch.pointer(mailbox).value(epoch).value(blocks as u32);
+            kernels.launch("segments_walk", blocks, |launch| {
+                let launch = segments.arguments(tiling.extent(launch.region(input)));
+                mend(launch.region(output).count(tiling.share))
+                    .fault_flag(kernels.recipe.primitive, BAD_OFFSETS)
+            })?;
+            if queue.groups_may_wait() {
+                return Ok(());
+            }
+            kernels
+                .launch("segments_mend", 1, |launch| mend(launch.region(output).count(output.len)))
         })
     }
 
@@ -89,7 +91,7 @@ impl<'a> Call<'a> {
         let groups = cuts.len.div_ceil(shape.group) + offsets.len.div_ceil(shape.tile());
         self.kernels.launch("segments_prepare", groups, |launch| {
             let launch = segments.arguments(tiling.extent(launch)).count(cuts.len);
-            launch.region(self.output).fault_flag(recipe.primitive, BAD_OFFSETS)
+            launch.fault_flag(recipe.primitive, BAD_OFFSETS)
         })
     }
 
