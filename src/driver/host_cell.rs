@@ -1,6 +1,7 @@
-//! NVIDIA's buffers in host memory. A kernel that writes its result to one saves the transfer,
+//! NVIDIA's buffers in host memory. A kernel that writes its result or a fault to one saves the transfer,
 //! which is a fifth of the time of a short reduction.
 
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -60,6 +61,14 @@ impl Window {
         let block = PinnedBlock::mapping(mem.try_clone().ok()?, commands, bytes).ok()?;
         commands.fill((mem, 0), 1, &[1], quirks, None).and_then(|()| commands.finish()).ok()?;
         (block.bytes()[0] == 1).then_some(Self(block))
+    }
+
+    /// What some words hold now. A kernel may be storing to any of them.
+    pub fn words(&self, places: Range<usize>) -> Vec<u32> {
+        let block = self.0.as_ptr();
+        assert!(places.end <= block.len() / size_of::<u32>());
+        // SAFETY: the words are mapped, initialised and aligned, as a buffer is for any type.
+        places.map(|place| unsafe { block.cast::<u32>().add(place).read_volatile() }).collect()
     }
 
     /// Waits for `writer`, and copies.

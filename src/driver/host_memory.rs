@@ -77,6 +77,10 @@ impl PinnedBlock {
         unsafe { std::slice::from_raw_parts(self.start, self.len) }
     }
 
+    pub(super) fn as_ptr(&self) -> *const [u8] {
+        std::ptr::slice_from_raw_parts(self.start, self.len)
+    }
+
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: as above, and `self` is borrowed exclusively.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }

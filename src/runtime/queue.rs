@@ -186,6 +186,11 @@ impl Queue {
         can_wait && self.family() != Family::Gpu
     }
 
+    /// Whether kernels write returned values and fault flags to host memory.
+    pub(crate) fn has_host_cells(&self) -> bool {
+        self.context().host_memory.is_some()
+    }
+
     pub(crate) fn uses_host_memory(&self) -> bool {
         self.dispatcher().uses_host_memory()
     }

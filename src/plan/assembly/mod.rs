@@ -146,6 +146,7 @@ fn assemble(
         code += "#define always_inline\n";
     }
     code += &format!("#define HAS_FP64 {}\n", u8::from(settings.fp64));
+    code += &format!("#define CLPRIMS_FLAGS_ON_HOST {}\n", u8::from(queue.has_host_cells()));
     let mut includes = Includes::default();
     code += &includes.expand("lib/number.cl")?;
     code += &includes.expand("lib/fault.cl")?;

@@ -135,7 +135,7 @@ impl Dispatcher {
                 }
                 Argument::SubBuffer(part) => handle.set_memory(index, Some(&part.1))?,
                 Argument::Flag { primitive, problem } => {
-                    let flag = self.ledger.lend_flag(&self.context().handle, primitive, problem)?;
+                    let flag = self.ledger.lend_flag(self.context(), primitive, problem)?;
                     handle.set_memory(index, Some(flag.mem()))?;
                     handle.set_bytes(index + 1, &flag.code().to_ne_bytes())?;
                     flags.push(flag);

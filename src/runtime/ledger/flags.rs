@@ -9,8 +9,9 @@ use std::sync::{Arc, Mutex};
 
 use crate::driver::commands::CommandQueue;
 use crate::driver::fork;
+use crate::driver::host_cell::Window;
 use crate::driver::mem::Mem;
-use crate::driver::platform::ContextHandle;
+use crate::runtime::context::Context;
 use crate::runtime::lock::lock;
 use crate::types::error::{Error, Result};
 
@@ -22,6 +23,8 @@ const FLAG_BYTES: usize = size_of::<u32>();
 
 pub struct FaultFlags {
     mem: Mem,
+    /// Where the host reads them without a command, if it can.
+    window: Option<Window>,
     places: Mutex<Places>,
 }
 
@@ -49,9 +52,17 @@ pub struct Reading {
 }
 
 impl FaultFlags {
-    pub fn new(context: &ContextHandle) -> Result<Self> {
-        let mem = Mem::holding(context, &vec![0; usize::from(PLACES) * FLAG_BYTES])?;
-        Ok(Self { mem, places: Mutex::default() })
+    pub fn new(context: &Context) -> Result<Self> {
+        let (bytes, places) = (usize::from(PLACES) * FLAG_BYTES, Mutex::default());
+        if let Some(extension) = context.host_memory {
+            let mem = extension.allocate(&context.handle, bytes)?;
+            // It leaves zeros, and a 1 that is no code of its place.
+            let window = Window::open(&mem, &context.mapping_queue()?, bytes, context.quirks);
+            if window.is_some() {
+                return Ok(Self { mem, window, places });
+            }
+        }
+        Ok(Self { mem: Mem::holding(&context.handle, &vec![0; bytes])?, window: None, places })
     }
 
     pub fn lend(self: &Arc<Self>, primitive: &'static str, problem: &'static str) -> Result<Flag> {
@@ -121,6 +132,10 @@ impl Reading {
         };
         let first_place = usize::from(first.place);
         let last_place = flags.fold(first_place, |last, flag| last.max(flag.place.into()));
+        if let Some(window) = &first.flags.window {
+            commands.finish()?;
+            return Ok(Self { first_place, codes: window.words(first_place..last_place + 1) });
+        }
         let (mut codes, mut event) = (vec![0; last_place - first_place + 1], None);
         let (bytes, slot) =
             (bytemuck::cast_slice_mut(&mut codes), with_event.then_some(&mut event));

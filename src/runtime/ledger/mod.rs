@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::driver::commands::{CommandQueue, Event};
 use crate::driver::fork::check_not_forked;
-use crate::driver::platform::ContextHandle;
+use crate::runtime::context::Context;
 use crate::runtime::ledger::call::Origin;
 use crate::runtime::ledger::fault::Faults;
 use crate::runtime::ledger::flags::{FaultFlags, Flag, Reading};
@@ -116,7 +116,7 @@ impl Ledger {
 
     pub fn lend_flag(
         &self,
-        context: &ContextHandle,
+        context: &Context,
         primitive: &'static str,
         problem: &'static str,
     ) -> Result<Flag> {
