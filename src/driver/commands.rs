@@ -205,6 +205,8 @@ impl Event {
             ffi::clGetEventInfo(self.0.raw, name, 4, (&raw mut status).cast(), null_mut())
         })?;
         if status < 0 {
+            // SAFETY: the event is valid. It is never freed, since PoCL may still be using it.
+            unsafe { ffi::clRetainEvent(self.0.raw) };
             let reason =
                 "the driver took the command but did not complete it, so its output is invalid";
             return Err(Error::Driver { call: self.1, code: status, reason: reason.into() });
