@@ -161,8 +161,12 @@ pub fn job(
 ) -> (Arc<Job>, usize) {
     let new = |work: Work| {
         let depth = 1 + work.inputs.iter().map(|input| input.depth).max().unwrap_or(0);
-        let state =
-            State { requests: vec![request], has_started: false, outputs: Err(work.into()) };
+        let state = State {
+            requests: vec![request],
+            has_started: false,
+            outputs: None,
+            work: Some(work.into()),
+        };
         Arc::new(Job {
             depth,
             state: Mutex::new(state),
@@ -189,7 +193,7 @@ pub fn job(
         if place.is_none() {
             let is_highest = state.requests.iter().all(|&known| known < request);
             state.requests.push(request);
-            if let (true, Err(earlier)) = (is_highest, &mut state.outputs) {
+            if let (true, Some(earlier)) = (is_highest, &mut state.work) {
                 work.site = earlier.site;
                 *earlier = work.into();
             }

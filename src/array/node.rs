@@ -1,7 +1,7 @@
 //! The graph behind arrays.
 //!
 //! A node is fused into its consumers, unless it is an output of a job. Jobs are the only part that
-//! changes: once one has run, it keeps its outputs and lets go of its inputs.
+//! changes: once one has run it keeps its outputs, and once those are sound it lets go of its inputs.
 
 use std::any::Any;
 use std::ops::Range;
@@ -12,7 +12,9 @@ use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
 use crate::array::site::{Site, check_indices_fit};
 use crate::expr::operation::Operation;
+use crate::runtime::ledger::Provisional;
 use crate::runtime::lock::lock;
+use crate::runtime::memory::region::Region;
 use crate::types::dtype::DType;
 use crate::types::error::{Error, Result, check_len};
 
@@ -124,8 +126,10 @@ pub struct State {
     pub requests: Vec<u64>,
     /// No request can be added after that.
     pub has_started: bool,
-    /// `Err` until it has run.
-    pub outputs: Result<Outputs, Arc<Work>>,
+    /// `None` until it has run.
+    pub outputs: Option<Outputs>,
+    /// Kept while the driver may yet fail the commands that write those, or has.
+    pub work: Option<Arc<Work>>,
 }
 
 pub struct Work {
@@ -137,9 +141,32 @@ pub struct Work {
     pub run: Option<Box<Run>>,
 }
 
+pub fn regions(outputs: &Outputs) -> impl Iterator<Item = &Region> {
+    outputs.iter().flatten().flat_map(Data::regions)
+}
+
+impl State {
+    /// Its work, if it has not run, or if its outputs are known to come from a failed command.
+    pub fn pending(&self) -> Option<Arc<Work>> {
+        let has_failed = |outputs| {
+            regions(outputs).flat_map(Region::faults).any(|fault| fault.fails_every_read())
+        };
+        self.work.as_ref().filter(|_| self.outputs.as_ref().is_none_or(has_failed)).cloned()
+    }
+}
+
 impl Job {
     pub fn pending(&self) -> Option<Arc<Work>> {
-        lock(&self.state).outputs.as_ref().err().cloned()
+        lock(&self.state).pending()
+    }
+}
+
+impl Provisional for Job {
+    fn settle(&self) {
+        let mut state = lock(&self.state);
+        let work = state.pending().is_none().then(|| state.work.take());
+        // The work may hold another queue's last handle, which waits when it is dropped.
+        drop((state, work));
     }
 }
 
@@ -167,7 +194,7 @@ impl Node {
             Kind::Word(bytes) => Some(Ok(Data::Host(bytes[..self.dtype.bytes].into()))),
             Kind::Failed(error) => Some(Err(Error::clone(error))),
             Kind::Output(job, place) => {
-                let output = lock(&job.state).outputs.as_ref().ok()?[*place].clone();
+                let output = lock(&job.state).outputs.as_ref()?[*place].clone();
                 Some(output.map_err(|error| self.site.blame(error)))
             }
             _ => None,
@@ -242,7 +269,7 @@ impl Kind {
     }
 }
 
-/// The jobs that `nodes` read directly, and that have not run.
+/// The jobs that `nodes` read directly, and that must run.
 pub fn pending_jobs(nodes: &[Arc<Node>]) -> Vec<Arc<Job>> {
     let mut seen = Vec::from_iter(nodes.iter().filter(|node| node.depth > 0));
     let (mut jobs, mut next) = (Vec::new(), 0);
@@ -270,7 +297,7 @@ impl Drop for Work {
             orphans.extend(inputs.into_iter().chain(mask));
             let Kind::Output(job, _) = kind else { continue };
             let state = Arc::into_inner(job).and_then(|job| job.state.into_inner().ok());
-            if let Some(mut work) = state.and_then(|state| Arc::into_inner(state.outputs.err()?)) {
+            if let Some(mut work) = state.and_then(|state| Arc::into_inner(state.work?)) {
                 orphans.append(&mut work.inputs);
             }
         }

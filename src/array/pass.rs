@@ -38,6 +38,14 @@ impl Data {
             Self::Spoiled(both) => both[0].len,
         }
     }
+
+    pub fn regions(&self) -> &[Region] {
+        match self {
+            Self::Device(region) => std::slice::from_ref(region),
+            Self::Host(_) => &[],
+            Self::Spoiled(both) => &both[..],
+        }
+    }
 }
 
 impl<T> From<Buffer<T>> for Data {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::array::lowering::{Findings, fault_codes, lower};
-use crate::array::node::{Job, Node, Outputs, Work, pending_jobs};
+use crate::array::node::{Job, Node, Outputs, Work, pending_jobs, regions};
 use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
 use crate::array::site::check_fault;
+use crate::runtime::ledger::call::Call;
 use crate::runtime::lock::lock;
 use crate::runtime::memory::region::Region;
 use crate::types::error::{Error, Result};
@@ -16,8 +17,10 @@ pub fn prepare(node: &Arc<Node>) -> Result<()> {
     pending_jobs(std::slice::from_ref(node)).iter().try_for_each(|job| complete(job, false))
 }
 
-/// Runs `job` and those before it. One that fails stays as it was.
+/// Runs `job` and those before it. One that fails, even after this returns, stays pending.
 pub fn complete(job: &Arc<Job>, is_awaited: bool) -> Result<()> {
+    // As a call of its own, a step in place would count as a retry, and clear its input's fault.
+    let _call = Call::enter();
     let mut stack = vec![job.clone()];
     while let Some(job) = stack.last() {
         let Some(work) = job.pending() else {
@@ -30,16 +33,34 @@ pub fn complete(job: &Arc<Job>, is_awaited: bool) -> Result<()> {
             continue;
         }
         let mut state = lock(&job.state);
-        state.has_started = true;
         // A request may have come meanwhile, with work of its own.
-        let (requests, work) =
-            (state.requests.clone(), state.outputs.as_ref().err().cloned().unwrap_or(work));
+        let Some(work) = state.pending() else { continue };
+        state.has_started = true;
+        let (requests, is_retry) = (state.requests.clone(), state.outputs.is_some());
         drop(state);
+        let queue = &work.plans.queue;
+        let can_fail_late = queue.can_fail_late();
+        if can_fail_late {
+            queue.settle_if_grown()?;
+        }
         let outputs = run(&work, &requests, is_awaited && stack.len() == 1)?;
+        if can_fail_late {
+            // An output may be an input, as it was.
+            regions(&outputs).try_for_each(|region| queue.follow(region))?;
+        }
+        // If an input is lost for good, this ends the retries.
+        if is_retry {
+            queue.confirm(regions(&outputs)).map_err(|error| work.site.blame(error))?;
+        }
+        let is_provisional = can_fail_late && !is_retry && regions(&outputs).next().is_some();
         // Of two threads that have both run it, the first decides.
         let mut state = lock(&job.state);
-        if state.outputs.is_err() {
-            state.outputs = Ok(outputs);
+        if state.outputs.is_none() || is_retry && state.pending().is_some() {
+            state.outputs = Some(outputs);
+            match is_provisional {
+                true => queue.settle_later(Arc::<Job>::downgrade(job)),
+                false => state.work = None,
+            }
         }
     }
     Ok(())

@@ -81,6 +81,9 @@ impl<T> Array<T> {
 
 impl<T: Value> Array<T> {
     /// Runs the pending steps, and returns an array that keeps their result on the device.
+    ///
+    /// Like a buffer, that has no steps to run again: if the driver fails a command that writes it,
+    /// every read of it says so, and `self` can be evaluated anew.
     #[track_caller]
     pub fn eval(&self) -> Result<Self> {
         let Node { ref plans, dtype, is_single, .. } = *self.node;

@@ -14,6 +14,7 @@ pub mod launch;
 pub mod ledger;
 pub mod lock;
 pub mod memory;
+mod provisional;
 pub mod queue;
 pub mod settings;
 mod shared;

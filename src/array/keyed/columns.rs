@@ -26,7 +26,8 @@ pub struct Stored {
 pub struct Handle {
     pub site: Site,
     formats: Vec<Format>,
-    census: Arc<Mutex<Option<Census>>>,
+    /// With its queue's count of failed commands. A failure since may have spoiled it.
+    census: Arc<Mutex<Option<(Census, usize)>>>,
 }
 
 impl Stored {
@@ -88,15 +89,17 @@ impl Handle {
         first: usize,
         work: impl FnOnce(&mut Census) -> Result<R>,
     ) -> Result<R> {
-        let mut kept = lock(&self.census);
+        let (mut kept, failures) = (lock(&self.census), pass.queue().failed_commands());
         // Another queue must not be given this one's plans.
-        let mut census = match kept.take().filter(|census| census.queue().is(pass.queue())) {
-            Some(census) => census,
+        let holds =
+            |(census, then): &(Census, _)| census.queue().is(pass.queue()) && *then == failures;
+        let mut census = match kept.take().filter(holds) {
+            Some((census, _)) => census,
             None => Census::new(&*plan(pass, "GroupBy")?, self.keys(pass, first)?)
                 .map_err(|error| self.site.blame(error))?,
         };
         let result = work(&mut census)?;
-        *kept = Some(census);
+        *kept = Some((census, failures));
         Ok(result)
     }
 }

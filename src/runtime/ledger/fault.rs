@@ -129,6 +129,13 @@ fn report_first(faults: &[Arc<Fault>]) -> Result<()> {
     faults.first().map_or(Ok(()), |first| Err(first.report(faults, |_| State::Reported)))
 }
 
+/// The driver's failures come in runs, so one error tells of all, and a retry starts clean.
+fn cover_failures(ours: Vec<Arc<Fault>>, spoiling: Vec<Arc<Fault>>) {
+    for fault in ours.into_iter().chain(spoiling).filter(|fault| fault.fails_every_read()) {
+        *lock(&fault.state) = State::Reported;
+    }
+}
+
 impl Faults {
     /// A call has one fault of a kind, however many of its commands meet it.
     pub fn raise(&self, origin: &Origin, error: Error) -> Arc<Fault> {
@@ -145,9 +152,12 @@ impl Faults {
         let (caller, _turn) = (Origin::current(), lock(&REPORTING));
         ours.retain(|fault| fault.is_due_to(&caller));
         spoiling.retain(|fault| fault.fails_read_by(&caller));
-        report_first(&Vec::from_iter(ours.iter().filter(|f| f.origin == caller).cloned()))?;
-        report_first(&spoiling)?;
-        report_first(&ours)
+        let own = Vec::from_iter(ours.iter().filter(|f| f.origin == caller).cloned());
+        let outcome = [&own, &spoiling, &ours].into_iter().try_for_each(|some| report_first(some));
+        if outcome.as_ref().is_err_and(|error| kind(error).is_none()) {
+            cover_failures(ours, spoiling);
+        }
+        outcome
     }
 
     /// Reports a fault of any thread, but none that a call which is still waiting will return.
@@ -167,12 +177,10 @@ impl Faults {
     }
 
     /// A transfer that failed returns its own error. That also tells of the failures which came
-    /// with it, in its call and among those `spoiling` its source.
+    /// with it, on its thread and among those `spoiling` its source.
     pub fn note_failure_reported(&self, spoiling: Vec<Arc<Fault>>) {
         let (caller, mut faults) = (Origin::current(), lock(&self.0).unreported());
-        faults.retain(|fault| fault.origin == caller);
-        for fault in faults.into_iter().chain(spoiling).filter(|f| f.fails_every_read()) {
-            *lock(&fault.state) = State::Reported;
-        }
+        faults.retain(|fault| fault.origin.shares_thread_with(&caller));
+        cover_failures(faults, spoiling);
     }
 }

@@ -38,6 +38,12 @@ pub struct Effects {
     pub flags: Vec<Flag>,
 }
 
+/// A result that keeps the means to be made again, until it is known to be sound.
+pub trait Provisional: Send + Sync {
+    /// Called once its commands are retired.
+    fn settle(&self);
+}
+
 pub struct Ledger {
     pub commands: Arc<CommandQueue>,
     pub faults: Faults,
@@ -62,6 +68,14 @@ struct Pending {
     entries: VecDeque<Entry>,
     now: Position,
     last_wait: Position,
+    awaited: VecDeque<Awaited>,
+}
+
+struct Awaited {
+    result: Weak<dyn Provisional>,
+    /// The queue's entries, and the bytes of the device's buffers, once it was enqueued.
+    entries: u64,
+    live_bytes: usize,
 }
 
 enum Entry {
@@ -166,6 +180,26 @@ impl Ledger {
         if is_far_ahead { self.drain() } else { Ok(()) }
     }
 
+    /// Settles `result` once every command so far is retired.
+    pub fn settle_later(&self, result: Weak<dyn Provisional>, live_bytes: usize) {
+        let mut pending = lock(&self.pending);
+        let entries = pending.now.entries;
+        pending.awaited.push_back(Awaited { result, entries, live_bytes });
+    }
+
+    /// Waits if the device's buffers have grown too much while results were left unsettled.
+    pub fn settle_if_grown(&self, live_bytes: usize) -> Result<()> {
+        check_not_forked()?;
+        let mut pending = lock(&self.pending);
+        while pending.awaited.front().is_some_and(|oldest| oldest.result.strong_count() == 0) {
+            pending.awaited.pop_front();
+        }
+        let before = pending.awaited.front().map_or(live_bytes, |oldest| oldest.live_bytes);
+        drop(pending);
+        let has_grown = live_bytes.saturating_sub(before) as u64 > MAX_RELEASED_BYTES;
+        if has_grown { self.drain() } else { Ok(()) }
+    }
+
     /// Waits for every command so far, and retires them.
     pub fn drain(&self) -> Result<()> {
         self.wait_by(|| self.commands.finish())
@@ -220,6 +254,8 @@ impl Ledger {
                 batch.push(enqueued);
             }
         }
+        let over = pending.awaited.partition_point(|one| one.entries <= pending.retired());
+        let results = Vec::from_iter(pending.awaited.drain(..over).map(|one| one.result));
         drop(pending);
         let flags = batch.iter().flat_map(|enqueued| &enqueued.effects.flags);
         let reading = Reading::take(flags, &self.commands, self.asks_for_events());
@@ -233,6 +269,9 @@ impl Ledger {
             let faults = errors.map(|error| self.faults.raise(&origin, error));
             spoilage::carry_over(faults.collect(), &uses, &origin);
         }
+        // What a result lets go of may be a queue's last handle, which retires its commands.
+        drop(batch);
+        results.iter().filter_map(Weak::upgrade).for_each(|result| result.settle());
         stop
     }
 }

@@ -106,6 +106,11 @@ impl Spares {
         shelf.live_bytes + shelf.spare_bytes
     }
 
+    /// The size of the buffers that have not been dropped.
+    pub fn live_bytes(&self) -> usize {
+        lock(&self.0).live_bytes
+    }
+
     pub fn note_birth(&self, bytes: usize) {
         lock(&self.0).live_bytes += bytes;
     }

@@ -1,5 +1,6 @@
 //! Commands that the driver takes, and then fails.
 
+use std::cell::RefCell;
 use std::thread;
 use std::time::Duration;
 
@@ -129,31 +130,140 @@ fn fail(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
 }
 
 #[test]
-fn a_job_on_arrays_reports_its_failure() -> Result<()> {
-    let Some(device) = device_for("a_job_on_arrays_reports_its_failure") else {
+fn a_call_on_groups_or_keys_reports_its_failure() -> Result<()> {
+    let Some(device) = device_for("a_call_on_groups_or_keys_reports_its_failure") else {
+        return Ok(());
+    };
+    let queue = Queue::builder(&device).family(Family::Cpu).build()?;
+    let (x, keys) = (queue.upload([4u32, 1, 3, 2])?, queue.upload([7u32, 5, 7, 5])?);
+    let (offsets, counts) = (queue.upload([0u32, 1, 4])?, queue.upload([0u32, 2, 0, 1])?);
+    let (rows, columns, windows) = (Groups::rows(2), Groups::columns(2), Groups::windows(3));
+    let (fold, extremes) = (Reduce::new(&queue, Op::<u32>::sum())?, MinMax::new(&queue)?);
+    let (stats, quantiles, top) =
+        (Stats::new(&queue)?, Quantiles::new(&queue)?, TopK::new(&queue)?);
+    let (scan, sort) = (Scan::sum(&queue)?, SegmentedSort::new(&queue)?);
+    let (group_by, join) = (GroupBy::new(&queue)?, Join::new(&queue)?);
+    let (expand, transpose) = (Expand::new(&queue)?, Transpose::new(&queue)?);
+    let bits = Map::<f32, u32>::new(&queue, "(uint)x")?;
+    let real = |to: &mut Buffer<u32>, find: &dyn Fn(&mut Buffer<f32>) -> Result<()>| {
+        let mut found = queue.zeros(to.len())?;
+        find(&mut found).and_then(|()| bits.run(&found, to))
+    };
+    let spare = |len| queue.zeros::<u32>(len);
+    type Write<'a> = &'a dyn Fn(&mut Buffer<u32>) -> Result<()>;
+    let calls: [(Write, &[u32]); 18] = [
+        (&|to| fold.run_each(&x, &rows, to), &[5, 5]),
+        (&|to| fold.run_each(&x, &Groups::segments(&offsets), to), &[4, 6]),
+        (&|to| extremes.min_each(&x, &windows, to), &[1, 1]),
+        (&|to| extremes.argmax_each(&x, &columns, to), &[0, 1]),
+        (&|to| real(to, &|to| stats.mean_each(&keys, &rows, to)), &[6, 6]),
+        (&|to| real(to, &|to| quantiles.run_each(&x, &windows, 0.5, to)), &[3, 2]),
+        (&|to| top.largest_each(&x, &rows, 1, to, &mut spare(2)?).map(drop), &[4, 3]),
+        (&|to| scan.inclusive_each(&x, &columns, to), &[4, 1, 7, 3]),
+        (&|to| sort.sort_each(&x, &rows, to), &[1, 4, 2, 3]),
+        (&|to| sort.argsort_each(&x, &rows, to), &[1, 0, 1, 0]),
+        (&|to| group_by.run(&keys, to, &mut spare(3)?).map(drop), &[1, 3, 0, 2]),
+        (&|to| group_by.numbers(&keys, to).map(drop), &[1, 0, 1, 0]),
+        (&|to| group_by.distinct(&keys, to).map(drop), &[5, 7]),
+        (&|to| real(to, &|to| group_by.means(&keys, &keys, to).map(drop)), &[5, 7]),
+        (&|to| join.inner(&x, &counts, to, &mut spare(2)?).map(drop), &[1, 3]),
+        (&|to| join.left(&x, &counts, to, &mut spare(4)?).map(drop), &[0, 1, 2, 3]),
+        (&|to| expand.run(&x, &counts, to).map(drop), &[1, 1, 2]),
+        (&|to| transpose.run(&x, 2, to), &[4, 3, 1, 2]),
+    ];
+    for (place, (write, expected)) in calls.into_iter().enumerate() {
+        let output = RefCell::new(spare(expected.len())?);
+        let call = || {
+            let output = &mut *output.borrow_mut();
+            write(output).and_then(|()| Ok(output.to_vec()? == expected))
+        };
+        assert!(call()?, "call {place}");
+        assert_error(fail(&queue, &call), Driver, FAILED);
+        assert!(call()?, "call {place}");
+    }
+    queue.finish()
+}
+
+#[test]
+fn an_array_is_readable_after_a_failed_read() -> Result<()> {
+    let Some(device) = device_for("an_array_is_readable_after_a_failed_read") else {
         return Ok(());
     };
     let queue = Queue::builder(&device).family(Family::Cpu).build()?;
     let (x, keys) = (queue.array(&[4u32, 1, 3, 2])?, queue.array(&[7u32, 5, 7, 5])?);
+    let offsets = queue.array(&[0u32, 1, 4])?;
     type Job<'a> = &'a dyn Fn() -> Array<u32>;
-    let jobs: [(Job, &[u32]); 8] = [
+    let jobs: [(Job, &[u32]); 14] = [
         (&|| x.filter(x.gt(1)) - x.max(), &[0, u32::MAX, u32::MAX - 1]),
+        (&|| x.sort(), &[1, 2, 3, 4]),
         (&|| x.sort().transpose(2), &[1, 3, 2, 4]),
+        (&|| (0..200).fold(x.clone(), |x, _| x + 1), &[204, 201, 203, 202]),
+        (&|| x.take(x.argsort()), &[1, 2, 3, 4]),
+        (&|| x.cumsum().cast::<u32>() - x.min(), &[3, 4, 7, 9]),
         (&|| keys.repeat(&x % 2), &[5, 7]),
         (&|| x.rows(2).top_k(1).0, &[4, 3]),
         (&|| x.windows(3).max(), &[4, 3]),
-        (&|| x.by(&keys).sum().cast(), &[3, 7]),
+        (&|| x.segments(&offsets + 0).min(), &[4, 1]),
+        (&|| x.by(&keys + 1).sum().cast(), &[3, 7]),
+        (&|| x.by(&keys).cumsum().cast(), &[4, 1, 7, 3]),
         (&|| keys.distinct(), &[5, 7]),
         (&|| (&x + 3).join(&keys).1, &[0, 2, 1, 3]),
     ];
+    let copy = Map::<u32>::new(&queue, "x")?;
+    let by_plan = |array: &Array<u32>, len| {
+        let mut output = vec![0; len];
+        copy.run(array, &mut output).map(|()| output)
+    };
     for (job, expected) in jobs {
-        assert_eq!(job().to_vec()?, expected);
-        assert_error(fail(&queue, &|| Ok(job().to_vec()? == expected)), Driver, FAILED);
-        // A job has several kinds of command, and a wait reports one kind.
-        assert!((0..5).any(|_| queue.finish().is_ok()));
-        assert_eq!(job().to_vec()?, expected);
+        type Read<'a> = &'a dyn Fn(&Array<u32>) -> Result<Vec<u32>>;
+        let reads: [Read; 3] = [&Array::to_vec, &|array| array.eval()?.to_vec(), &|array| {
+            by_plan(array, expected.len())
+        }];
+        for read in reads {
+            assert_eq!(read(&job())?, expected);
+            let last = RefCell::new(None);
+            let call = || Ok(read(last.borrow_mut().insert(job()))? == expected);
+            assert_error(fail(&queue, &call), Driver, FAILED);
+            assert_eq!(read(&last.take().unwrap())?, expected);
+        }
     }
-    Ok(())
+    queue.finish()
+}
+
+#[test]
+fn what_arrays_share_outlives_a_failure() -> Result<()> {
+    let Some(device) = device_for("what_arrays_share_outlives_a_failure") else { return Ok(()) };
+    let queue = Queue::builder(&device).family(Family::Cpu).build()?;
+    let (x, keys) = (queue.array(&[4u32, 1, 3, 2])?, queue.array(&[7u32, 5, 7, 5])?);
+    let spoil = |array: &Array<u32>| (Doom::over(&queue), array.eval()).1;
+
+    // The groups are known, so the numbers of their rows are kept before any wait.
+    let groups = x.by(&keys);
+    assert_eq!(groups.median().to_vec()?, [1.5, 3.5]);
+    assert_eq!(groups.keys().to_vec()?, [5, 7]);
+    let spread = groups.spread(groups.keys());
+    assert_error(fail(&queue, &|| Ok(spread.to_vec()? == [7, 5, 7, 5])), Driver, FAILED);
+    assert_eq!(spread.to_vec()?, [7, 5, 7, 5]);
+
+    // Another queue reads a result, and passes it on as it is.
+    let (other, running) = (Queue::new(&device)?, keys.scan(Op::max()));
+    let there = other.array(&[1u32, 1, 2, 2])?;
+    let (distinct, _) = (&there, &running).distinct();
+    drop(spoil(&running)?);
+    assert_error(distinct.to_vec(), Driver, FAILED);
+    assert_eq!(distinct.to_vec()?, [1, 2]);
+
+    // What `eval` returns has no steps to run again, and nothing that is made from it has a value.
+    let next = &x + 1;
+    let lost = spoil(&next)?;
+    let (sorted, sums) = (lost.sort(), lost.cumsum());
+    for _ in 0..3 {
+        assert_error(lost.to_vec(), Driver, FAILED);
+        assert_error(sorted.to_vec(), Driver, FAILED);
+        assert_error(sums.to_vec(), Driver, FAILED);
+    }
+    assert_eq!(next.eval()?.to_vec()?, [5, 2, 4, 3]);
+    queue.finish()
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Memory follows what is alive, however far the host runs ahead of the device.
 
+use clprims::array::Array;
 use clprims::interop::share_buffer;
 use clprims::*;
 
@@ -62,6 +63,31 @@ fn a_new_buffer_for_each_step_takes_no_more_than_sixteen() -> Result<()> {
         })?;
         assert!(grown < 256 * MIB, "{grown} bytes in case {case}");
     }
+    Ok(())
+}
+
+#[test]
+fn results_that_could_be_made_again_do_not_pile_up() -> Result<()> {
+    if !is_alone("results_that_could_be_made_again_do_not_pile_up") {
+        return Ok(());
+    }
+    const LEN: usize = 4 * MIB;
+    let queue = Queue::best()?;
+    let by_one_read = growth(60, |steps| {
+        let x = Array::from(queue.zeros::<u32>(LEN)?) + 1;
+        assert_eq!((0..steps).fold(x, |x, _| x.scan(Op::max())).max().get()?, 1);
+        Ok(())
+    })?;
+    let by_many = growth(60, |steps| {
+        let (mut most, mut copy) = (queue.array(&[1u32])?, queue.zeros(1)?);
+        for _ in 0..steps {
+            most = (Array::from(queue.zeros::<u32>(LEN)?) + &most).max();
+            most.copy_to(&mut copy)?;
+        }
+        assert_eq!(copy.get(0)?, 1);
+        Ok(())
+    })?;
+    assert!(by_one_read.max(by_many) < 256 * MIB, "{by_one_read} and {by_many} bytes");
     Ok(())
 }
 
