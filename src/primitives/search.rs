@@ -135,7 +135,7 @@ impl<'a> Guide<'a> {
     /// It has no levels unless that many `searches` repay a read of the input.
     fn for_searches(queue: &'a Queue, sorted: &'a Region, searches: usize) -> Result<Self> {
         let level_bits = (Self::LINE_BYTES / sorted.element_bytes.max(1)).max(16).ilog2();
-        let shortest = queue.settings().test_value("TEST_FEWEST_KEYS").unwrap_or(Self::SHORTEST);
+        let shortest = queue.settings().long_from(Self::SHORTEST);
         let pays = sorted.len.min(searches) >= shortest && searches >= sorted.len >> level_bits;
         let levels = if pays { sorted.len.ilog2() / level_bits } else { 0 };
         let lines =

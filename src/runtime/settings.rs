@@ -127,6 +127,11 @@ impl QueueBuilder {
         self.test_switches.iter().rfind(|switch| switch.0 == name).map(|switch| switch.1)
     }
 
+    /// The length from which a route for long inputs is taken, which tests lower.
+    pub(crate) fn long_from(&self, usual: usize) -> usize {
+        self.test_value("TEST_FEWEST_KEYS").unwrap_or(usual)
+    }
+
     /// Adds a [`Tuning`]. Of several that cover a plan, only the last counts.
     pub fn tuning(mut self, tuning: Tuning) -> Self {
         self.tunings.push(tuning);

@@ -34,7 +34,7 @@ impl<'a> Buckets<'a> {
         let (queue, len, passes) = (job.kernels.queue, job.keys.len, pass_count(&job.bits));
         let value_bytes = route.turns[0][1].map_or(0, |values| values.element_bytes);
         if passes < 3
-            || len < queue.settings().test_value("TEST_FEWEST_KEYS").unwrap_or(FEWEST_KEYS)
+            || len < queue.settings().long_from(FEWEST_KEYS)
             || !can_sort(job.kernels, len, value_bytes)
         {
             return Ok(None);

@@ -28,7 +28,7 @@ impl<'q> Prefixes<'q> {
         let (queue, len) = (job.kernels.queue, job.keys.len);
         let makes_indices = route.source[1].is_none() && route.turns[0][1].is_some();
         if pass_count(&job.bits) < size_of::<u64>()
-            || len < queue.settings().test_value("TEST_FEWEST_KEYS").unwrap_or(FEWEST_KEYS)
+            || len < queue.settings().long_from(FEWEST_KEYS)
             || makes_indices
             || queue.quirks().cuts_loops_short
         {

@@ -5,6 +5,9 @@ use clprims::array::{Array, ByKey};
 use super::*;
 use crate::processes::{role, run_child};
 
+/// It gives the bytes of its results.
+type Call<'a> = &'a dyn Fn() -> Result<usize>;
+
 #[test]
 fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
     // The device's buffers must be this test's alone.
@@ -22,9 +25,9 @@ fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
         let one = |result: Array<f32>| Ok(4 * result.eval()?.len()?);
         let index = |result: Array<u32>| Ok(4 * result.eval()?.len()?);
         let spread = |by: ByKey<f32, _>| Ok(one(by.sum())? + one(by.spread(by.sum()))?);
-        // Each is made when it is due, so that it finds nothing known of the keys. It gives the
-        // bytes of its results. Where there are no values, the rows' numbers count as such.
-        let calls: [(&str, usize, &dyn Fn() -> Result<usize>); 12] = [
+        // Each is made when it is due, so that it finds nothing known of the keys.
+        // Where there are no values, the rows' numbers count as such.
+        let calls: [(&str, usize, Call); 12] = [
             ("sum", 8, &|| one(x.by(&keys).sum())),
             ("mean", 8, &|| one(x.by(&keys).mean())),
             ("median", 8, &|| one(x.by(&keys).median())),
