@@ -41,9 +41,11 @@ INLINE uint sum_in_team(adder_t *adder, uint value) {
 #if BATCHES_IN_VECTORS
 typedef uint16 word_t;
 #define WORD_KEYS (32 * 16)
+#define LANE_NUMBERS (word_t)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #else
 typedef uint word_t;
 #define WORD_KEYS 32
+#define LANE_NUMBERS 0
 #endif
 
 // A work-item alone has many, in local memory, with a gap that keeps the planes apart in a cache.
@@ -136,7 +138,7 @@ INLINE uint zeros_in(PLANE_MEMORY const word_t *plane, PLANE_MEMORY const word_t
 
 // The search for one rank.
 typedef struct {
-    uint rank;  // among the keys that agree with those bits that have been found
+    uint rank, left;  // among, and of, the keys that agree with those bits that have been found
     key_t key;
 } hunt_t;
 
@@ -145,8 +147,21 @@ typedef struct {
 INLINE uint choose_bit(hunt_t *hunt, uint zeros) {
     const bool is_set = hunt->rank >= zeros;
     hunt->rank -= is_set ? zeros : 0;
+    hunt->left = is_set ? hunt->left - zeros : zeros;
     hunt->key = 2 * hunt->key + is_set;
     return is_set ? 0 : UINT_MAX;
+}
+
+// For a work-item alone: the one key that still agrees.
+INLINE key_t only_key(PLANE_MEMORY const word_t *agree, uint words, global const in_t *elements,
+                      uint len) {
+    word_t places = 0;
+    FOR_EACH_OWN_WORD(w, words) {
+        const word_t place = (32 * w + popcount(agree[w] - 1)) * (WORD_KEYS / 32) + LANE_NUMBERS;
+        places += agree[w] != 0 ? place : 0;
+    }
+    const uint place = sum_of_lanes(places);
+    return place < len ? key_of(elements[place]) : LAST_KEY;
 }
 
 // `team` is a power of two. Several work-items hold fewer than 2^16 keys, and one takes no stride.
@@ -162,12 +177,18 @@ KERNEL void quantile_of_held(QUANTILE_ARGS, uint team, uint turns PARAM_ARGS) {
         const ulong member = ((ulong)get_group_id(0) * turns + turn) * teams + own;
         const group_t group = member_of(COHORT, own < teams ? member : count);
         const uint words = GROUP == 1 ? (group.len + WORD_KEYS - 1) / WORD_KEYS : WORDS;
-        const uint nans = load_planes(planes, words, in + (in_offset + group.first + lane * stride),
-                                      sub_sat(group.len, lane), team, stride);
+        global const in_t *elements = in + (in_offset + group.first + lane * stride);
+        const uint nans =
+            load_planes(planes, words, elements, sub_sat(group.len, lane), team, stride);
         const ranks_t ranks = ranks_for(query, group.len, sum_in_team(&adder, nans));
-        hunt_t low = {ranks.low, 0}, high = {ranks.high, 0};
+        hunt_t low = {ranks.low, words * WORD_KEYS, 0}, high = {ranks.high, words * WORD_KEYS, 0};
         FOR_EACH_OWN_WORD(w, words) low_agree[w] = high_agree[w] = UINT_MAX;
         UNROLL for (uint step = 0; step < KEY_BITS; step++) {
+            if (GROUP == 1 && low.left == 1 && high.left == 1) {
+                low.key = only_key(low_agree, words, elements, group.len);
+                high.key = only_key(high_agree, words, elements, group.len);
+                break;
+            }
             const uint bit = KEY_BITS - 1 - step;
             // The two searches are one until their keys part, which a work-item alone makes use of.
             const bool is_one = GROUP == 1 && low.key == high.key;
