@@ -1,10 +1,11 @@
 // A quantile of each group, by one of three routes whose time does not depend on ties.
 //
 // A tiny group is sorted by one work-item. A team holds a longer one, and finds its key bit by bit.
-// Work-groups share one that is longer still, and find its key byte by byte.
+// Work-groups share one that is longer still, and find its key byte by byte, until so few keys are
+// left that a list of them ends the search.
 #pragma switch TINY_GROUPS
 #pragma switch HELD_GROUPS
-#pragma constant SEARCH_BYTES 2080
+#pragma constant SEARCH_BYTES 2088
 #include "lib/cohort.cl"
 #include "lib/group_quantile.cl"
 
@@ -66,27 +67,38 @@ KERNEL void quantile_of_tiny(QUANTILE_ARGS PARAM_ARGS) {
 
 #define IS_FIRST_PASS (shift == 8 * sizeof(key_t) - 8)
 
+enum { COUNTING, LISTING, DONE };
+
+// Ranking a list takes each work-item the square of its length over GROUP.
+#define LONGEST_LIST LESSER((uint)(2 * DIGITS * 4 / sizeof(key_t)), LESSER(96u + 32 * GROUP, 512u))
+
+typedef union {
+    uint bins[2][DIGITS];  // while the prefixes are equal, only the first is counted
+    key_t list[2 * DIGITS * 4 / sizeof(key_t)];
+} findings_t;
+
 // The search for a group's two ranks. It starts as zeros.
 typedef struct {
     ulong prefixes[2];  // the digits found so far
     uint below[2];      // the keys below those
-    uint nans, unused;
-    uint bins[2][DIGITS];  // while the prefixes are equal, only the first is counted
+    uint nans, stage, listed, unused;
+    findings_t findings;
 } search_t;
 CHECK_SIZE(search_t, SEARCH_BYTES);
 
-INLINE uint count_batch(local uint bins[2][COPIES * DIGITS], input_t input, batch_t batch,
-                        ulong2 prefixes, uint shift, PARAMS) {
-    in_t elements[ROWS][PACK];
-    key_t keys[ROWS][PACK];
-    uint nans = 0;
-    load_batch(elements, input, batch, params);
-    find_keys(keys, elements, batch, ORDER);
-    if (IS_FLOAT(IN) && IS_FIRST_PASS && highest_key(keys, batch) == LAST_KEY)
-        FOR_EACH_HELD(batch, row, k) nans += keys[row][k] == LAST_KEY;
-    count_digits(bins[0], keys, batch, prefixes.x, shift);
-    if (prefixes.y != prefixes.x) count_digits(bins[1], keys, batch, prefixes.y, shift);
-    return nans;
+// Lists the keys that have either prefix. No others lie between those.
+INLINE void list_keys(global search_t *search, key_t keys[ROWS][PACK], batch_t batch,
+                      ulong2 prefixes, uint shift) {
+    const key_t low = prefixes.x, width = prefixes.y - low + ((ulong)DIGITS << shift) - 1;
+    uint matches = 0;
+    FOR_EACH_HELD(batch, row, k) matches += (key_t)(keys[row][k] - low) <= width;
+    if (matches == 0) return;
+    uint slot = GLOBAL_UPDATE(add, &search->listed, matches);
+    FOR_EACH_HELD(batch, row, k) {
+        // Another thread may have changed the input.
+        if ((key_t)(keys[row][k] - low) <= width && slot < LONGEST_LIST)
+            search->findings.list[slot++] = keys[row][k];
+    }
 }
 
 #define FOR_EACH_BIN(side, digit)            \
@@ -101,36 +113,39 @@ KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *sear
     const group_t group = member_of(COHORT, member);
     global search_t *search = searches + member;
     const ulong2 prefixes = (ulong2)(search->prefixes[0], search->prefixes[1]);
+    const uint stage = search->stage;
     FOR_EACH_BIN(side, digit) FOR_EACH_COPY(copy) bins[side][copy + digit] = 0;
     SYNC_GROUP();
-    const ulong end = min((part + 1) * part_len, (ulong)group.len);
+    const ulong end = stage == DONE ? 0 : min((part + 1) * part_len, (ulong)group.len);
     uint nans = 0;
     for (ulong place = part * part_len + LOCAL_ID * PACK; place < end; place += TILE) {
         batch_t batch = batch_at(group.first, 1, place, end, GROUP * PACK);
-        SPECIALISE(batch, nans += count_batch(bins, INPUT, batch, prefixes, shift, params))
+        key_t keys[ROWS][PACK];
+        SPECIALISE(batch, {
+            load_keys(keys, INPUT, batch, ORDER, params);
+            if (IS_FLOAT(IN) && IS_FIRST_PASS && highest_key(keys, batch) == LAST_KEY)
+                FOR_EACH_HELD(batch, row, k) nans += keys[row][k] == LAST_KEY;
+            if (stage == LISTING) {
+                list_keys(search, keys, batch, prefixes, shift);
+            } else {
+                count_digits(bins[0], keys, batch, prefixes.x, shift);
+                if (prefixes.y != prefixes.x) count_digits(bins[1], keys, batch, prefixes.y, shift);
+            }
+        })
     }
     if (nans) GLOBAL_UPDATE(add, &search->nans, nans);
     SYNC_GROUP();
     FOR_EACH_BIN(side, digit) {
         const uint counted = count_of(bins[side], digit);
-        if (counted) GLOBAL_UPDATE(add, search->bins[side] + digit, counted);
+        if (counted) GLOBAL_UPDATE(add, search->findings.bins[side] + digit, counted);
     }
 }
 
-// One work-group takes each group. After the last digit, it writes the result.
-KERNEL void quantile_choose_digits(QUANTILE_ARGS, global search_t *searches,
-                                   uint shift PARAM_ARGS) {
-    local uint bins[2][DIGITS];
-    const group_t group = member_of(COHORT, get_group_id(0));
-    global search_t *search = searches + get_group_id(0);
-    FOR_EACH_BIN(side, digit) {
-        bins[side][digit] = search->bins[side][digit];
-        search->bins[side][digit] = 0;
-    }
-    SYNC_GROUP();
-    if (LOCAL_ID > 0 || !group.exists) return;
-    const ranks_t ranks = ranks_for(query, group.len, search->nans);
+// Gives each prefix its digit at `shift`, and returns how many keys have either.
+INLINE uint choose_digits(global search_t *search, local const uint bins[2][DIGITS], ranks_t ranks,
+                          uint shift) {
     const bool have_parted = search->prefixes[0] != search->prefixes[1];
+    uint left = 0;
     for (uint side = 0; side < 2; side++) {
         const uint rank = side ? ranks.high : ranks.low;
         uint below = search->below[side], through = below, chosen = 0;
@@ -141,10 +156,46 @@ KERNEL void quantile_choose_digits(QUANTILE_ARGS, global search_t *searches,
         }
         search->below[side] = below;
         search->prefixes[side] |= (ulong)(chosen % DIGITS) << shift;
+        left = below + bins[side && have_parted][chosen % DIGITS] - search->below[0];
     }
-    if (shift == 0)
-        out[out_offset + group.number] =
-            quantile_between(search->prefixes[0], search->prefixes[1], ranks);
+    return left;
+}
+
+// One work-group takes each group. After the last digit, or a list, it writes the result.
+KERNEL void quantile_choose_digits(QUANTILE_ARGS, global search_t *searches,
+                                   uint shift PARAM_ARGS) {
+    local findings_t findings;
+    local key_t found[2];
+    const group_t group = member_of(COHORT, get_group_id(0));
+    global search_t *search = searches + get_group_id(0);
+    const ranks_t ranks = ranks_for(query, group.len, search->nans);
+    const uint stage = search->stage, below = search->below[0];
+    const uint listed = stage == LISTING ? LESSER(search->listed, LONGEST_LIST) : 0;
+    FOR_EACH_BIN(side, digit) {
+        findings.bins[side][digit] = search->findings.bins[side][digit];
+        search->findings.bins[side][digit] = 0;
+    }
+    if (LOCAL_ID == 0) found[0] = found[1] = 0;
+    SYNC_GROUP_AND_GLOBAL();
+    for (uint slot = LOCAL_ID; slot < listed; slot += GROUP) {
+        const key_t key = findings.list[slot];
+        uint rank = below;
+        for (uint other = 0; other < listed; other++)
+            rank += other < slot ? findings.list[other] <= key : findings.list[other] < key;
+        if (rank == ranks.low) found[0] = key;
+        if (rank == ranks.high) found[1] = key;
+    }
+    SYNC_GROUP();
+    if (LOCAL_ID > 0 || !group.exists || stage == DONE) return;
+    if (stage == COUNTING) {
+        const uint left = choose_digits(search, findings.bins, ranks, shift);
+        if (left <= LONGEST_LIST) search->stage = LISTING;
+        if (shift > 0) return;
+        found[0] = search->prefixes[0];
+        found[1] = search->prefixes[1];
+    }
+    search->stage = DONE;
+    out[out_offset + group.number] = quantile_between(found[0], found[1], ranks);
 }
 
 #endif

@@ -172,7 +172,7 @@ INLINE void load_tiles(local keys_t *tile, global const in_t *in, rows_t rows) {
             KEY_IN(tile, place, way) = key | (exists ? 0 : PADDING);
         }
     }
-    if (GROUP > 1) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    SYNC_GROUP_AND_GLOBAL();
 }
 
 INLINE void store_tiles(local const keys_t *tile, global in_t *out, rows_t rows) {

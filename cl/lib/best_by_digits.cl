@@ -24,13 +24,6 @@ typedef struct {
     uint digit, ties;
 } shared_t;
 
-INLINE void load_scores(key_t scores[ROWS][PACK], input_t input, batch_t batch, key_t flip,
-                        PARAMS) {
-    in_t elements[ROWS][PACK];
-    load_batch(elements, input, batch, params);
-    find_keys(scores, elements, batch, ORDER(flip));
-}
-
 // Gives the bound its digit at `shift`. Until the last, a tie is a score with the same digits.
 INLINE bound_t refine(bound_t bound, uint shift, local shared_t *shared, input_t input,
                       group_t group, key_t flip, PARAMS) {
@@ -40,7 +33,7 @@ INLINE bound_t refine(bound_t bound, uint shift, local shared_t *shared, input_t
         batch_t batch = batch_at(group.first, 1, place, group.len, GROUP * PACK);
         key_t scores[ROWS][PACK];
         SPECIALISE(batch, {
-            load_scores(scores, input, batch, flip, params);
+            load_keys(scores, input, batch, ORDER(flip), params);
             count_digits(shared->bins, scores, batch, bound.score, shift);
         })
     }
@@ -77,7 +70,7 @@ INLINE void write_best(bound_t bound, local shared_t *shared, input_t input, gro
         key_t scores[ROWS][PACK];
         carry_t own = empty_carry();
         SPECIALISE(batch, {
-            load_scores(scores, input, batch, flip, params);
+            load_keys(scores, input, batch, ORDER(flip), params);
             FOR_EACH_HELD(batch, row, k) own += tally(scores[row][k], bound);
         })
         const prefix_t prefix = block_scan(own, shared->slots, params);

@@ -8,6 +8,12 @@
 #define COPIES (GROUP == 1 ? BIN_COPIES_ALONE : 1)
 #define FOR_EACH_COPY(copy) for (uint copy = 0; copy < COPIES * DIGITS; copy += DIGITS)
 
+INLINE void load_keys(key_t keys[ROWS][PACK], input_t input, batch_t batch, order_t order, PARAMS) {
+    in_t elements[ROWS][PACK];
+    load_batch(elements, input, batch, params);
+    find_keys(keys, elements, batch, order);
+}
+
 // Counts a batch's digits at `shift`, among the keys with one prefix.
 INLINE void count_digits(local uint *bins, key_t keys[ROWS][PACK], batch_t batch, key_t prefix,
                          uint shift) {

@@ -2,7 +2,7 @@
 //
 // Offsets say where each result goes, so a block need not know what precedes it. Only its opening,
 // the first segment that ends in it, must be mended afterwards.
-#pragma requires JOB_ARGS, BIND_JOB, walk_block, clear_marks  // of lib/segment_kernels.cl
+#pragma requires JOB_ARGS, BIND_JOB, walk_block  // of lib/segment_kernels.cl
 
 #define MEND_ARGS global mailbox_t *mailbox, uint epoch, uint blocks
 
@@ -47,10 +47,8 @@ KERNEL void segments_walk(JOB_ARGS, ulong share, MEND_ARGS, FAULT_ARGS PARAM_ARG
         opening = empty_carry();
         opening.ends = ULONG_MAX;
     }
-#if GROUP > 1
-    barrier(CLK_GLOBAL_MEM_FENCE);
-#endif
-    clear_marks(&shared);
+    shared.marks[LOCAL_ID] = 0;
+    SYNC_GROUP_AND_GLOBAL();
     const carry_t own = walk_block(empty_carry(), job, share, &shared, params);
     if (LOCAL_ID == 0) {
         post(mailbox, epoch, 2 * block, MAIL_TOTAL, own);

@@ -48,8 +48,10 @@
 
 #if GROUP > 1
 #define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+#define SYNC_GROUP_AND_GLOBAL() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else
 #define SYNC_GROUP()
+#define SYNC_GROUP_AND_GLOBAL()
 #endif
 
 #define LANE_ID (LOCAL_ID % WARP)
