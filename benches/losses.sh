@@ -4,6 +4,7 @@
 #   benches/losses.sh [PEER...]
 #
 # The peers are those of compare.sh, whose variables apply. The default is all for an NVIDIA GPU.
+# ALL_ROWS names a file that gets the winning rows too, by an absolute path.
 # On a CPU, `rayon` takes the rows that the benchmark times beside their peers itself.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -22,7 +23,7 @@ for peer in "$@"; do
     *) rows=() sizes=10,12,14,16,18,20,22,24,26,28 ;;
     esac
     SIZES=${SIZES:-$sizes} ./compare.sh "$peer" "${rows[@]}"
-done | awk '
+done | tee "${ALL_ROWS:-/dev/null}" | awk '
     # The last two fields are the time of a peer, and that over ours.
     !/^#/ && NF >= 8 && $NF < 1 && (!(($1, $2) in worst) || $NF < worst[$1, $2]) {
         worst[$1, $2] = $NF
