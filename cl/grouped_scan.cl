@@ -11,6 +11,7 @@
 
 typedef struct {
     carry_t before, through, total;
+    ALIGN_TO_WORD
 } prefix_t;
 
 // By Sklansky's tree, as in lib/block.cl.

@@ -1,6 +1,7 @@
 // The functions of floats that formulas call. Division and the square root are rounded to nearest,
 // as the host's are, which OpenCL C promises only for doubles.
 #pragma requires PTX, ON_CPU
+#pragma requires FOLDS_CASTS, BOTCHES_FMA_OF_ZERO  // see src/driver/quirks.rs
 #include "lib/number.cl"
 
 #if PTX
@@ -53,7 +54,22 @@ INLINE float float_exp(float a) { return exp(a); }
 
 #endif
 
+// A `value` below `limit`, on its way to an integer.
+#if FOLDS_CASTS
+#define CLPRIMS_BELOW(value, limit) fmin(value, limit)
+#else
+#define CLPRIMS_BELOW(value, limit) value
+#endif
+
+INLINE float float_fma(float a, float b, float c) {
+#if BOTCHES_FMA_OF_ZERO
+    if (a == 0 || b == 0) return a * b + c;
+#endif
+    return fma(a, b, c);
+}
+
 #if HAS_FP64
+INLINE double double_fma(double a, double b, double c) { return fma(a, b, c); }
 INLINE double double_exp(double a) { return exp(a); }
 INLINE double double_quotient(double a, double b) { return a / b; }
 INLINE double double_root(double a) { return sqrt(a); }

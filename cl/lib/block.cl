@@ -89,6 +89,7 @@ typedef struct {
     carry_t before;   // everything that precedes this work-item's part
     carry_t through;  // and the next part
     carry_t total;
+    ALIGN_TO_WORD
 } prefix_t;
 
 INLINE prefix_t after_carry(carry_t carry, prefix_t prefix, PARAMS) {

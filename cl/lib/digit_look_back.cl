@@ -46,7 +46,9 @@ typedef struct {
 
 // Goes on until it is done, or out of patience. This tile has posted its own `count`.
 INLINE void count_earlier(digit_look_t *look, count_board_t board, uint digit, uint count) {
-    for (uint idle_turns = 0; look->next >= 0 && IS_PATIENT(idle_turns);) {
+    // llvmpipe's idle lanes see tile 0, and their `next` never falls.
+    const bool has_earlier = GROUP > 1 || board.tile > 0;
+    for (uint idle_turns = 0; has_earlier && look->next >= 0 && IS_PATIENT(idle_turns);) {
         uint words[COUNTS_IN_FLIGHT];
         UNROLL for (int k = 0; k < COUNTS_IN_FLIGHT; k++) {
             global uint *word = board.words + max(look->next - k, 0) * DIGITS + digit;

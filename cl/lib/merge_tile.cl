@@ -25,7 +25,11 @@ INLINE uint taken_from_a(local const in_t *keys, pair_t pair, uint rank, PARAMS)
 }
 
 INLINE in_t key_at(local const stage_t *stage, uint byte) {
+#if BOTCHES_TYPE_PUNNING
+    return stage->keys[byte / sizeof(in_t)];
+#else
     return *(local const in_t *)((local const uchar *)stage->keys + byte);
+#endif
 }
 
 // The value of `key_at(stage, byte)`.

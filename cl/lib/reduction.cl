@@ -37,6 +37,13 @@ KERNEL void reduce_in_one_launch(REDUCTION_ARGS, global mailbox_t *mailbox, uint
     local shared_t shared;
     local uint ticket;
     carry_t carry = REDUCE_OWN_TILES(&shared);
+#if GROUP == 1 && PATIENCE
+    // llvmpipe's idle lanes read the ticket as 0. If that is the last, they would wait for ever.
+    if (get_num_groups(0) == 1) {
+        conclude(join(empty_carry(), carry, params), out + out_offset, params);
+        return;
+    }
+#endif
     if (LOCAL_ID == 0) post(mailbox, epoch, get_group_id(0), MAIL_TOTAL, carry);
     if (!finishes_last(mailbox, &ticket)) return;
 

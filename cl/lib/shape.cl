@@ -4,6 +4,7 @@
 #pragma requires PTX                             // major compute capability, or 0 for no PTX
 #pragma requires SUB_GROUP_WARP                  // a warp's size if it is made of a sub-group, or 0
 #pragma requires SUB_GROUP_REQUIRED              // the sub-group size to ask for, or 0
+#pragma requires MISALIGNS_COPIES                // see src/driver/quirks.rs
 #pragma switch RANKS_DIGITS                      // by lib/digit_rank.cl, which limits a warp's size
 
 #define TILE (GROUP * ROWS * PACK)
@@ -32,6 +33,13 @@
 #define UNROLL
 #else
 #define UNROLL _Pragma("unroll")
+#endif
+
+// The last member of a struct that may consist of a few bytes, and is copied whole.
+#if MISALIGNS_COPIES
+#define ALIGN_TO_WORD uint unused_word;
+#else
+#define ALIGN_TO_WORD
 #endif
 
 #if SUB_GROUP_WARP

@@ -53,8 +53,17 @@ pub struct Quirks {
     /// Rusticl's compiler crashes on a union that starts as a constant other than zero, and on some
     /// copies of a struct through a cast from bytes.
     pub botches_type_punning: bool,
+    /// Rusticl drops the rounding of an integer that is cast to a float and back.
+    pub folds_casts: bool,
+    /// Rusticl's `fma` of floats gives -0 for `0 * -1 + 0`.
+    pub botches_fma_of_zero: bool,
+    /// On llvmpipe 22, a struct may be copied in pieces wider than its alignment, whose addresses
+    /// are then rounded down. Version 25 is right.
+    pub misaligns_copies: bool,
     /// Rusticl 22 counts a kernel's local memory twice.
     pub doubles_local_memory: bool,
+    /// llvmpipe 22 runs the kernels that pass its limit only by that count.
+    pub lends_double_local_memory: bool,
     /// Rusticl starts no command before a flush, as OpenCL allows. Assumed of any driver not known
     /// to start them by itself, which NVIDIA's does not on Windows.
     pub waits_for_flush: bool,
@@ -76,6 +85,7 @@ impl Quirks {
         let intel_cpu = on_cpu && platform.contains("Intel");
         let rusticl = platform == "rusticl";
         let llvmpipe = info.name.starts_with("llvmpipe");
+        let old_llvmpipe = llvmpipe && major.unwrap_or(0) < 25;
         Self {
             allocates_at_first_use: !pocl && !oclgrind,
             hides_failures_from_waits: !nvidia,
@@ -95,7 +105,11 @@ impl Quirks {
             chokes_on_built_ins: !(pocl || intel_cpu || oclgrind),
             cuts_loops_short: llvmpipe,
             botches_type_punning: rusticl,
+            folds_casts: rusticl,
+            botches_fma_of_zero: rusticl,
+            misaligns_copies: old_llvmpipe,
             doubles_local_memory: rusticl,
+            lends_double_local_memory: old_llvmpipe,
             waits_for_flush: !(pocl || oclgrind || (nvidia && cfg!(target_os = "linux"))),
             fills_late: platform == "Apple",
             judges_argument_size: pocl || intel_cpu || oclgrind || nvidia,

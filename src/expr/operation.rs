@@ -81,6 +81,7 @@ impl Operation {
             (Self::Complement, _) => wrapped(format!("~({wide}){a}")),
             (Self::Root, _) => format!("{real}_root({a})"),
             (Self::Exp, _) => format!("{real}_exp({a})"),
+            (Self::Library("fma"), _) => format!("{real}_fma({})", values.join(", ")),
             (Self::Library(name), _) => format!("{name}({})", values.join(", ")),
             (Self::Divide, Kind::Float) => format!("{real}_quotient({a}, {b})"),
             (Self::Remainder, Kind::Float) => format!("fmod({a}, {b})"),
@@ -113,8 +114,9 @@ fn saturated(to: DType, value: &str) -> String {
         true => (format!("-0x1p{bits}f"), format!("({name})~{highest}")),
         false => ("0".into(), format!("({name})0")),
     };
+    let within = format!("convert_{name}(CLPRIMS_BELOW({value}, 0x1p{bits}f))");
     format!(
-        "{value} >= 0x1p{bits}f ? {highest} : {value} > {floor} ? convert_{name}({value}) : \
+        "{value} >= 0x1p{bits}f ? {highest} : {value} > {floor} ? {within} : \
          {value} < 0 ? {lowest} : ({name})0"
     )
 }

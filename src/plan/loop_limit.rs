@@ -8,6 +8,9 @@ use crate::types::tuning::{TileShape, Workload};
 /// llvmpipe takes minutes to compile a kernel whose loops unroll into many barriers or atomics.
 const MAX_UNROLLED_ITEMS: usize = 4;
 
+/// A work-item alone waits this many turns for each of a radix sort's 256 digits.
+pub const PATIENCE: usize = 12;
+
 /// The most elements that one work-item takes in a launch.
 fn most_items(shape: TileShape, workload: Workload) -> usize {
     match workload {
@@ -17,6 +20,8 @@ fn most_items(shape: TileShape, workload: Workload) -> usize {
         Workload::GroupQuantiles => 128,
         // Work-items that cooperate spend most of their turns on that.
         _ if shape.group > 1 => 128,
+        // Each short tile searches for its segments.
+        Workload::SegmentedReduce | Workload::SegmentedStats => 512,
         _ => 2048,
     }
 }
@@ -37,11 +42,12 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
         Workload::Quantiles | Workload::Stats | Workload::SegmentedStats => MAX_UNROLLED_ITEMS,
         Workload::SegmentedReduce | Workload::Select => MAX_UNROLLED_ITEMS,
         Workload::ExactSum | Workload::Histogram => MAX_UNROLLED_ITEMS,
+        Workload::Reduce | Workload::Scan => MAX_UNROLLED_ITEMS,
         // With a longer tile, `cl/lib/radix_walk.cl` keeps long runs in private memory.
         Workload::RadixSort | Workload::RadixSort64 => 255,
-        _ => most_items(shape, workload).min(most_in_block(workload)),
+        _ => most_items(shape, workload),
     };
-    shape.pack = shape.pack.min(most_in_tile);
+    shape.pack = shape.pack.min(MAX_UNROLLED_ITEMS);
     while shape.rows * shape.pack > most_in_tile
         && let Some(smaller) = shape.smaller(true)
     {
@@ -49,8 +55,8 @@ pub fn shortened(mut shape: TileShape, workload: Workload) -> TileShape {
     }
     let most_in_block = most_in_block(workload) / (shape.rows * shape.pack);
     let block_tiles = match workload {
-        // Its tile was the whole block.
-        Workload::Select if shape.group == 1 => most_in_block,
+        // A block keeps its length, though its tiles are short.
+        Workload::Scan | Workload::Select if shape.group == 1 => most_in_block,
         _ => shape.block_tiles.min(most_tiles(shape, workload)).min(most_in_block),
     };
     TileShape { block_tiles, ..shape }

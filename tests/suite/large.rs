@@ -9,7 +9,13 @@ fn two_to_the_28_ones_sum_exactly() -> Result<()> {
     let mut ones = Queue::best()?.zeros(1 << 28)?;
     for queue in queues() {
         queue.fill(&mut ones, 1f32)?;
-        assert_eq!(Reduce::sum(&queue)?.run(&ones)?, 268_435_456.0, "{queue:?}");
+        let sum = Reduce::sum(&queue)?.run(&ones);
+        if is_llvmpipe(queue.device()) && queue.family() == Family::Cpu {
+            // One work-item would have to add 2^17 partial sums.
+            assert_error(sum, Unsupported, &["65,535"]);
+        } else {
+            assert_eq!(sum?, 268_435_456.0, "{queue:?}");
+        }
     }
     Ok(())
 }

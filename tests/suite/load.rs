@@ -168,7 +168,9 @@ fn a_buffer_waits_for_its_uses_on_other_queues() -> Result<()> {
 
 /// The mailbox's tags wrap here. The sort's own are a parity, which wraps in its third pass.
 #[test]
+#[ignore = "needs quick launches"]
 fn tags_wrap_around() -> Result<()> {
+    require_quick_launches();
     const EPOCHS: usize = (1 << 15) - 1;
     let shape = TileShape { group: 32, rows: 3, pack: 1, block_tiles: 1, groups_per_unit: 2 };
     let plans = Plans::new(builder(Family::Nvidia).tile_shape(shape).timing().build()?)?;
@@ -247,7 +249,9 @@ mod flat_memory {
     }
 
     #[test]
+    #[ignore = "needs quick launches"]
     fn queues_and_calls_leave_nothing_behind() -> Result<()> {
+        require_quick_launches();
         if role().is_none() {
             run_child("load::flat_memory::queues_and_calls_leave_nothing_behind", "child", &[]);
             return Ok(());

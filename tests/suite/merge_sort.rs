@@ -207,7 +207,9 @@ fn a_chosen_group_does_not_hold_a_cpu_chunk_in_each_work_item() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs unbounded loops"]
 fn scratch_is_one_more_copy_and_little_else() -> Result<()> {
+    require_unbounded_loops();
     for queue in queues() {
         let len = 1 << 19;
         let (mut keys, mut values) = (queue.zeros::<f32>(len)?, queue.zeros::<u32>(len)?);

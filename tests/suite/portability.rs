@@ -60,3 +60,27 @@ fn arguments_past_the_devices_limit_are_refused() -> Result<()> {
     assert_error(outcome, Unsupported, &["arguments", &limit.to_string()]);
     Ok(())
 }
+
+#[test]
+fn narrow_elements_are_right_and_odd_sizes_right_or_refused() -> Result<()> {
+    #[repr(C)]
+    #[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Rgb([u8; 3]);
+    impl Element for Rgb {
+        const CL_NAME: &str = "Rgb";
+    }
+    let queue = queue(Family::Gpu);
+    let mut bytes = any_bits::<u8>(&mut fastrand::Rng::with_seed(0), 20_000);
+    let expected = reference::inclusive_sum::<u8, u8>(&bytes);
+    Scan::<u8>::sum(&queue)?.inclusive_in_place(&mut bytes)?;
+    assert_same(&bytes, &expected, "bytes");
+
+    let mut values = [3, 2, 1].map(|red| Rgb([red, 10 * red, 0]));
+    let outcome = RadixSort::new(&queue)?.sort_pairs(&mut [3u64, 2, 1], &mut values);
+    if takes_odd_sizes() {
+        assert_eq!(outcome.map(|()| values)?, [1, 2, 3].map(|red| Rgb([red, 10 * red, 0])));
+    } else {
+        assert_error(outcome, Unsupported, &["RadixSort", "3 bytes", "llvmpipe"]);
+    }
+    Ok(())
+}

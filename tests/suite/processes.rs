@@ -20,7 +20,7 @@ pub fn role() -> Option<String> {
 pub fn child(test: &str, role: &str) -> Command {
     let path = if test.contains("::") { test.into() } else { format!("processes::{test}") };
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", &path, "--nocapture"]).env(ROLE, role);
+    command.args(["--exact", &path, "--include-ignored", "--nocapture"]).env(ROLE, role);
     command
 }
 

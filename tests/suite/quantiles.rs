@@ -249,7 +249,9 @@ fn a_short_input_takes_one_launch_and_results_on_the_device_no_transfer() -> Res
     let count = |kinds: &[CommandKind]| -> Result<usize> {
         Ok(queue.take_timings()?.iter().filter(|command| kinds.contains(&command.kind)).count())
     };
-    plan.run(data.slice(..5000)?, &[0.5; 20])?;
+    // llvmpipe gets short tiles.
+    let short = if is_llvmpipe(queue.device()) { 500 } else { 5000 };
+    plan.run(data.slice(..short)?, &[0.5; 20])?;
     assert_eq!(count(&[CommandKind::Kernel])?, 1);
     plan.run_into(&data, &[0.02, 0.98], &mut queue.zeros::<f32>(2)?)?;
     assert_eq!(count(&[CommandKind::Upload, CommandKind::Download])?, 0);

@@ -87,7 +87,9 @@ fn values_of_any_size_keep_their_order_among_equal_keys() {
     }
     for queue in queues() {
         check_pairs::<f32, u32>(&queue, 24, 18);
-        check_pairs::<u64, Rgb>(&queue, 12, 16);
+        if takes_odd_sizes() {
+            check_pairs::<u64, Rgb>(&queue, 12, 16);
+        }
         check_pairs::<u8, [f64; 16]>(&queue, 9, 14);
     }
 }
@@ -129,7 +131,9 @@ fn small_inputs_take_one_launch_and_mistakes_none() -> Result<()> {
     for family in FAMILIES {
         let queue = builder(family).timing().build()?;
         let plan = RadixSort::new(&queue)?;
-        let mut keys = queue.upload(Vec::from_iter((0..2000).rev().map(|key| key as f32)))?;
+        // llvmpipe gets short tiles.
+        let len = if is_llvmpipe(queue.device()) { 50 } else { 2000 };
+        let mut keys = queue.upload(Vec::from_iter((0..len).rev().map(|key| key as f32)))?;
         queue.take_timings()?;
         assert_error(
             plan.clone().bits(8..=32).sort(&mut keys),
@@ -139,7 +143,7 @@ fn small_inputs_take_one_launch_and_mistakes_none() -> Result<()> {
         assert_error(
             plan.sort_pairs(&mut keys, &mut [0u8; 3]),
             LengthMismatch,
-            &["`values` is 3", "2000"],
+            &["`values` is 3", &len.to_string()],
         );
         plan.sort(&mut keys)?;
         assert_eq!(queue.take_timings()?.len(), 1);
@@ -216,7 +220,9 @@ fn short_cuts_for_long_inputs_change_no_result() -> Result<()> {
     for family in FAMILIES {
         let queue = builder(family).test_switch("TEST_FEWEST_KEYS", 1).build()?;
         check_short_cuts(&queue, 50_001, true)?;
-        check_keys::<f64>(&queue, 18, 17);
+        if has_fp64() {
+            check_keys::<f64>(&queue, 18, 17);
+        }
         check_keys::<f32>(&queue, 18, 17);
         check_pairs::<f32, u32>(&queue, 12, 17);
         check_argsort::<f32, u32>(&queue, 12, 17);

@@ -66,8 +66,10 @@ fn atomic_min_and_max_work_at_every_width() {
     check_min_and_max::<i8>(&queue, atomic);
     check_min_and_max::<u16>(&queue, atomic);
     check_min_and_max::<u32>(&queue, atomic);
-    check_min_and_max::<i64>(&queue, atomic);
-    check_min_and_max::<u64>(&queue, atomic);
+    if queue.device().info().int64_atomics {
+        check_min_and_max::<i64>(&queue, atomic);
+        check_min_and_max::<u64>(&queue, atomic);
+    }
 }
 
 #[test]

@@ -114,7 +114,9 @@ fn a_single_result_may_replace_the_table_that_it_came_from() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs unbounded loops"]
 fn scratch_is_reused_and_small() -> Result<()> {
+    require_unbounded_loops();
     for queue in queues() {
         let mut data = queue.zeros::<f32>(1 << 24)?;
         let mut everything = || -> Result<usize> {

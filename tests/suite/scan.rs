@@ -102,7 +102,7 @@ fn float_scans_repeat_their_bits() -> Result<()> {
         let mut run =
             || plan.inclusive(&input, &mut output).and_then(|()| fingerprint.run(&output));
         let first = run()?;
-        for _ in 1..50 {
+        for _ in 1..repeats(50) {
             assert_eq!(run()?, first, "{queue:?}");
         }
     }
@@ -142,7 +142,7 @@ fn a_busy_second_queue_does_not_hang_a_scan() -> Result<()> {
     for queue in queues() {
         let ones = queue.upload(vec![1u32; len])?;
         let done = AtomicBool::new(false);
-        let repeat = |queue: &Queue, again: &dyn Fn(u32) -> bool| -> Result<bool> {
+        let repeat = |queue: &Queue, again: &dyn Fn(usize) -> bool| -> Result<bool> {
             let (plan, mut out) = (Scan::sum(queue)?, queue.zeros::<u32>(len)?);
             let mut right = true;
             for _ in (0..).take_while(|&round| again(round)) {
@@ -155,7 +155,7 @@ fn a_busy_second_queue_does_not_hang_a_scan() -> Result<()> {
         let second = crate::support::queue(queue.family());
         let (ours, theirs) = std::thread::scope(|scope| {
             let busy = scope.spawn(|| repeat(&second, &|_| !done.load(Ordering::Relaxed)));
-            let ours = repeat(&queue, &|round| round < 200);
+            let ours = repeat(&queue, &|round| round < repeats(200));
             done.store(true, Ordering::Relaxed);
             (ours, busy.join().unwrap())
         });

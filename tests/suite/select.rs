@@ -139,7 +139,9 @@ fn check_run_lengths<T: Element + Debug, I: IndexType>(
 fn flags_select_values_and_indices_of_any_type() {
     for queue in plain_queues() {
         check_flagged::<f32, u32>(&queue, 30, 17);
-        check_flagged::<Rgb, u64>(&queue, 12, 16);
+        if takes_odd_sizes() {
+            check_flagged::<Rgb, u64>(&queue, 12, 16);
+        }
     }
     check_flagged::<[u64; 16], u32>(&Queue::best().unwrap(), 9, 12);
 }
@@ -157,7 +159,9 @@ fn unique_compares_keys_of_any_type() -> Result<()> {
         Unique::new(&queue)?.run(&[0.0, -0.0, f32::NAN, f32::NAN, -f32::NAN], &mut firsts)?;
         assert_same(&firsts, &[0.0, f32::NAN, 0.0, 0.0], &queue);
     }
-    check_unique::<Rgb>(&queue(Family::Nvidia), 15, 16);
+    if takes_odd_sizes() {
+        check_unique::<Rgb>(&queue(Family::Nvidia), 15, 16);
+    }
     check_unique::<u8>(&queue(Family::Nvidia), 15, 17);
     check_unique::<[u32; 8]>(&queue(Family::Gpu), 15, 14);
     Ok(())

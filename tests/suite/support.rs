@@ -135,6 +135,29 @@ pub fn is_llvmpipe(device: &Device) -> bool {
     device.name().starts_with("llvmpipe")
 }
 
+/// How often to repeat a long call. llvmpipe is some hundred times slower than other runtimes.
+pub fn repeats(usual: usize) -> usize {
+    if is_llvmpipe(&Device::best().unwrap()) { 3 } else { usual }
+}
+
+/// For a test of tens of thousands of launches, each of which llvmpipe takes milliseconds to link.
+#[track_caller]
+pub fn require_quick_launches() {
+    require(!is_llvmpipe(&Device::best().unwrap()), "quick launches");
+}
+
+/// For a bound that only the tuned shapes meet: llvmpipe gets short tiles, and so more of them.
+#[track_caller]
+pub fn require_unbounded_loops() {
+    require(!is_llvmpipe(&Device::best().unwrap()), "unbounded loops");
+}
+
+/// Whether plans take elements of 3 bytes, and of other sizes that are no whole number of words.
+pub fn takes_odd_sizes() -> bool {
+    let device = Device::best().unwrap();
+    !is_llvmpipe(&device) || device.info().driver.as_str() >= "25"
+}
+
 pub fn reduce_strategies() -> [ReduceStrategy; 2] {
     [ReduceStrategy::SingleLaunch, ReduceStrategy::MultiPass]
 }

@@ -39,6 +39,17 @@ pub(super) fn check_types(queue: &Queue, recipe: &Recipe, variant: &Variant) -> 
     if let Some(empty) = types.iter().find(|element| element.bytes == 0) {
         return Err(Error::InvalidArgument(format!("element type `{}` has no size", empty.name)));
     }
+    let mut sizes = types.iter().map(|element| element.bytes).chain([variant.value_bytes]);
+    if queue.quirks().misaligns_copies
+        && let Some(bytes) = sizes.find(|&bytes| bytes > 2 && bytes % 4 != 0)
+    {
+        return Err(Error::Unsupported(format!(
+            "{}: {} copies elements of {bytes} bytes wrongly; pad them to a multiple of 4, or use \
+             Mesa 25 or another device",
+            recipe.primitive,
+            queue.device()
+        )));
+    }
     let mut code = (types.iter().flat_map(|element| [element.name, element.definition]))
         .chain(scopes.iter().flat_map(|scope| scope.written()).map(|(_, text)| text))
         .flat_map(words);
@@ -168,8 +179,15 @@ fn assemble(
 
     if variant.formula().is_some() {
         // Users' texts come next, and must not see these names.
-        code += &format!("#define PTX {ptx}\n#define ON_CPU {on_cpu}\n");
-        code += &(includes.expand("lib/arithmetic.cl")? + "#undef PTX\n#undef ON_CPU\n");
+        let numbers = [
+            ("PTX", ptx),
+            ("ON_CPU", on_cpu),
+            ("FOLDS_CASTS", usize::from(queue.quirks().folds_casts)),
+            ("BOTCHES_FMA_OF_ZERO", usize::from(queue.quirks().botches_fma_of_zero)),
+        ];
+        code.extend(numbers.map(|(name, value)| format!("#define {name} {value}\n")));
+        code += &includes.expand("lib/arithmetic.cl")?;
+        code.extend(numbers.map(|(name, _)| format!("#undef {name}\n")));
     }
 
     // A user's `pair_t` or `item_t` must not meet the kernels' own, now or in a later version.
@@ -201,12 +219,14 @@ fn assemble(
     let sources = variant.derivation.as_ref().map_or(0, |derivation| derivation.columns.len());
     let derived = variant.derivation.as_ref().map_or(recipe.input, |derivation| derivation.element);
     let each = |index: usize| format!("DO({index}) ");
+    let patience = if queue.quirks().cuts_loops_short { loop_limit::PATIENCE } else { PATIENCE };
     let numbers = [
         ("PTX", ptx),
         ("COMPUTE_UNITS", device.info().compute_units),
         ("ON_CPU", on_cpu),
         ("HAS_BUILT_INS", usize::from(!queue.quirks().chokes_on_built_ins)),
         ("BOTCHES_TYPE_PUNNING", usize::from(queue.quirks().botches_type_punning)),
+        ("MISALIGNS_COPIES", usize::from(queue.quirks().misaligns_copies)),
         ("USES_HOST_MEMORY", usize::from(queue.uses_host_memory())),
         ("STREAMED", usize::from(variant.streamed)),
         ("HAS_COUNT", usize::from(variant.has_count)),
@@ -215,7 +235,7 @@ fn assemble(
         ("IN_BYTES", recipe.input.bytes),
         ("IN_IS_FLOAT", usize::from(recipe.input.kind == Kind::Float)),
         ("IN_IS_HALF", usize::from(recipe.input.is_half)),
-        ("PATIENCE", if queue.groups_may_wait() { 0 } else { PATIENCE }),
+        ("PATIENCE", if queue.groups_may_wait() { 0 } else { patience }),
         ("POST_PREFIX_EVERY", 1),
         ("STALL_EVERY", 0),
         ("REVERSE_TICKETS", 0),

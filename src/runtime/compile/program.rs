@@ -54,9 +54,10 @@ impl Program {
     /// Whether `device` can run every kernel in work-groups of the size that it was built for.
     pub(crate) fn fits(&self, device: &Device, work_group_size: usize) -> bool {
         let any_size = device.quirks().understates_work_groups;
+        let room =
+            device.info().local_memory << u8::from(device.quirks().lends_double_local_memory);
         self.entry_points.iter().all(|entry| {
-            (any_size || entry.max_work_group_size >= work_group_size)
-                && entry.local_memory <= device.info().local_memory
+            (any_size || entry.max_work_group_size >= work_group_size) && entry.local_memory <= room
         })
     }
 }

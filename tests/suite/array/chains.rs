@@ -224,7 +224,7 @@ impl<T: Host> Chain<T> {
             2 | 3 => self.map(apply(&other, sign, &x), |i, a| data[i].apply(sign, a)),
             4 => self.map(apply(&x, sign, x.abs()), |_, a| a.apply(sign, a.magnitude())),
             5 => {
-                let through = rng.usize(..8);
+                let through = rng.usize(..7 + usize::from(has_fp64()));
                 self.map(cast_and_back(&x, through), |_, a| Some(a.cast_and_back(through)));
             }
             6 => {

@@ -125,7 +125,9 @@ fn uploads_scratch_and_user_kernels_do_not_pile_up() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs quick launches"]
 fn commands_and_unreported_faults_do_not_pile_up() -> Result<()> {
+    require_quick_launches();
     if !is_alone("commands_and_unreported_faults_do_not_pile_up") {
         return Ok(());
     }

@@ -7,6 +7,27 @@ const METHODS: [QuantileMethod; 5] = {
     [Linear, Lower, Higher, Nearest, Midpoint]
 };
 
+/// Without fp64, a device takes the same two elements, and interpolates in `f32`.
+fn quantile<T: Number>(group: &[T], fraction: f64, method: QuantileMethod, fp64: bool) -> f64 {
+    use QuantileMethod::*;
+    let by = |method| reference::quantiles(group, &[fraction], method).map_or(f64::NAN, |q| q[0]);
+    if fp64 || !matches!(method, Linear | Midpoint) {
+        return by(method);
+    }
+    let (low, high) = (by(Lower) as f32, by(Higher) as f32);
+    let gap = high - low;
+    if gap == 0.0 || !low.is_finite() || !high.is_finite() {
+        return by(method);
+    }
+    let rank = fraction * (group.len() - 1) as f64;
+    let weight = if method == Midpoint { 0.5 } else { rank.fract() as f32 };
+    f64::from(match weight < 0.5 {
+        _ if gap.is_infinite() => low * (1.0 - weight) + high * weight,
+        true => low + gap * weight,
+        false => high - gap * (1.0 - weight),
+    })
+}
+
 pub fn check_quantiles<T: Number, F: Float>(
     queue: &Queue,
     shapes: &[Shape],
@@ -14,6 +35,7 @@ pub fn check_quantiles<T: Number, F: Float>(
 ) -> Result<()> {
     let (plan, rng) = (Quantiles::<T>::new(queue)?, &mut Rng::with_seed(1));
     let plan = if skips { plan.skip_nan() } else { plan };
+    let fp64 = queue.device().info().fp64;
     for shape in shapes {
         let (data, method) =
             (awkward::<T>(rng, shape.len), METHODS[rng.usize(..9).saturating_sub(4)]);
@@ -21,11 +43,10 @@ pub fn check_quantiles<T: Number, F: Float>(
         let plan = plan.clone().method(method);
         let found: Vec<F> =
             shape.per_group(queue, &data, |x, by, out| plan.run_each(x, by, fraction, out));
-        let quantile = |group: &[T]| {
-            let found = reference::quantiles(&without_nans(group, skips), &[fraction], method);
-            F::from(found.map_or(f64::NAN, |found| found[0])).unwrap()
+        let of_group = |group: &[T]| {
+            F::from(quantile(&without_nans(group, skips), fraction, method, fp64)).unwrap()
         };
-        assert_alike(&found, &shape.each(&data, quantile), (shape, method, fraction));
+        assert_alike(&found, &shape.each(&data, of_group), (shape, method, fraction));
     }
     Ok(())
 }

@@ -88,7 +88,9 @@ fn keys_of_any_size_are_compared_by_their_bits() -> Result<()> {
         const CL_DEFINITION: &str = "typedef struct { uchar channels[3]; } Rgb;";
     }
     let queue = Queue::best()?;
-    check_reduce::<Rgb>(&queue, 9, 16)?;
+    if takes_odd_sizes() {
+        check_reduce::<Rgb>(&queue, 9, 16)?;
+    }
     check_reduce::<[f32; 8]>(&queue, 9, 16)?;
 
     let (keys, mut counts) = ([0.0, -0.0, f32::NAN, f32::NAN, -f32::NAN], [0f32; 5]);
