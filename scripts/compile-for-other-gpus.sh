@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Compiles the `gpu` family for spir64 as standard OpenCL C, and for AMD's waves of 64 and of 32,
 # without a GPU. It prints the most that each file's kernels need on each AMD processor.
-# The argument is a folder that CLPRIMS_KEEP_SOURCES has filled. Without one, it takes a plan of
-# each primitive in its tuned shape, which a device with less local memory would cut down.
+# The argument is a folder that CLPRIMS_KEEP_SOURCES has filled. Without one, Oclgrind stands in
+# for a device with 32 KiB of local memory and work-groups of 256, and every file must be reached.
 set -euo pipefail
 sources=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
@@ -17,7 +17,16 @@ export work library LC_ALL=C
 
 if [ -z "$sources" ]; then
     sources=$work
-    CLPRIMS_KEEP_SOURCES=$sources scripts/differential.sh 0 34 'cases=0..3 family=gpu' >&2
+    command -v oclgrind >/dev/null || scripts/install.sh oclgrind
+    suite=$(scripts/build-suite.sh)
+    CLPRIMS_KEEP_SOURCES=$sources CLPRIMS_CACHE=off CLPRIMS_DEVICE=Oclgrind \
+        OCLGRIND_BUILD_OPTIONS=-cl-opt-disable oclgrind --local-mem-size 32768 --max-wgsize 256 \
+        "$suite" -q --test-threads 1 --ignored fits_a_small_gpu rare_routes_build >&2
+    for file in cl/*.cl; do
+        name=$(basename "$file" .cl)
+        [ "$name" = clprims ] || compgen -G "$sources/gpu-$name-*.cl" >/dev/null ||
+            { echo "No program reached $file" >&2 && exit 1; }
+    done
 fi
 
 compile() {

@@ -142,6 +142,39 @@ fn large_work_groups_and_elements_are_cut_down_to_fit() -> Result<()> {
     Ok(())
 }
 
+/// The routes that one plan of each primitive does not take.
+fn take_rare_routes<T: Float>(queue: &Queue) -> Result<()> {
+    let data = numbers::<T>(&mut fastrand::Rng::with_seed(11), 20_000);
+    let (x, offsets) = (queue.array(&data[..1200])?, queue.array(&[0u32, 3, 100, 1200])?);
+    let (variance, _place) = (x.variance(0), x.argmin());
+    variance.to_vec()?;
+    for groups in [x.rows(600), x.columns(4), x.segments(&offsets)] {
+        groups.sum().to_vec()?;
+        groups.mean().to_vec()?;
+        groups.variance(0).to_vec()?;
+        groups.argmin().to_vec()?;
+        groups.cumsum().to_vec()?;
+        groups.median().to_vec()?;
+        groups.sort().to_vec()?;
+        groups.top_k(4).0.to_vec()?;
+    }
+    x.windows(9).max().to_vec()?;
+    x.windows(1190).median().to_vec()?;
+    queue.array(&data)?.rows(data.len()).median().to_vec()?;
+    x.by(&(queue.range(1200) % 7)).sum().to_vec()?;
+    let repeats = queue.array([data[0]; 9])?;
+    repeats.join(&repeats).0.to_vec().map(drop)
+}
+
+#[test]
+#[ignore = "scripts/compile-for-other-gpus.sh runs it for its programs"]
+fn rare_routes_build_in_tuned_shapes() -> Result<()> {
+    let streaming = builder(Family::Gpu).streaming_memory(1024).build()?;
+    Quantiles::new(&streaming)?.nth(&[1u8; 1100], &[3])?;
+    let queue = queue(Family::Gpu);
+    take_rare_routes::<f32>(&queue).and_then(|()| take_rare_routes::<f64>(&queue))
+}
+
 // scripts/oclgrind.sh checks that Oclgrind reports each of these faults.
 
 #[test]
