@@ -194,7 +194,9 @@ fn of_two_threads_that_read_at_once_only_one_is_told() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs quick launches"]
 fn a_fault_is_found_however_many_calls_follow_it() -> Result<()> {
+    require_quick_launches();
     let queue = Queue::best()?;
     let (provoke, gather, zero) = (provoker(&queue)?, Gather::new(&queue)?, queue.zeros::<u32>(1)?);
     let (mut spoiled, mut sound) = (queue.zeros(1)?, queue.zeros(1)?);

@@ -5,7 +5,9 @@ use clprims::array::Array;
 use super::*;
 
 #[test]
+#[ignore = "needs unbounded loops"]
 fn scratch_keeps_to_its_bounds() -> Result<()> {
+    require_unbounded_loops();
     let (queue, len) = (queue(Family::Cpu), 1 << 20);
     let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
     let offsets = queue.array(Vec::from_iter((0..3000).chain([len as u32])))?;
