@@ -35,7 +35,7 @@ compile() {
         -e 's/^#define (ON_CPU|USES_HOST_MEMORY|HAS_BUILT_INS|SUB_GROUP_\w+) [0-9]+$/#define \1 0/' \
         "$1" >"$name.gpu"
     clang-15 -x cl -cl-std=CL1.2 -target spir64 -pedantic-errors -O0 -c -emit-llvm -o /dev/null \
-        "$name.gpu" || return
+        -Wno-constant-logical-operand "$name.gpu" || return
     for processor in gfx906 gfx1030; do
         clang-15 -x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu=$processor -w -O3 \
             --rocm-device-lib-path="$library" -S -o - "$name.gpu" |
