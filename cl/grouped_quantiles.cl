@@ -8,6 +8,7 @@
 #pragma constant SEARCH_BYTES 2088
 #include "lib/cohort.cl"
 #include "lib/group_quantile.cl"
+#include "lib/warp.cl"
 
 #define QUANTILE_ARGS INPUT_ARGS, COHORT_ARGS, query_t query, global out_t *out, ulong out_offset
 
@@ -95,7 +96,7 @@ INLINE void list_keys(global search_t *search, key_t keys[ROWS][PACK], batch_t b
     if (matches == 0) return;
     uint slot = GLOBAL_UPDATE(add, &search->listed, matches);
     FOR_EACH_HELD(batch, row, k) {
-        // Another thread may have changed the input.
+        // After a failed command, the counts may be anything.
         if ((key_t)(keys[row][k] - low) <= width && slot < LONGEST_LIST)
             search->findings.list[slot++] = keys[row][k];
     }
@@ -114,7 +115,7 @@ KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *sear
     global search_t *search = searches + member;
     const ulong2 prefixes = (ulong2)(search->prefixes[0], search->prefixes[1]);
     const uint stage = search->stage;
-    FOR_EACH_BIN(side, digit) FOR_EACH_COPY(copy) bins[side][copy + digit] = 0;
+    for (uint bin = LOCAL_ID; bin < COPIES * DIGITS; bin += GROUP) bins[0][bin] = bins[1][bin] = 0;
     SYNC_GROUP();
     const ulong end = stage == DONE ? 0 : min((part + 1) * part_len, (ulong)group.len);
     uint nans = 0;
@@ -135,51 +136,43 @@ KERNEL void quantile_count_digits(INPUT_ARGS, COHORT_ARGS, global search_t *sear
     }
     if (nans) GLOBAL_UPDATE(add, &search->nans, nans);
     SYNC_GROUP();
+    for (uint side = 0; side < 2; side++) merge_copies(bins[side]);
     FOR_EACH_BIN(side, digit) {
-        const uint counted = count_of(bins[side], digit);
+        const uint counted = bins[side][digit];
         if (counted) GLOBAL_UPDATE(add, search->findings.bins[side] + digit, counted);
     }
-}
-
-// Gives each prefix its digit at `shift`, and returns how many keys have either.
-INLINE uint choose_digits(global search_t *search, local const uint bins[2][DIGITS], ranks_t ranks,
-                          uint shift) {
-    const bool have_parted = search->prefixes[0] != search->prefixes[1];
-    uint left = 0;
-    for (uint side = 0; side < 2; side++) {
-        const uint rank = side ? ranks.high : ranks.low;
-        uint below = search->below[side], through = below, chosen = 0;
-        _Pragma("unroll 16") for (uint digit = 0; digit < DIGITS; digit++) {
-            through += bins[side && have_parted][digit];
-            below = through <= rank ? through : below;
-            chosen += through <= rank;
-        }
-        search->below[side] = below;
-        search->prefixes[side] |= (ulong)(chosen % DIGITS) << shift;
-        left = below + bins[side && have_parted][chosen % DIGITS] - search->below[0];
-    }
-    return left;
 }
 
 // One work-group takes each group. After the last digit, or a list, it writes the result.
 KERNEL void quantile_choose_digits(QUANTILE_ARGS, global search_t *searches,
                                    uint shift PARAM_ARGS) {
+    BIND_PARAMS;
     local findings_t findings;
+    local carry_t slots[GROUP];
+    local choice_t choices[2];
     local key_t found[2];
     const group_t group = member_of(COHORT, get_group_id(0));
     global search_t *search = searches + get_group_id(0);
     const ranks_t ranks = ranks_for(query, group.len, search->nans);
-    const uint stage = search->stage, below = search->below[0];
+    const uint stage = search->stage, below[2] = {search->below[0], search->below[1]};
     const uint listed = stage == LISTING ? LESSER(search->listed, LONGEST_LIST) : 0;
+    const bool have_parted = search->prefixes[0] != search->prefixes[1];
     FOR_EACH_BIN(side, digit) {
         findings.bins[side][digit] = search->findings.bins[side][digit];
         search->findings.bins[side][digit] = 0;
     }
-    if (LOCAL_ID == 0) found[0] = found[1] = 0;
+    for (uint side = LOCAL_ID; side < 2; side += GROUP) {
+        choices[side] = (choice_t){0, 0, 0};
+        found[side] = 0;
+    }
     SYNC_GROUP_AND_GLOBAL();
+    for (uint side = 0; side < (stage == COUNTING ? 2 : 0); side++) {
+        const uint rank = side ? ranks.high - below[1] : ranks.low - below[0];
+        choose_digit(choices + side, findings.bins[side && have_parted], rank, slots, params);
+    }
     for (uint slot = LOCAL_ID; slot < listed; slot += GROUP) {
         const key_t key = findings.list[slot];
-        uint rank = below;
+        uint rank = below[0];
         for (uint other = 0; other < listed; other++)
             rank += other < slot ? findings.list[other] <= key : findings.list[other] < key;
         if (rank == ranks.low) found[0] = key;
@@ -188,11 +181,13 @@ KERNEL void quantile_choose_digits(QUANTILE_ARGS, global search_t *searches,
     SYNC_GROUP();
     if (LOCAL_ID > 0 || !group.exists || stage == DONE) return;
     if (stage == COUNTING) {
-        const uint left = choose_digits(search, findings.bins, ranks, shift);
-        if (left <= LONGEST_LIST) search->stage = LISTING;
+        for (uint side = 0; side < 2; side++) {
+            search->below[side] = below[side] + choices[side].below;
+            found[side] = search->prefixes[side] |= (ulong)choices[side].digit << shift;
+        }
+        if (search->below[1] + choices[1].count - search->below[0] <= LONGEST_LIST)
+            search->stage = LISTING;
         if (shift > 0) return;
-        found[0] = search->prefixes[0];
-        found[1] = search->prefixes[1];
     }
     search->stage = DONE;
     out[out_offset + group.number] = quantile_between(found[0], found[1], ranks);

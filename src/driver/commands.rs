@@ -1,6 +1,7 @@
 //! Command queues and events. Offsets are in bytes, and the driver checks them.
 
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ocl::ffi;
 
@@ -185,7 +186,15 @@ impl Drop for CommandQueue {
     }
 }
 
+/// Set for the process by the first context whose driver needs it: an event does not know its own.
+static KEEPS_FAILED_EVENTS: AtomicBool = AtomicBool::new(false);
+
 impl Event {
+    /// From now on, the events of failed commands are never freed.
+    pub fn keep_failed_ones() {
+        KEEPS_FAILED_EVENTS.store(true, Relaxed);
+    }
+
     /// Waits, and tells whether the command ran.
     pub fn wait(&self) -> Result<()> {
         if self.is_complete()? {
@@ -205,8 +214,10 @@ impl Event {
             ffi::clGetEventInfo(self.0.raw, name, 4, (&raw mut status).cast(), null_mut())
         })?;
         if status < 0 {
-            // SAFETY: the event is valid. It is never freed, since PoCL may still be using it.
-            unsafe { ffi::clRetainEvent(self.0.raw) };
+            if KEEPS_FAILED_EVENTS.load(Relaxed) {
+                // SAFETY: the event is valid.
+                unsafe { ffi::clRetainEvent(self.0.raw) };
+            }
             let reason =
                 "the driver took the command but did not complete it, so its output is invalid";
             return Err(Error::Driver { call: self.1, code: status, reason: reason.into() });

@@ -56,7 +56,7 @@ pub struct PinnedBlock {
 // SAFETY: the block owns its bytes as a `Box<[u8]>` does.
 unsafe impl Send for PinnedBlock {}
 // SAFETY: as above. They are written only through `&mut self`, or by commands that a `Shuttle` or
-// `Window` waits for before it reads.
+// `Window` waits for before it borrows them.
 unsafe impl Sync for PinnedBlock {}
 
 impl PinnedBlock {

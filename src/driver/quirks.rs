@@ -14,6 +14,8 @@ pub struct Quirks {
     /// PoCL tells of a failed command only in its event, as OpenCL allows. Assumed of any driver
     /// but NVIDIA's, which fails the enqueue or the next wait, and so is spared the events.
     pub hides_failures_from_waits: bool,
+    /// PoCL may still use a failed command's event after the last release of it.
+    pub uses_released_events: bool,
     /// PoCL ends the process if memory has run out by a buffer's first use. It allocates at once,
     /// and reports a shortage, only when asked for host memory, which on a CPU is the same.
     pub aborts_without_memory: bool,
@@ -89,6 +91,7 @@ impl Quirks {
         Self {
             allocates_at_first_use: !pocl && !oclgrind,
             hides_failures_from_waits: !nvidia,
+            uses_released_events: pocl,
             aborts_without_memory: pocl,
             max_fill_bytes: if intel_cpu { 1 << 20 } else { usize::MAX },
             miscounts_overlapping_launches: pocl && major.unwrap_or(0u32) < 7,

@@ -117,7 +117,7 @@ impl<T: Number> TopK<T> {
         if k == 0 {
             return Ok(());
         }
-        let (queue, outputs) = (self.programs.queue(), 3 * k * (size_of::<T>() + size_of::<I>()));
+        let (queue, outputs) = (self.programs.queue(), 2 * k * (size_of::<T>() + size_of::<I>()));
         let fits = queue.has_room_for(len + len / 16 + outputs / size_of::<T>(), &[size_of::<T>()]);
         let input_on_device = !input.operand().is_on_host();
         if input_on_device && (is_too_long(queue, &values) || is_too_long(queue, &indices)) {
@@ -153,7 +153,7 @@ impl<T: Number> TopK<T> {
             });
             best.truncate(k);
         };
-        let scratch_bytes = 3 * (size_of::<T>() + size_of::<I>());
+        let scratch_bytes = 2 * (size_of::<T>() + size_of::<I>());
         queue.stream(vec![input.operand()], scratch_bytes).run(
             |done| self.programs.report(done),
             |chunk| {

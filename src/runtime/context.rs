@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::driver::commands::CommandQueue;
+use crate::driver::commands::{CommandQueue, Event};
 use crate::driver::host_cell::HostMemoryExtension;
 use crate::driver::host_memory::PinnedBlock;
 use crate::driver::platform::ContextHandle;
@@ -21,6 +21,9 @@ pub struct Context {
 
 impl Context {
     pub fn new(device: &Device, handle: ContextHandle) -> Self {
+        if device.quirks().uses_released_events {
+            Event::keep_failed_ones();
+        }
         Self {
             device: device.clone(),
             quirks: device.quirks(),

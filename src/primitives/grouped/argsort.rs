@@ -1,7 +1,7 @@
 //! The order of each group's elements.
 //!
 //! A sort needs keys, and a spare copy of those and of the places. So at most half of a long input
-//! is sorted at a time, which keeps the scratch under twice its size.
+//! is sorted at a time, which keeps the scratch under twice its size, or that of the places.
 
 use std::ops::Range;
 

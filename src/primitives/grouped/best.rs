@@ -39,7 +39,7 @@ pub fn programs(plan: &Programs) -> Result<Programs> {
                 };
                 let entry_bytes = if recipe.input.bytes < 8 { 8 } else { 16 };
                 let counting = lanes * ((CANDIDATES_PER_LANE + 1) * entry_bytes + 8) + entry_bytes;
-                counting.max(4 * copies * DIGITS_IN_A_BYTE + 8 * shape.group + 8)
+                counting.max(4 * copies * DIGITS_IN_A_BYTE + 8 * shape.group + 16)
             },
             ..Recipe::of(input, primitive, "grouped_top_k.cl", Workload::GroupRanks)
         };

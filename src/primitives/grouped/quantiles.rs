@@ -201,7 +201,7 @@ fn local_bytes(recipe: &Recipe, shape: TileShape, _: usize) -> usize {
     match (recipe.workload, shape.group) {
         (Workload::GroupQuantiles, 1) => (8 * recipe.input.bytes + 3) * plane_bytes,
         (_, 1) => cl::BIN_COPIES_ALONE * SEARCH_BYTES,
-        (_, group) => SEARCH_BYTES.max(8 * group),
+        (_, group) => SEARCH_BYTES + 8 * group,
     }
 }
 

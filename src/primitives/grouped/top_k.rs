@@ -30,8 +30,8 @@ const ITEMS_PER_LANE: usize = 64;
 const SMALL_K: usize = 32;
 /// A work-group takes about as long over so many elements as the launches of a whole call do.
 const ITEMS_IN_A_CALLS_TIME: usize = 1 << 17;
-/// The longest group for one work-group where loops are cut short.
-const LONGEST_WITH_FEW_TURNS: usize = 1 << 10;
+/// The most for each work-item where loops are cut short.
+const ITEMS_IN_FEW_TURNS: usize = 1 << 10;
 
 impl<T: Number> TopK<T> {
     /// Writes the `k` largest elements of each of `groups`, which are not windows, and their
@@ -143,7 +143,7 @@ impl<T: Number> TopK<T> {
         for cohort in cohorts {
             if counting_is_quicker(best, cohort.longest)? {
                 by_counting(best, cohort)?;
-            } else if are_too_long_to_share(best.plan, cohort) {
+            } else if are_too_long_to_share(best.plan, cohort)? {
                 self.one_by_one(cohort, best)?;
             } else {
                 by_digits(best, cohort)?;
@@ -231,11 +231,12 @@ fn team(kernels: &Kernels, k: usize, len: usize) -> usize {
 }
 
 /// Whether a work-group for each group would take longer than a call for each.
-fn are_too_long_to_share(plan: &Programs, cohort: &Cohort) -> bool {
-    match plan.queue().quirks().cuts_loops_short {
-        true => cohort.longest > LONGEST_WITH_FEW_TURNS,
-        false => cohort.longest / ITEMS_IN_A_CALLS_TIME >= cohort.count,
+fn are_too_long_to_share(plan: &Programs, cohort: &Cohort) -> Result<bool> {
+    if plan.queue().quirks().cuts_loops_short {
+        let group = best::programs(plan)?.planned_shape()?.map_or(1, |shape| shape.group);
+        return Ok(cohort.longest > ITEMS_IN_FEW_TURNS * group);
     }
+    Ok(cohort.longest / ITEMS_IN_A_CALLS_TIME >= cohort.count)
 }
 
 /// Leaves the results in the order of their places.

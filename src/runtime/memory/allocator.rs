@@ -188,6 +188,8 @@ impl Allocator {
     /// Empties every pool of the context, and waits for the commands that hold on to freed memory.
     fn reclaim(&self) -> Result<()> {
         self.siblings().iter().map(Arc::as_ref).chain([self]).try_for_each(|allocator| {
+            // This lets go of what arrays hold in case they must run again.
+            allocator.ledger.drain()?;
             allocator.release_kept();
             allocator.ledger.drain()
         })

@@ -83,19 +83,46 @@ fn run_out_of_memory(device: &Device, limit: impl FnOnce()) -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_cpu_runs_out_of_memory() -> Result<()> {
+/// If not, runs `test` in one.
+fn has_own_process(test: &str) -> bool {
     if role().is_none() {
         // So that the C library returns each freed block to the system.
         let threshold = ("MALLOC_MMAP_THRESHOLD_", &"65536" as _);
-        run_child("faults::memory::a_cpu_runs_out_of_memory", "child", &[threshold]);
+        run_child(&format!("faults::memory::{test}"), "child", &[threshold]);
+    }
+    role().is_some()
+}
+
+fn leave_room_for(bytes: usize) {
+    let limit = format!("--data={}", process_bytes("VmData") + bytes);
+    let pid = format!("--pid={}", std::process::id());
+    assert!(Command::new("prlimit").args([pid, limit]).status().unwrap().success());
+}
+
+#[test]
+fn a_cpu_runs_out_of_memory() -> Result<()> {
+    if !has_own_process("a_cpu_runs_out_of_memory") {
         return Ok(());
     }
-    run_out_of_memory(&Device::by_kind(DeviceKind::Cpu)?, || {
-        let limit = format!("--data={}", process_bytes("VmData") + 20 * BLOCK + BLOCK / 2);
-        let pid = format!("--pid={}", std::process::id());
-        assert!(Command::new("prlimit").args([pid, limit]).status().unwrap().success());
-    })
+    run_out_of_memory(&Device::by_kind(DeviceKind::Cpu)?, || leave_room_for(20 * BLOCK + BLOCK / 2))
+}
+
+#[test]
+fn a_chain_gives_up_the_inputs_that_it_holds_for_a_retry() -> Result<()> {
+    if !has_own_process("a_chain_gives_up_the_inputs_that_it_holds_for_a_retry") {
+        return Ok(());
+    }
+    let queue = Queue::new(&Device::by_kind(DeviceKind::Cpu)?)?;
+    let chain = || -> Result<_> {
+        Ok(array::Array::from(queue.zeros::<f32>(4 * BLOCK)?).cumsum().cumsum().cumsum().slice(..1))
+    };
+    chain()?.get()?;
+    queue.release_scratch();
+    // Each step needs two arrays at once.
+    leave_room_for(16 * BLOCK * 5 / 2);
+    let first = chain()?;
+    assert_eq!(first.get()?, 0.0);
+    Ok(())
 }
 
 #[test]
