@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 SUITE=$(scripts/build-suite.sh)
 export SUITE RUSTICL_ENABLE=llvmpipe CLPRIMS_DEVICE=llvmpipe
 
-scripts/run-suite.sh --strict loop_limit:: portability::
+scripts/run-suite.sh --strict loop_limit:: portability:: arithmetic_and_casts_are_rusts \
+    functions_of_f32_are_rusts_on_gpus numbers_and_structs_merge every_strategy_sums_every_edge
 # Reduce, Histogram and SegmentedSort have each met a fault of this driver.
 for plan in 0 12 17; do
     scripts/differential.sh $plan $((plan + 1)) 'cases=0..4 family=gpu'
