@@ -3,7 +3,7 @@
 // The work-group keeps the bins that ask first in local memory, and adds to the others in global
 // memory.
 #pragma requires PARTS  // the digits that one value reaches
-#pragma requires SLOTS, IN, IN_BYTES, IN_IS_FLOAT, FROM_IN, REPORTS_RACES
+#pragma requires SLOTS, IN, IN_BYTES, IN_IS_FLOAT, FROM_IN, REPORTS_RACES, BOTCHES_TYPE_PUNNING
 #include "lib/codes.cl"
 #include "lib/planes.cl"
 #include "lib/tile.cl"
@@ -16,7 +16,12 @@ DEFINE_TILE_IO(words, word_t)
 
 // The magnitude of some values of one key and sign, as digits from `plane` up.
 typedef struct {
-    uint code, plane, rows;
+    uint code, plane;
+#if BOTCHES_TYPE_PUNNING
+    ulong rows;  // with padding after it, Rusticl gets the sums wrong
+#else
+    uint rows;
+#endif
     ulong parts[PARTS];
 } term_t;
 

@@ -13,3 +13,5 @@ scripts/run-suite.sh --strict loop_limit:: portability:: arithmetic_and_casts_ar
 for plan in 0 12 17; do
     scripts/differential.sh $plan $((plan + 1)) 'cases=0..4 family=gpu'
 done
+# So have the sums of GroupBy.
+scripts/differential.sh 32 33 'cases=16 bits=17'
