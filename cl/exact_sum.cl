@@ -47,14 +47,6 @@ INLINE void add_term(column_t bins, SIGNED mantissa, uint position) {
     OWN(bin) = low;
 }
 
-// For an f32, one multiply-add does the sign, the shift and the sum.
-INLINE void add_item(column_t bins, in_t item) {
-    const uint position = position_of(item);
-    const int factor = (item & SIGN ? UINT_MAX : 1) << position % DIGIT_BITS;
-    if (WIDTH == 32) OWN(position / DIGIT_BITS) += (long)mantissa_of(item & ~SIGN) * factor;
-    else add_term(bins, mantissa_of(item), position);
-}
-
 INLINE void pass_carries_up(column_t bins) {
     long sum = OWN(0);
     for (uint bin = 0; bin < BINS - 1; bin++) {
@@ -143,7 +135,7 @@ INLINE seen_t add_tile(column_t bins, seen_t seen, in_t *items, tile_t tile, PAR
         seen.negative = max(seen.negative, leading_word(items[i]));
     }
     if (add_if_close(bins, items)) return seen;
-    FOR_EACH(i) add_item(bins, items[i]);
+    FOR_EACH(i) add_term(bins, mantissa_of(items[i]), position_of(items[i]));
     return seen;
 }
 

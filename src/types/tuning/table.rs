@@ -50,7 +50,7 @@ pub(crate) fn shape(family: Family, workload: Workload, bytes: usize) -> TileSha
         (Nvidia, Histogram,                        2)     => (1024,     2,   8,    1,  1),
         (Nvidia, Histogram,                        3..=4) => (1024,     4,   4,    1,  1),
         (Nvidia, Histogram,                        5..=8) => ( 512,     4,   4,    1,  2),
-        (Nvidia, ExactSum,                         4)     => ( 256,     4,   4,    1,  5),
+        (Nvidia, ExactSum,                         4)     => ( 256,     4,   4,    1,  4),
         (Nvidia, ExactSum,                         _)     => ( 128,    16,   2,    1,  3),
 
         (_,      Reduce,                           ..=2)  => ( 256,     4,   8,    1,  4),
