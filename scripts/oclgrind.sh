@@ -51,9 +51,10 @@ foreign_to() {
     local blocks='radix_count_blocks radix_scan_counts radix_move_blocks radix_choose_buckets'
     blocks+=' radix_sort_buckets'
     case $1 in
-    nvidia) echo "$blocks" segments_{find,after}_totals segments_mend scan_measure_blocks ;;
-    gpu) echo "$blocks" segments_{find,after}_totals ;;
-    cpu) echo radix_{count_all,sweep,sample,rank_runs} merge_cut_few segments_{look_back,mend} \
+    nvidia) echo "$blocks" segments_{find,after}_totals segments_mend merge_cut_few \
+        scan_measure_blocks ;;
+    gpu) echo "$blocks" segments_{find,after}_totals merge_few ;;
+    cpu) echo radix_{count_all,sweep,sample,rank_runs} merge_{,cut_}few segments_{look_back,mend} \
         scan_measure_blocks ;;
     esac | tr ' ' '\n'
 }

@@ -120,12 +120,16 @@ fn enqueue<'k>(kernels: &'k Kernels, [a, b, output]: [Run; 3]) -> Result<()> {
     output.check_not_a_table(kernels)?;
     let (queue, tiles) = (kernels.queue, Tiles::new(kernels, 2, output.keys.len));
     let pieces = queue.scratch(tiles.piece_bytes(), 1)?;
-    queue.with_mailbox(0, 0, |mailbox, epoch| {
+    queue.with_mailbox(tiles.count.min(kernels.groups_to_share(1)), 8, |mailbox, epoch| {
         let merge = |launch: Launch<'k>| {
             let launch = b.arguments(a.arguments(launch).count(a.keys.len)).count(b.keys.len);
             launch.pointer(&*pieces).pointer(mailbox).value(epoch)
         };
         match kernels.shape.group > 1 && tiles.count <= kernels.groups_to_share(1) {
+            true if queue.groups_may_wait() => {
+                return kernels
+                    .launch("merge_few", tiles.count, |launch| output.arguments(merge(launch)));
+            }
             true => kernels.launch("merge_cut_few", tiles.count, merge)?,
             false => tiles.cut(kernels, "merge_cut", merge)?,
         }
