@@ -107,9 +107,10 @@ fn argsort(plan: &Programs, layout: &Layout, input: &Region, output: &Region) ->
     let programs = segmented_sort::of_keys(plan, input.element_bytes)?;
     let (keys, spare_places) =
         (queue.scratch(2 * most, input.element_bytes)?, queue.scratch(most, size_of::<u32>())?);
+    let spare_keys = keys.part(most, most);
+    let spare = Spare { keys: Some(&spare_keys), values: Some(&spare_places) };
     let sort = |places: &Region, bounds: Bounds| {
         let data = Run { keys: &keys.part(0, places.len), values: Some(places) };
-        let spare = Spare { keys: Some(&keys.part(most, most)), values: Some(&spare_places) };
         segmented_sort::enqueue(&programs, data, bounds, spare)
     };
     for Piece { groups, elements } in pieces {
