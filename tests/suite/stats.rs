@@ -126,9 +126,9 @@ fn a_pair_of_floats_holds_the_centre_of_large_values() -> Result<()> {
     for queue in plain_queues() {
         for len in [3, 11, 30_000] {
             // A mean of 10^12 deviations is far past what is promised, and too much for the
-            // many merges in a row that llvmpipe's short tiles would take.
+            // thousands of merges in a row that llvmpipe's short tiles would take.
             let walks = is_llvmpipe(queue.device()) && queue.family() == Family::Cpu;
-            let integers = &integers[..if walks { len.min(11) } else { len }];
+            let integers = &integers[..if walks { len.min(100) } else { len }];
             let floats = &floats[..len];
             let found = Stats::new(&queue)?.run(integers)?.unwrap().std_dev(0);
             let expected = reference::stats(integers).unwrap().std_dev(0);
