@@ -8,7 +8,7 @@ use clprims::*;
 use fastrand::Rng;
 
 use crate::faults::hold_back;
-use crate::processes::{child, role, run_child};
+use crate::processes::{child, has_own_process, role};
 use crate::support::*;
 
 const THREADS: u64 = 16;
@@ -122,9 +122,8 @@ fn sixteen_threads_have_a_queue_each() -> Result<()> {
 #[test]
 fn queues_launch_one_kernel_at_once_in_growing_sizes() -> Result<()> {
     const LEN: usize = 1500;
-    if role().is_none() {
-        let test = "load::queues_launch_one_kernel_at_once_in_growing_sizes";
-        run_child(test, "child", &[("POCL_MAX_PTHREAD_COUNT", &"8")]);
+    let test = "load::queues_launch_one_kernel_at_once_in_growing_sizes";
+    if !has_own_process(test, &[("POCL_MAX_PTHREAD_COUNT", &"8")]) {
         return Ok(());
     }
     let source = "kernel void count(global volatile uint *x) {
@@ -252,8 +251,7 @@ mod flat_memory {
     #[ignore = "needs quick launches"]
     fn queues_and_calls_leave_nothing_behind() -> Result<()> {
         require_quick_launches();
-        if role().is_none() {
-            run_child("load::flat_memory::queues_and_calls_leave_nothing_behind", "child", &[]);
+        if !has_own_process("load::flat_memory::queues_and_calls_leave_nothing_behind", &[]) {
             return Ok(());
         }
         let data = vec![1u32; 1 << 14];

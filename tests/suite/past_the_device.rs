@@ -3,13 +3,12 @@
 use clprims::*;
 use memmap2::{Mmap, MmapMut};
 
-use crate::processes::{role, run_child};
+use crate::processes::has_own_process;
 use crate::support::*;
 
 /// In a child whose device has 1 GiB, and 256 MiB in one buffer, that device.
 fn small_device(test: &str) -> Result<Option<Device>> {
-    if role().is_none() {
-        run_child(&format!("past_the_device::{test}"), "child", &[("POCL_MEMORY_LIMIT", &"1")]);
+    if !has_own_process(&format!("past_the_device::{test}"), &[("POCL_MEMORY_LIMIT", &"1")]) {
         return Ok(None);
     }
     let device = Device::by_name("Portable Computing Language")?;

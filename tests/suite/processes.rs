@@ -30,6 +30,16 @@ pub fn run_child(test: &str, role: &str, variables: &[(&str, &dyn AsRef<OsStr>)]
     assert_passed(child(test, role).envs(variables).output().unwrap(), role);
 }
 
+/// Whether this process is `test`'s alone. If not, runs `test` in one that is.
+#[track_caller]
+pub fn has_own_process(test: &str, variables: &[(&str, &dyn AsRef<OsStr>)]) -> bool {
+    let is_child = role().is_some();
+    if !is_child {
+        run_child(test, "child", variables);
+    }
+    is_child
+}
+
 #[track_caller]
 pub fn assert_passed(Output { status, stdout, stderr }: Output, role: &str) {
     let printed = String::from_utf8_lossy(&stdout) + String::from_utf8_lossy(&stderr);
@@ -84,9 +94,8 @@ fn variables_choose_the_device_and_the_family() {
 
 #[test]
 fn a_buffer_of_another_device_is_refused() -> Result<()> {
-    if role().is_none() {
-        let two = "pthread pthread";
-        run_child("a_buffer_of_another_device_is_refused", "child", &[("POCL_DEVICES", &two)]);
+    let two = "pthread pthread";
+    if !has_own_process("a_buffer_of_another_device_is_refused", &[("POCL_DEVICES", &two)]) {
         return Ok(());
     }
     let devices = Device::all()?;

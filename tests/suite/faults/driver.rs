@@ -8,7 +8,7 @@ use clprims::array::Array;
 use clprims::interop::{ocl, share_queue};
 use clprims::*;
 
-use crate::processes::{role, run_child};
+use crate::processes::{has_own_process, role};
 use crate::support::*;
 
 const FAILED: &[&str] = &["clEnqueue", "did not complete"];
@@ -36,8 +36,7 @@ impl Drop for Doom {
 
 /// A PoCL device in a process of its own, where a failure cannot spread to other tests' queues.
 fn device_for(test: &str) -> Option<Device> {
-    if role().is_none() {
-        run_child(&format!("faults::driver::{test}"), "child", &[]);
+    if !has_own_process(&format!("faults::driver::{test}"), &[]) {
         return None;
     }
     Some(Device::by_name("Portable Computing Language").unwrap())

@@ -6,7 +6,7 @@ use std::thread;
 use clprims::interop::{adopt_queue, share_buffer, share_queue};
 use clprims::*;
 
-use crate::processes::{role, run_child};
+use crate::processes::has_own_process;
 use crate::support::*;
 
 unsafe extern "C" {
@@ -39,9 +39,8 @@ fn refused<T>(result: Result<T>) {
 
 #[test]
 fn every_way_in_is_refused_and_every_handle_can_be_dropped() -> Result<()> {
-    if role().is_none() {
-        let test = "faults::fork::every_way_in_is_refused_and_every_handle_can_be_dropped";
-        run_child(test, "child", &[]);
+    let test = "faults::fork::every_way_in_is_refused_and_every_handle_can_be_dropped";
+    if !has_own_process(test, &[]) {
         return Ok(());
     }
     const SOURCE: &str = "kernel void one(global uint *x) { *x = 1; }";

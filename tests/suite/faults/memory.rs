@@ -5,7 +5,7 @@ use std::process::Command;
 
 use clprims::*;
 
-use crate::processes::{role, run_child};
+use crate::processes::has_own_process;
 use crate::support::*;
 
 /// A figure of `/proc/self/status`, in bytes.
@@ -83,14 +83,9 @@ fn run_out_of_memory(device: &Device, limit: impl FnOnce()) -> Result<()> {
     Ok(())
 }
 
-/// If not, runs `test` in one.
-fn has_own_process(test: &str) -> bool {
-    if role().is_none() {
-        // So that the C library returns each freed block to the system.
-        let threshold = ("MALLOC_MMAP_THRESHOLD_", &"65536" as _);
-        run_child(&format!("faults::memory::{test}"), "child", &[threshold]);
-    }
-    role().is_some()
+fn is_alone(test: &str) -> bool {
+    // So that the C library returns each freed block to the system.
+    has_own_process(&format!("faults::memory::{test}"), &[("MALLOC_MMAP_THRESHOLD_", &"65536")])
 }
 
 fn leave_room_for(bytes: usize) {
@@ -101,7 +96,7 @@ fn leave_room_for(bytes: usize) {
 
 #[test]
 fn a_cpu_runs_out_of_memory() -> Result<()> {
-    if !has_own_process("a_cpu_runs_out_of_memory") {
+    if !is_alone("a_cpu_runs_out_of_memory") {
         return Ok(());
     }
     run_out_of_memory(&Device::by_kind(DeviceKind::Cpu)?, || leave_room_for(20 * BLOCK + BLOCK / 2))
@@ -109,7 +104,7 @@ fn a_cpu_runs_out_of_memory() -> Result<()> {
 
 #[test]
 fn a_chain_gives_up_the_inputs_that_it_holds_for_a_retry() -> Result<()> {
-    if !has_own_process("a_chain_gives_up_the_inputs_that_it_holds_for_a_retry") {
+    if !is_alone("a_chain_gives_up_the_inputs_that_it_holds_for_a_retry") {
         return Ok(());
     }
     let queue = Queue::new(&Device::by_kind(DeviceKind::Cpu)?)?;
@@ -133,9 +128,8 @@ fn a_gpu_runs_out_of_memory() -> Result<()> {
 
 #[test]
 fn the_pools_of_all_queues_keep_a_quarter_of_the_device() -> Result<()> {
-    if role().is_none() {
-        let test = "faults::memory::the_pools_of_all_queues_keep_a_quarter_of_the_device";
-        run_child(test, "child", &[("POCL_MEMORY_LIMIT", &"1")]);
+    let test = "faults::memory::the_pools_of_all_queues_keep_a_quarter_of_the_device";
+    if !has_own_process(test, &[("POCL_MEMORY_LIMIT", &"1")]) {
         return Ok(());
     }
     let device = Device::by_name("Portable Computing Language")?;

@@ -6,17 +6,14 @@ use clprims::*;
 
 use super::memory::process_bytes;
 use super::{hold_back, provoker};
-use crate::processes::{role, run_child};
+use crate::processes::has_own_process;
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
 
 /// Whether this is a process of its own, whose memory is one test's. If not, runs one.
 fn is_alone(test: &str) -> bool {
-    if role().is_none() {
-        run_child(&format!("faults::running_ahead::{test}"), "child", &[]);
-    }
-    role().is_some()
+    has_own_process(&format!("faults::running_ahead::{test}"), &[])
 }
 
 /// How far the process's memory rose during `work`, which first runs briefly to build programs.
@@ -153,10 +150,9 @@ fn commands_and_unreported_faults_do_not_pile_up() -> Result<()> {
 
 #[test]
 fn what_is_kept_goes_with_its_queue_or_on_request() -> Result<()> {
-    if role().is_none() {
-        let test = "faults::running_ahead::what_is_kept_goes_with_its_queue_or_on_request";
-        // So that the C library returns each freed block to the system.
-        run_child(test, "child", &[("MALLOC_MMAP_THRESHOLD_", &"65536")]);
+    let test = "faults::running_ahead::what_is_kept_goes_with_its_queue_or_on_request";
+    // So that the C library returns each freed block to the system.
+    if !has_own_process(test, &[("MALLOC_MMAP_THRESHOLD_", &"65536")]) {
         return Ok(());
     }
     let queue = Queue::new(&Device::by_kind(DeviceKind::Cpu)?)?;

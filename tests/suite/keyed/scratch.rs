@@ -3,7 +3,7 @@
 use clprims::array::{Array, ByKey};
 
 use super::*;
-use crate::processes::{role, run_child};
+use crate::processes::has_own_process;
 
 /// It gives the bytes of its results.
 type Call<'a> = &'a dyn Fn() -> Result<usize>;
@@ -11,9 +11,8 @@ type Call<'a> = &'a dyn Fn() -> Result<usize>;
 #[test]
 fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
     // The device's buffers must be this test's alone.
-    if role().is_none() {
-        let test = "keyed::scratch::scratch_is_at_most_three_times_the_keys_and_values";
-        run_child(test, "child", &[]);
+    let test = "keyed::scratch::scratch_is_at_most_three_times_the_keys_and_values";
+    if !has_own_process(test, &[]) {
         return Ok(());
     }
     let queue = queue(Family::Cpu);
