@@ -273,9 +273,7 @@ INLINE void store_values(uint round, route_t *route, pass_t pass, tile_t tile,
     if (ROUNDS == 1 || (place) - round * ROUND_ITEMS < ROUND_ITEMS) \
         shared->staged.array[(place) - round * ROUND_ITEMS] = item
 
-// Orders global memory too: a tile that is the whole input is sorted where it lies.
-#define SYNC_TILE() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-
+// Its barriers order global memory too: a tile that is the whole input is sorted where it lies.
 INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local shared_t *shared,
                       PARAMS) {
     key_t keys[ROWS];
@@ -314,9 +312,9 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
     UNROLL for (uint round = 0; round < ROUNDS; round++) {
         if (round > 0)
             FOR_EACH_ROW(row) STAGE(keys, round, GET_FIELD(route.places, 16, row), keys[row]);
-        SYNC_TILE();
+        SYNC_GROUP_AND_GLOBAL();
         SPECIALISE(tile, store_keys(round, &route, pass, tile, shared))
-        SYNC_TILE();
+        SYNC_GROUP_AND_GLOBAL();
     }
     if (VALUE_BYTES == 0) return;
 
@@ -325,8 +323,8 @@ INLINE void move_tile(pass_t pass, tile_t tile, placement_t *placement, local sh
     load_values(values, pass, tile);
     UNROLL for (uint round = 0; round < ROUNDS; round++) {
         FOR_EACH_ROW(row) STAGE(values, round, GET_FIELD(route.places, 16, row), values[row]);
-        SYNC_TILE();
+        SYNC_GROUP_AND_GLOBAL();
         SPECIALISE(tile, store_values(round, &route, pass, tile, shared))
-        SYNC_TILE();
+        SYNC_GROUP_AND_GLOBAL();
     }
 }
