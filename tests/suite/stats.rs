@@ -125,11 +125,7 @@ fn a_pair_of_floats_holds_the_centre_of_large_values() -> Result<()> {
     let floats: Vec<f32> = (0..30_000).map(|i| (12_345_677 + i * 7 % 5) as f32).collect();
     for queue in plain_queues() {
         for len in [3, 11, 30_000] {
-            // A mean of 10^12 deviations is far past what is promised, and too much for the
-            // thousands of merges in a row that llvmpipe's short tiles would take.
-            let walks = is_llvmpipe(queue.device()) && queue.family() == Family::Cpu;
-            let integers = &integers[..if walks { len.min(100) } else { len }];
-            let floats = &floats[..len];
+            let (integers, floats) = (&integers[..len], &floats[..len]);
             let found = Stats::new(&queue)?.run(integers)?.unwrap().std_dev(0);
             let expected = reference::stats(integers).unwrap().std_dev(0);
             assert!((found / expected - 1.0).abs() < 1e-5, "{found} for {expected} on {queue:?}");

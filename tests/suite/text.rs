@@ -66,11 +66,7 @@ fn sound_text_keeps_its_meaning() -> Result<()> {
     for (text, queue) in texts.into_iter().zip(Vec::from_iter(queues()).iter().cycle()) {
         assert_eq!(map::<i32, i32>(queue, text, [212, 32])?, [100, 0], "{text}");
     }
-    let quotients = map::<f32, f32>(&Queue::best()?, "x / 0", [1.0, 2.0])?;
-    // llvmpipe takes a division by a constant zero as undefined, for floats too.
-    if !is_llvmpipe(&Device::best()?) {
-        assert_eq!(quotients, [f32::INFINITY; 2]);
-    }
+    assert_eq!(map::<f32, f32>(&Queue::best()?, "x / 0", [1.0, 2.0])?, [f32::INFINITY; 2]);
     Ok(())
 }
 

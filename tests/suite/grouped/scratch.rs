@@ -4,33 +4,44 @@ use clprims::array::Array;
 
 use super::*;
 
+#[track_caller]
+fn check_shares(queue: &Queue, len: usize, most: f64, results: &[Array<f32>]) {
+    for (place, result) in results.iter().enumerate() {
+        queue.release_scratch();
+        drop(result.eval().unwrap());
+        let share = queue.scratch_bytes() as f64 / (4 * len) as f64;
+        assert!(share <= most, "{share} of the input for result {place}");
+    }
+}
+
 #[test]
 #[ignore = "needs unbounded loops"]
 fn scratch_keeps_to_its_bounds() -> Result<()> {
     require_unbounded_loops();
-    let (queue, len) = (queue(Family::Cpu), 1 << 20);
+    let (queue, len) = (queue(Family::Cpu), 1 << 18);
     let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
     let offsets = queue.array(Vec::from_iter((0..3000).chain([len as u32])))?;
     let (rows, columns, segments) = (x.rows(1 << 15), x.columns(8), x.segments(&offsets));
-    let check = |most: f64, results: &[Array<f32>]| {
-        for (place, result) in results.iter().enumerate() {
-            queue.release_scratch();
-            drop(result.eval().unwrap());
-            let share = queue.scratch_bytes() as f64 / (4 * len) as f64;
-            assert!(share <= most, "{share} of the input for result {place}");
-        }
-    };
+    let check = |most, results: &[Array<f32>]| check_shares(&queue, len, most, results);
     check(0.1, &[rows.sum(), rows.cumsum(), rows.top_k(8).0, segments.sum(), segments.top_k(8).0]);
-    let (short, whole) = (x.rows(1 << 12), x.rows(len));
-    check(
-        0.1,
-        &[short.top_k(200).0, rows.top_k(300).0, segments.top_k(300).0, whole.top_k(3000).0],
-    );
     check(0.1, &[x.windows(100_001).sum(), x.windows(9).sum()]);
     check(2.0, &[rows.sort(), rows.argsort().cast(), columns.sort(), columns.argsort().cast()]);
     check(2.0, &[columns.median(), segments.median(), segments.sort(), columns.top_k(8).0]);
     let halves = x.segments(queue.array(&[0, len as u32 / 5, len as u32 * 3 / 5, len as u32])?);
-    check(2.0, &[&segments, &halves, &whole].map(|groups| groups.argsort().cast()));
+    check(2.0, &[&segments, &halves, &x.rows(len)].map(|groups| groups.argsort().cast()));
     check(4.0, &[x.windows(101).median(), x.windows(100_001).median()]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs unbounded loops"]
+fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
+    require_unbounded_loops();
+    let (queue, len) = (queue(Family::Cpu), 1 << 20);
+    let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
+    let segments = x.segments(queue.array(Vec::from_iter((0..3000).chain([len as u32])))?);
+    let (short, long, whole) = (x.rows(1 << 12), x.rows(1 << 15), x.rows(len));
+    let best = [short.top_k(200), long.top_k(300), segments.top_k(300), whole.top_k(3000)];
+    check_shares(&queue, len, 0.1, &best.map(|(values, _)| values));
     Ok(())
 }
