@@ -59,6 +59,8 @@ pub struct Quirks {
     pub folds_casts: bool,
     /// Rusticl's `fma` of floats gives -0 for `0 * -1 + 0`.
     pub botches_fma_of_zero: bool,
+    /// llvmpipe leaves a float over a constant 0 undefined.
+    pub botches_division_by_zero: bool,
     /// On llvmpipe 22, a struct may be copied in pieces wider than its alignment, whose addresses
     /// are then rounded down. Version 25 is right.
     pub misaligns_copies: bool,
@@ -110,6 +112,7 @@ impl Quirks {
             botches_type_punning: rusticl,
             folds_casts: rusticl,
             botches_fma_of_zero: rusticl,
+            botches_division_by_zero: llvmpipe,
             misaligns_copies: old_llvmpipe,
             doubles_local_memory: rusticl,
             lends_double_local_memory: old_llvmpipe,

@@ -10,17 +10,18 @@ use std::ops::Range;
 use crate::types::tokens::{Token, tokens};
 
 /// The names by which a compiler's log tells of a failed check, each with its advice.
-const FAILURES: [(&str, &str); 2] = [
+const FAILURES: [(&str, &str); 3] = [
     (
         "shift_count_out_of_range",
         "A shift's count must be from 0 to below the width of the value that it shifts; widen that \
          first, as in `(ulong)x << 40`.",
     ),
     ("division_by_zero", "Integers cannot be divided by 0."),
+    ("undefined_quotient", "This driver cannot divide by a constant 0; pass the 0 by `with`."),
 ];
 
 /// Each check is 0. An operand that is no constant passes.
-pub const DEFINITIONS: &str = "\
+const DEFINITIONS: &str = "\
     #define CLPRIMS_IF_CONSTANT(n, test) (__builtin_constant_p(n) \
         ? __builtin_choose_expr(vec_step(n) == 1, n, 1) test : 1)\n\
     #define CLPRIMS_CHECK(failure, holds) \
@@ -28,7 +29,16 @@ pub const DEFINITIONS: &str = "\
     #define CLPRIMS_SHIFT(v, n) CLPRIMS_CHECK(shift_count_out_of_range, \
         CLPRIMS_IF_CONSTANT(n, + 0ul < 8 * sizeof(v << 0) / vec_step(v << 0)))\n\
     #define CLPRIMS_DIVISION(v, n) CLPRIMS_CHECK(division_by_zero, CLPRIMS_IF_CONSTANT(n, != 0) \
-        || __builtin_classify_type(__builtin_choose_expr(vec_step(v) > 1, v, (float2)0).x) != 1)\n";
+        || __builtin_classify_type(__builtin_choose_expr(vec_step(v) > 1, v, (float2)0).x) != 1)";
+
+/// Goes on from the last of those, to refuse floats too, unless the compiler divides them itself.
+const ANY_DIVISION: &str = " \
+    + CLPRIMS_CHECK(undefined_quotient, CLPRIMS_IF_CONSTANT(n, != 0) || __builtin_constant_p(v))";
+
+/// The macros that [`with_checks`] uses.
+pub fn definitions(botches_division_by_zero: bool) -> String {
+    [DEFINITIONS, if botches_division_by_zero { ANY_DIVISION } else { "" }, "\n"].concat()
+}
 
 /// What ends the right side of an assignment, besides a closing bracket.
 const STOPS: [&str; 2] = [",", ";"];

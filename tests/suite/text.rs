@@ -66,7 +66,22 @@ fn sound_text_keeps_its_meaning() -> Result<()> {
     for (text, queue) in texts.into_iter().zip(Vec::from_iter(queues()).iter().cycle()) {
         assert_eq!(map::<i32, i32>(queue, text, [212, 32])?, [100, 0], "{text}");
     }
-    assert_eq!(map::<f32, f32>(&Queue::best()?, "x / 0", [1.0, 2.0])?, [f32::INFINITY; 2]);
+    Ok(())
+}
+
+#[test]
+fn a_float_over_zero_is_infinite_or_refused() -> Result<()> {
+    let (queue, mut output) = (Queue::best()?, [0f32; 2]);
+    Map::<f32>::new(&queue, "x / zero")?.with("zero", 0f32).run(&[1.0, 2.0], &mut output)?;
+    assert_eq!(output, [f32::INFINITY; 2]);
+    assert_eq!(map::<f32, f32>(&queue, "x + 1.0f / 0", [1.0, 2.0])?, [f32::INFINITY; 2]);
+    for text in ["x / 0", "x /= 0.0f; return x;"] {
+        let quotients = map::<f32, f32>(&queue, text, [1.0, 2.0]);
+        match is_llvmpipe(queue.device()) {
+            true => assert_error(quotients, Build, &[text, "constant 0"]),
+            false => assert_eq!(quotients?, [f32::INFINITY; 2]),
+        }
+    }
     Ok(())
 }
 

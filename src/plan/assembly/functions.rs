@@ -2,6 +2,7 @@
 //!
 //! `Kernels::run` passes those arguments in the order in which they are declared here.
 
+use crate::driver::quirks::Quirks;
 use crate::expr::function::{Declaration, Scope, parameter_label};
 use crate::expr::slips;
 use crate::plan::recipe::Recipe;
@@ -33,7 +34,7 @@ struct Names {
 
 /// Defines `PARAM_ARGS` (the kernels' last arguments), `BIND_PARAMS` (which gathers them behind
 /// the pointer `params`) and `PARAMS` (that pointer as a function's argument), then each function.
-pub fn define(recipe: &Recipe, variant: &Variant, checks_slips: bool) -> String {
+pub fn define(recipe: &Recipe, variant: &Variant, quirks: &Quirks, checks_slips: bool) -> String {
     let mut params = Params::default();
     for (column, element) in variant.columns(recipe) {
         // The kernels come after a user's name for the type has been undefined.
@@ -70,7 +71,8 @@ pub fn define(recipe: &Recipe, variant: &Variant, checks_slips: bool) -> String 
             }
         }
     }
-    let checks = ["#line 1 \"checks\"\n", STRICTNESS, slips::DEFINITIONS].concat();
+    let definitions = slips::definitions(quirks.botches_division_by_zero);
+    let checks = ["#line 1 \"checks\"\n", STRICTNESS, &definitions].concat();
     let formula = variant.derivation.as_ref().and_then(|derivation| {
         Some(derivation.formula.as_ref()?.to_c(&derivation.columns, variant.streamed))
     });

@@ -205,7 +205,7 @@ fn assemble(
         code += &define_identity(queue, output, bytes);
     }
     // Before the kernels' macros, so that those cannot clash with users' names.
-    code += &functions::define(recipe, variant, checks_slips);
+    code += &functions::define(recipe, variant, queue.quirks(), checks_slips);
     code.extend(renamed().map(|name| format!("#undef {name}\n")));
     if variant.value_bytes > 0 {
         // Values are only moved, so any type of their size shares one program.
