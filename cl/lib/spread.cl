@@ -24,12 +24,6 @@ INLINE spread_t no_spread(void) {
     return spread;
 }
 
-INLINE spread_t merge_spreads(spread_t a, spread_t b) {
-    a.moments = merge_moments(a.moments, b.moments);
-    a.sum = wide_add(a.sum, b.sum);
-    return a;
-}
-
 #if MAY_SHRINK
 
 #define IS_SHRUNK(spread) ((spread).is_shrunk)
@@ -37,6 +31,43 @@ INLINE spread_t merge_spreads(spread_t a, spread_t b) {
 INLINE wide_t shrunk(wide_t value) {
     return wide_add(wide_from(value.high * SHRINK), wide_from(value.low * SHRINK));
 }
+
+#else
+
+#define IS_SHRUNK(spread) false
+#define shrunk(value) (value)
+
+#endif
+
+INLINE wide_t value_of(in_t item, bool shrinks) {
+    return shrinks ? shrunk(to_wide(item)) : to_wide(item);
+}
+
+// Long integers can fill a pair of floats, and leave no digits for a merge's correction. So their
+// mean counts from their minimum.
+#define MEAN_IS_RELATIVE (!IN_IS_FLOAT && sizeof(in_t) > sizeof(real_t))
+
+INLINE wide_t above(key_t least, wide_t value, bool shrinks) {
+    return wide_add(value, wide_negated(value_of(FROM_KEY(IN, least), shrinks)));
+}
+
+INLINE wide_t mean_above(key_t least, spread_t spread) {
+    const wide_t own = value_of(FROM_KEY(IN, spread.moments.range.min), IS_SHRUNK(spread));
+    return wide_add(spread.moments.mean, above(least, own, IS_SHRUNK(spread)));
+}
+
+INLINE spread_t merge_spreads(spread_t a, spread_t b) {
+    if (MEAN_IS_RELATIVE) {
+        const key_t least = min(a.moments.range.min, b.moments.range.min);
+        a.moments.mean = mean_above(least, a);
+        b.moments.mean = mean_above(least, b);
+    }
+    a.moments = merge_moments(a.moments, b.moments);
+    a.sum = wide_add(a.sum, b.sum);
+    return a;
+}
+
+#if MAY_SHRINK
 
 INLINE bool has_overflowed(spread_t spread) {
     return !isfinite(spread.sum.high) || !isfinite(spread.moments.variance.high);
@@ -59,11 +90,7 @@ INLINE spread_t join_spreads(spread_t a, spread_t b) {
 }
 
 #else
-
-#define IS_SHRUNK(spread) false
-#define shrunk(value) (value)
 #define join_spreads merge_spreads
-
 #endif
 
 #define MOMENTS_IN_VECTORS (IN_VECTORS && !WIDE_IS_PAIR && !IN_IS_HALF)
@@ -100,10 +127,6 @@ INLINE spread_t moments_in_vectors(items_t items, tile_t tile) {
 
 #endif
 
-INLINE wide_t value_of(in_t item, bool shrinks) {
-    return shrinks ? shrunk(to_wide(item)) : to_wide(item);
-}
-
 INLINE spread_t measure_spread(items_t items, tile_t tile, bool shrinks, PARAMS) {
     uint count = 0;
     wide_t sums[PACK];
@@ -137,6 +160,7 @@ INLINE spread_t measure_spread(items_t items, tile_t tile, bool shrinks, PARAMS)
         squares[to] += squares[from];
     }
     real_t drift = offsets[0] * each;
+    if (MEAN_IS_RELATIVE) centre = above(block.moments.range.min, centre, shrinks);
     block.moments.mean = wide_add(centre, wide_from(drift));
     block.moments.variance = wide_from(squares[0] * each - drift * drift);
     return block;

@@ -46,6 +46,7 @@ INLINE wide_t wide_share(wide_t whole, real_t count, real_t each) {
     return share;
 }
 
+INLINE wide_t wide_negated(wide_t wide) { return (wide_t){-wide.high, -wide.low}; }
 INLINE real_t wide_high(wide_t wide) { return wide.high; }
 INLINE real_t wide_low(wide_t wide) { return wide.low; }
 INLINE real_t wide_difference(wide_t a, wide_t b) { return (a.high - b.high) + (a.low - b.low); }
@@ -58,6 +59,7 @@ INLINE wide_t wide_from(real_t value) { return value; }
 INLINE wide_t wide_add(wide_t a, wide_t b) { return a + b; }
 INLINE wide_t wide_extend(wide_t a, real_t b) { return a + b; }
 INLINE wide_t wide_share(wide_t whole, real_t count, real_t each) { return whole * each; }
+INLINE wide_t wide_negated(wide_t wide) { return -wide; }
 INLINE real_t wide_high(wide_t wide) { return wide; }
 INLINE real_t wide_low(wide_t wide) { return (real_t)(0); }
 INLINE real_t wide_difference(wide_t a, wide_t b) { return a - b; }

@@ -123,7 +123,8 @@ fn summaries_merge_into_the_summary_of_the_whole() -> Result<()> {
 fn a_pair_of_floats_holds_the_centre_of_large_values() -> Result<()> {
     let integers: Vec<i64> = (0..30_000).map(|i| 4_000_000_123_457 + i * 7 % 12).collect();
     let floats: Vec<f32> = (0..30_000).map(|i| (12_345_677 + i * 7 % 5) as f32).collect();
-    for queue in plain_queues() {
+    // Tiny tiles make many merges in a row.
+    for queue in plain_queues().chain([tiny(Family::Cpu).without_extensions().build()?]) {
         for len in [3, 11, 30_000] {
             let (integers, floats) = (&integers[..len], &floats[..len]);
             let found = Stats::new(&queue)?.run(integers)?.unwrap().std_dev(0);
