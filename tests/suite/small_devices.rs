@@ -147,30 +147,31 @@ fn take_rare_routes<T: Float>(queue: &Queue) -> Result<()> {
     let data = numbers::<T>(&mut fastrand::Rng::with_seed(11), 20_000);
     let (x, offsets) = (queue.array(&data[..1200])?, queue.array(&[0u32, 3, 100, 1200])?);
     let (variance, _place) = (x.variance(0), x.argmin());
-    variance.to_vec()?;
-    for groups in [x.rows(600), x.columns(4), x.segments(&offsets)] {
-        groups.sum().to_vec()?;
-        groups.mean().to_vec()?;
-        groups.variance(0).to_vec()?;
-        groups.argmin().to_vec()?;
-        groups.cumsum().to_vec()?;
-        groups.median().to_vec()?;
-        groups.sort().to_vec()?;
-        groups.top_k(4).0.to_vec()?;
+    assert_eq!(variance.to_vec()?.len(), 1);
+    for (groups, count) in [(x.rows(600), 2), (x.columns(4), 4), (x.segments(&offsets), 3)] {
+        assert_eq!(groups.sum().to_vec()?.len(), count);
+        assert_eq!(groups.mean().to_vec()?.len(), count);
+        assert_eq!(groups.variance(0).to_vec()?.len(), count);
+        assert_eq!(groups.argmin().to_vec()?.len(), count);
+        assert_eq!(groups.median().to_vec()?.len(), count);
+        assert_eq!(groups.top_k(3).0.to_vec()?.len(), 3 * count);
+        assert_eq!(groups.cumsum().to_vec()?.len(), 1200);
+        assert_eq!(groups.sort().to_vec()?.len(), 1200);
     }
-    x.windows(9).max().to_vec()?;
-    x.windows(1190).median().to_vec()?;
-    queue.array(&data)?.rows(data.len()).median().to_vec()?;
-    x.by(&(queue.range(1200) % 7)).sum().to_vec()?;
+    assert_eq!(x.windows(9).max().to_vec()?.len(), 1192);
+    assert_eq!(x.windows(1190).median().to_vec()?.len(), 11);
+    assert_eq!(queue.array(&data)?.rows(data.len()).median().to_vec()?.len(), 1);
+    assert_eq!(x.by(&(queue.range(1200) % 7)).sum().to_vec()?.len(), 7);
     let repeats = queue.array([data[0]; 9])?;
-    repeats.join(&repeats).0.to_vec().map(drop)
+    assert_eq!(repeats.join(&repeats).0.to_vec()?.len(), 81);
+    Ok(())
 }
 
 #[test]
 #[ignore = "scripts/compile-for-other-gpus.sh runs it for its programs"]
 fn rare_routes_build_in_tuned_shapes() -> Result<()> {
     let streaming = builder(Family::Gpu).streaming_memory(1024).build()?;
-    Quantiles::new(&streaming)?.nth(&[1u8; 1100], &[3])?;
+    assert_eq!(Quantiles::new(&streaming)?.nth(&[1u8; 1100], &[3])?, [1]);
     let queue = queue(Family::Gpu);
     take_rare_routes::<f32>(&queue).and_then(|()| take_rare_routes::<f64>(&queue))
 }

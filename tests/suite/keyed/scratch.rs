@@ -37,7 +37,7 @@ fn scratch_is_at_most_three_times_the_keys_and_values() -> Result<()> {
             ("distinct", 4, &|| index(keys.distinct())),
             ("argsort", 12, &|| index((&keys, &others).argsort())),
             ("is_in", 4, &|| keys.is_in(&others).eval()?.len()),
-            ("join", 8, &|| Ok(2 * index(keys.slice(..4).join(&others).1)?)),
+            ("join", 8, &|| Ok(2 * index(keys.slice(..16).join(&others).1)?)),
             ("left_join", 8, &|| Ok(2 * index(keys.left_join(&i).1)?)),
         ];
         for (name, row_bytes, call) in calls {
