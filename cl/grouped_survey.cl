@@ -1,4 +1,4 @@
-// Checking offsets, and sorting their segments into classes by length.
+// Checking offsets, and dividing their segments: into classes by length, or into pieces.
 #pragma constant LENGTH_CLASSES 16
 // The most elements in class 0. Each next class has four times as many.
 #pragma constant SHORTEST_CLASS 16
@@ -7,8 +7,6 @@
 // All start as 0, and only rise. Lengths stop at UINT_MAX.
 typedef struct {
     uint not_first_bad, not_shortest, longest;
-    // Of the segment that holds the middle element: its number and length, and that element's place.
-    uint middle, middle_len, middle_place;
     uint classes[LENGTH_CLASSES];
 } tally_t;
 
@@ -43,7 +41,6 @@ KERNEL void segments_survey(COHORT_ARGS, ulong limit, global survey_t *survey PA
     for (uint word = LOCAL_ID; word < TALLY_WORDS; word += GROUP) shared.words[word] = 0;
     SYNC_GROUP();
     uint not_first_bad = 0, not_shortest = 0, longest_own = 0;
-    const ulong middle = hadd(offset_of(cohort, 0), offset_of(cohort, count));
     FOR_EACH_INDEX(at, count + 1) {
         const ulong offset = offset_of(cohort, at), before = offset_of(cohort, max(at, 1ul) - 1);
         if (offset > limit || offset < before) not_first_bad = max(not_first_bad, ~(uint)at);
@@ -54,10 +51,6 @@ KERNEL void segments_survey(COHORT_ARGS, ulong limit, global survey_t *survey PA
         not_shortest = max(not_shortest, ~len);
         longest_own = max(longest_own, len);
         if (len > SHORTEST_CLASS) ADD_LOCAL(shared.tally.classes + class_of(len), 1u);
-        if (before > middle || middle >= offset) continue;
-        MAX_LOCAL(&shared.tally.middle, (uint)(at - 1));
-        MAX_LOCAL(&shared.tally.middle_len, len);
-        MAX_LOCAL(&shared.tally.middle_place, (uint)(middle - before));
     }
     if (not_first_bad) MAX_LOCAL(&shared.tally.not_first_bad, not_first_bad);
     MAX_LOCAL(&shared.tally.not_shortest, not_shortest);
@@ -78,5 +71,22 @@ KERNEL void segments_list(COHORT_ARGS, global uint *next, global uint *listed PA
     FOR_EACH_INDEX(segment, count) {
         const uint len = length_of(cohort, segment);
         if (len > longest) listed[GLOBAL_UPDATE(add, next + class_of(len), 1)] = segment;
+    }
+}
+
+// Writes the segment and the offset at which each of `room` pieces ends. A piece takes segments
+// while it has at most `longest` elements, but at least one. The last pieces may be empty.
+KERNEL void segments_cut(COHORT_ARGS, ulong room, global ulong2 *ends PARAM_ARGS) {
+    const cohort_t cohort = COHORT;
+    ulong end = 0;
+    for (ulong piece = 0; piece < (LOCAL_ID == 0 ? room : 0); piece++) {
+        const ulong limit = offset_of(cohort, end) + longest;
+        end = min(end + 1, count);
+        for (ulong high = count; end < high;) {
+            const ulong middle = (end + high + 1) / 2;
+            if (offset_of(cohort, middle) <= limit) end = middle;
+            else high = middle - 1;
+        }
+        ends[piece] = (ulong2)(end, offset_of(cohort, end));
     }
 }

@@ -52,7 +52,7 @@ pub struct SegmentedSort<K> {
 
 impl_plan!(SegmentedSort<K>);
 
-const NAME: &str = "SegmentedSort";
+pub(super) const NAME: &str = "SegmentedSort";
 /// A work-item's part in `batch_t`'s tables.
 const BATCH_BYTES: usize = 16;
 /// The tuned number of work-groups fills a device about so many times.
@@ -164,32 +164,62 @@ fn longest_segment<I: IndexType>(offsets: &impl Input<I>, len: usize) -> usize {
 }
 
 pub(super) fn enqueue(plan: &Programs, data: Run, bounds: Bounds, lent: Spare) -> Result<()> {
+    launch_all(&variant(plan, data, bounds).kernels()?, data, bounds, lent)
+}
+
+/// How many spare keys and values [`enqueue`] would need.
+pub(super) fn spare_len(plan: &Programs, data: Run, bounds: Bounds) -> Result<usize> {
+    Ok(Division::new(&variant(plan, data, bounds).kernels()?, data.keys.len, bounds).spare_len)
+}
+
+fn variant(plan: &Programs, data: Run, bounds: Bounds) -> Programs {
     let programs = plan.moving_values(data.values.map_or(0, |values| values.element_bytes));
-    let programs = programs.switch(cl::BY_WIDTH, matches!(bounds, Bounds::Width(_)));
-    launch_all(&programs.kernels()?, data, bounds, lent)
+    programs.switch(cl::BY_WIDTH, matches!(bounds, Bounds::Width(_)))
+}
+
+/// How work-groups share a sort.
+struct Division {
+    segments: usize,
+    longest: usize,
+    has_long: bool,
+    /// The most tiles that the long segments can have.
+    room: Tiles,
+    most_groups: usize,
+    /// Of the work on short segments, for each of `sharers` work-groups.
+    share: usize,
+    sharers: usize,
+    spare_len: usize,
+}
+
+impl Division {
+    fn new(kernels: &Kernels, len: usize, bounds: Bounds) -> Self {
+        let shape = kernels.shape;
+        let (segments, longest) = match bounds {
+            Bounds::Offsets { offsets, longest, .. } => (offsets.len - 1, longest),
+            Bounds::Width(width) => (len / width, width),
+        };
+        let (items, ways) = (merge_tiles::keys_per_work_item(shape), merge_tiles::sort_ways(shape));
+        let has_long = longest > shape.group * items;
+        // A long segment has more than one tile, so rounding up at most doubles their number.
+        let room = Tiles::new(kernels, ways, if has_long { 2 * len } else { 1 });
+        // The kernels' `work_before`, past the last segment.
+        let work = len + segments * items.min(MAX_SEGMENT_WORK);
+        let most_groups = kernels.groups_to_share(work.div_ceil(shape.tile()).max(room.count));
+        let share = work.div_ceil(most_groups).max(shape.group * items);
+        let sharers = work.div_ceil(share);
+        let spare_len = match shape.group {
+            _ if has_long => len,
+            1 => len.min(sharers * longest),
+            _ => 0,
+        };
+        Self { segments, longest, has_long, room, most_groups, share, sharers, spare_len }
+    }
 }
 
 fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) -> Result<()> {
     let (queue, shape, len) = (kernels.queue, kernels.shape, data.keys.len);
-    let (segments, longest) = match bounds {
-        Bounds::Offsets { offsets, longest, .. } => (offsets.len - 1, longest),
-        Bounds::Width(width) => (len / width, width),
-    };
-    let (items, ways) = (merge_tiles::keys_per_work_item(shape), merge_tiles::sort_ways(shape));
-    let has_long = longest > shape.group * items;
-    // A long segment has more than one tile, so rounding up at most doubles their number.
-    let room = Tiles::new(kernels, ways, if has_long { 2 * len } else { 1 });
-    // The kernels' `work_before`, past the last segment.
-    let work = len + segments * items.min(MAX_SEGMENT_WORK);
-    let most_groups = kernels.groups_to_share(work.div_ceil(shape.tile()).max(room.count));
-    let share = work.div_ceil(most_groups).max(shape.group * items);
-    let sharers = work.div_ceil(share);
-    let spare_len = match shape.group {
-        _ if has_long => len,
-        1 => len.min(sharers * longest),
-        _ => 0,
-    };
-
+    let Division { segments, longest, has_long, room, most_groups, share, sharers, spare_len } =
+        Division::new(kernels, len, bounds);
     let value_bytes = data.values.map_or(0, |values| values.element_bytes);
     let list_bytes = room.count * LONG_TILE_BYTES;
     let needed =
@@ -233,12 +263,12 @@ fn launch_all<'k>(kernels: &'k Kernels, data: Run, bounds: Bounds, lent: Spare) 
 
     let groups = room.count.min(most_groups);
     kernels.launch("segmented_sort_tiles", groups, |launch| with_data(launch).pointer(&*list))?;
-    let levels = Tiles::new(kernels, ways, longest).count.next_power_of_two().ilog2();
+    let levels = Tiles::new(kernels, room.ways, longest).count.next_power_of_two().ilog2();
     // While all tiles run at once, a launch of its own for the cuts would only add its cost.
     let can_cut = shape.group == 1 || queue.device().kind() != DeviceKind::Cpu;
     let cuts_itself = can_cut && room.count * FILLINGS <= kernels.groups_to_share(1);
     let pieces = (!cuts_itself).then_some(&*pieces);
-    for pass in 0..levels.div_ceil(ways.ilog2()) {
+    for pass in 0..levels.div_ceil(room.ways.ilog2()) {
         let with_pass = |launch| with_data(launch).pointer(&*list).value(pass).pointer(pieces);
         if pieces.is_some() {
             room.cut(kernels, "segmented_sort_cut", with_pass)?;

@@ -3,8 +3,6 @@
 //! A sort needs keys, and a spare copy of those and of the places. So at most half of a long input
 //! is sorted at a time, which keeps the scratch under twice its size, or that of the places.
 
-use std::ops::Range;
-
 use crate::plan::Plan;
 use crate::plan::programs::Programs;
 use crate::plan::sealed::HasPrograms;
@@ -12,10 +10,11 @@ use crate::primitives::grouped::best::{Best, Order};
 use crate::primitives::grouped::cohort::Cohort;
 use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
+use crate::primitives::grouped::pieces::{self, Piece};
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::quantiles::Quantiles;
 use crate::primitives::reading::Reading;
-use crate::primitives::segmented_sort::{self, Bounds, SegmentedSort, Spare};
+use crate::primitives::segmented_sort::{self, Bounds, NAME, SegmentedSort, Spare};
 use crate::primitives::select::Select;
 use crate::runtime::memory::region::Region;
 use crate::runtime::transfer::argument::{Output, Readable};
@@ -26,7 +25,6 @@ use crate::types::dtype::DType;
 use crate::types::element::Number;
 use crate::types::error::Result;
 
-const NAME: &str = "SegmentedSort";
 /// Rows are sorted in so many pieces.
 const PIECES: usize = 4;
 /// So many elements are always sorted at once.
@@ -65,44 +63,22 @@ impl<K: Number> SegmentedSort<K> {
     }
 }
 
-/// Neighbouring groups by their numbers, and their elements.
-struct Piece {
-    groups: Range<usize>,
-    elements: Range<usize>,
-}
-
 /// The pieces of some rows or segments, and the most elements that are sorted at once. A piece with
 /// more is one group, which has at most twice as many.
-fn pieces(layout: &Layout) -> (Vec<Piece>, usize) {
+fn cut(plan: &Programs, layout: &Layout) -> Result<(Vec<Piece>, usize)> {
+    let fewest = plan.queue().settings().long_from(SHORTEST_PIECE);
+    let half = |all: usize| all.div_ceil(2).max(fewest).min(all);
+    if let Layout::Segments(offsets, survey) = layout {
+        let most = half(survey.end - survey.first);
+        return Ok((pieces::of_segments(plan, offsets, survey.first..survey.end, most)?, most));
+    }
     let (count, len) = (layout.count(), layout.longest());
-    let half = |all: usize| all.div_ceil(2).max(SHORTEST_PIECE).min(all);
-    let Layout::Segments(_, survey) = layout else {
-        let each = count.div_ceil(PIECES).max(SHORTEST_PIECE / len).min(count);
-        let piece = |first: usize| {
-            let end = count.min(first + each);
-            Piece { groups: first..end, elements: first * len..end * len }
-        };
-        return ((0..count).step_by(each).map(piece).collect(), half(count * len).min(each * len));
-    };
-    let ((middle, held), all) = (&survey.middle, survey.end - survey.first);
-    let cuts = match all <= SHORTEST_PIECE {
-        true => vec![(0, survey.first), (count, survey.end)],
-        false => vec![
-            (0, survey.first),
-            (*middle, held.start),
-            (middle + 1, held.end),
-            (count, survey.end),
-        ],
-    };
-    let piece = |ends: &[(usize, usize)]| Piece {
-        groups: ends[0].0..ends[1].0,
-        elements: ends[0].1..ends[1].1,
-    };
-    (cuts.windows(2).map(piece).filter(|piece| !piece.elements.is_empty()).collect(), half(all))
+    let most = (count.div_ceil(PIECES) * len).max(fewest);
+    Ok((pieces::of_rows(count, len, most), half(count * len).min(most)))
 }
 
 fn argsort(plan: &Programs, layout: &Layout, input: &Region, output: &Region) -> Result<()> {
-    let (queue, (pieces, most)) = (plan.queue(), pieces(layout));
+    let (queue, (pieces, most)) = (plan.queue(), cut(plan, layout)?);
     let order = if plan.has_switch(cl::DESCENDING) { Order::Descending } else { Order::Ascending };
     let programs = segmented_sort::of_keys(plan, input.element_bytes)?;
     let (keys, spare_places) =

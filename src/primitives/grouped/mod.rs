@@ -6,6 +6,7 @@ mod cohort;
 mod fold;
 pub(crate) mod groups;
 pub(super) mod matrix;
+mod pieces;
 mod survey;
 
 mod argsort;

@@ -9,7 +9,7 @@ use crate::primitives::grouped::row_sort;
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::radix_sort::key_sort::KeySort;
 use crate::primitives::reading::Reading;
-use crate::primitives::segmented_sort::{self, Bounds, SegmentedSort, Spare};
+use crate::primitives::segmented_sort::{self, Bounds, NAME, SegmentedSort, Spare};
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::argument::{Output, Readable};
@@ -19,8 +19,6 @@ use crate::types::dtype::DType;
 use crate::types::element::Number;
 use crate::types::error::Result;
 use crate::types::tuning::Family;
-
-const NAME: &str = "SegmentedSort";
 
 /// A sorting network costs each key the square of the logarithm of its row's length. From this one
 /// on, a radix sort is quicker.

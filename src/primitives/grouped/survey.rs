@@ -1,7 +1,6 @@
 //! Checking offsets and measuring their segments: the host's side of `cl/grouped_survey.cl`.
 
 use std::array::from_fn;
-use std::ops::Range;
 
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
@@ -22,13 +21,11 @@ pub struct Survey {
     pub end: usize,
     pub shortest: usize,
     pub longest: usize,
-    /// The number and the elements of the segment that holds the middle element.
-    pub middle: (usize, Range<usize>),
     /// How many segments each class of lengths has, but the first.
     classes: [u32; LENGTH_CLASSES],
 }
 
-fn programs(plan: &Programs) -> Programs {
+pub fn programs(plan: &Programs) -> Programs {
     let call = plan.recipe().primitive;
     let recipe = || Recipe::new::<u32>(call, "grouped_survey.cl", Workload::Rows);
     plan.helper("survey", DType::of::<u32>(), recipe)
@@ -44,29 +41,26 @@ pub fn take(plan: &Programs, offsets: &Region, element: DType, len: usize) -> Re
     // Kernels read a negative offset as a large one.
     let is_short_and_signed = element.kind == Kind::Signed && element.bytes == 4;
     let limit = if is_short_and_signed { len.min(i32::MAX as usize) } else { len };
-    let (kernels, cell) = (programs.kernels()?, queue.scratch(10 + LENGTH_CLASSES, 4)?);
+    let (kernels, cell) = (programs.kernels()?, queue.scratch(8 + LENGTH_CLASSES, 4)?);
     queue.fill_region(&cell, &[0])?;
     kernels.launch("segments_survey", kernels.stretches(offsets.len), |launch| {
         Cohort::of_segments(offsets, 0).bind(launch).count(limit).pointer(&*cell)
     })?;
     let words = queue.view::<u32>(&cell).to_vec()?;
     let [first, end]: [u64; 2] = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..4]));
-    let [not_first_bad, not_shortest, longest, middle, middle_len, middle_place] =
-        from_fn(|at| words[4 + at]);
+    let [not_first_bad, not_shortest, longest] = from_fn(|at| words[4 + at]);
     if not_first_bad != 0 {
         let at = !not_first_bad as usize;
         let [before, offset] =
             [at.saturating_sub(1), at].map(|at| read_offset(queue, offsets, element, at));
         return Err(bad_offset(call, at, [before?, offset?], len));
     }
-    let middle_start = first.midpoint(end) as usize - middle_place as usize;
     Ok(Survey {
         first: first as usize,
         end: end as usize,
         shortest: !not_shortest as usize,
         longest: longest as usize,
-        middle: (middle as usize, middle_start..middle_start + middle_len as usize),
-        classes: from_fn(|class| words[10 + class]),
+        classes: from_fn(|class| words[7 + class]),
     })
 }
 

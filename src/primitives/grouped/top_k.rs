@@ -1,5 +1,7 @@
 //! `TopK` of each group: the host's side of `cl/grouped_top_k.cl`.
 
+use std::cmp::Reverse;
+
 use crate::plan::kernels::Kernels;
 use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
@@ -8,6 +10,7 @@ use crate::primitives::grouped::best::{self, Best, Order};
 use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within, read};
 use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
+use crate::primitives::grouped::pieces::{self, Piece};
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::reading::Reading;
 use crate::primitives::scan::Scan;
@@ -32,13 +35,17 @@ const SMALL_K: usize = 32;
 const ITEMS_IN_A_CALLS_TIME: usize = 1 << 17;
 /// The most for each work-item where loops are cut short.
 const ITEMS_IN_FEW_TURNS: usize = 1 << 10;
+/// The input has so many elements for each spare result of the sort, which has a key and a place.
+const ITEMS_PER_SPARE: usize = 24;
+/// Fewer results for each compute unit would not repay a sort's launches.
+const SHORTEST_PIECE: usize = 1 << 12;
 
 impl<T: Number> TopK<T> {
     /// Writes the `k` largest elements of each of `groups`, which are not windows, and their
     /// indices within it. A shorter group gives all that it has. Returns how many there are in all.
     ///
-    /// Up to a k of 128, long groups are read little more than once. For a larger one they are read
-    /// once for each byte of `T` and once more, and the results are sorted.
+    /// For a k up to 32, or up to both 128 and twice the root of their length, groups are read little
+    /// more than once. Otherwise it takes a few reads, and the results are sorted.
     pub fn largest_each(
         &self,
         input: impl Inputs<T>,
@@ -249,15 +256,35 @@ fn by_digits(best: Best, cohort: &Cohort) -> Result<()> {
     })
 }
 
-/// Meanwhile `values` holds their keys.
+/// Meanwhile `values` holds their keys. Where the sort needs a copy, it takes a piece at a time.
 fn sort_results(best: Best, all: &Cohort) -> Result<()> {
-    let lists = |offsets| Bounds::Offsets { offsets, base: 0, longest: best.k };
-    let sort = segmented_sort::of_keys(best.plan, best.values.element_bytes)?;
+    let (plan, k, len) = (best.plan, best.k, best.values.len);
+    let sort = segmented_sort::of_keys(plan, best.values.element_bytes)?;
     let results = Run { keys: best.values, values: Some(best.places) };
+    let fewest = SHORTEST_PIECE * plan.queue().device().info().compute_units;
+    let most = (best.input.len / ITEMS_PER_SPARE).max(plan.queue().settings().long_from(fewest));
+    let spare_len = segmented_sort::spare_len(&sort, results, bounds(best.starts, 0, k))?;
+    let most = if spare_len <= most { len } else { most };
+    let mut pieces = match best.starts {
+        Some(starts) => pieces::of_segments(plan, starts, 0..len, most)?,
+        None => pieces::of_rows(all.count, k, most),
+    };
+    // The longest goes first, so that the others find its scratch.
+    pieces.sort_by_key(|piece| Reverse(piece.elements.len()));
     best.fetch(all, true)?;
-    let bounds = best.starts.map_or(Bounds::Width(best.k), lists);
-    segmented_sort::enqueue(&sort, results, bounds, Spare::default())?;
+    for Piece { groups, elements } in pieces {
+        let [keys, places] =
+            &[best.values, best.places].map(|all| all.part(elements.start, elements.len()));
+        let starts = best.starts.map(|starts| starts.part(groups.start, groups.len() + 1));
+        let bounds = bounds(starts.as_ref(), elements.start, k);
+        let results = Run { keys, values: Some(places) };
+        segmented_sort::enqueue(&sort, results, bounds, Spare::default())?;
+    }
     best.fetch(all, false)
+}
+
+fn bounds(starts: Option<&Region>, base: usize, k: usize) -> Bounds<'_> {
+    starts.map_or(Bounds::Width(k), |offsets| Bounds::Offsets { offsets, base, longest: k })
 }
 
 /// The largest team.

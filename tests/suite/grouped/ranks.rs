@@ -96,6 +96,19 @@ pub fn check_sorts<T: Number>(queue: &Queue, shapes: &[Shape], descending: bool)
     Ok(())
 }
 
+fn check_pieces(family: Family) -> Result<()> {
+    let queue = tiny(family).test_switch("TEST_FEWEST_KEYS", 1).build()?;
+    let segments = Shape::segments([0, 3, 0, 0, 1, 170, 2, 0, 17, 150, 5, 0], 2, 3);
+    let shapes = [segments, Shape::new(2 * 150, Layout::Rows(150))];
+    check_top_k::<f32>(&queue, &shapes, &[140])?;
+    check_sorts::<f32>(&queue, &shapes[..1], false)
+}
+
+#[test]
+fn tiny_tiles_sort_a_piece_at_a_time() -> Result<()> {
+    FAMILIES.into_iter().try_for_each(check_pieces)
+}
+
 fn check_medians(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     check_quantiles::<f32, f32>(queue, shapes, true)
 }

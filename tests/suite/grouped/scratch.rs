@@ -37,11 +37,17 @@ fn scratch_keeps_to_its_bounds() -> Result<()> {
 #[ignore = "needs unbounded loops"]
 fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
     require_unbounded_loops();
-    let (queue, len) = (queue(Family::Cpu), 1 << 20);
+    let queue = queue(Family::Cpu);
+    let len = queue.device().info().compute_units.max(8) << 17;
     let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
-    let segments = x.segments(queue.array(Vec::from_iter((0..3000).chain([len as u32])))?);
+    let crowded = x.segments(queue.array(Vec::from_iter((0..3000).chain([len as u32])))?);
+    let uneven = x.segments(queue.array(Vec::from_iter((0..len as u32).step_by(5001)))?);
     let (short, long, whole) = (x.rows(1 << 12), x.rows(1 << 15), x.rows(len));
-    let best = [short.top_k(200), long.top_k(300), segments.top_k(300), whole.top_k(3000)];
-    check_shares(&queue, len, 0.1, &best.map(|(values, _)| values));
+    let few = [short.top_k(300), long.top_k(300), crowded.top_k(300), whole.top_k(3000)];
+    check_shares(&queue, len, 0.1, &few.map(|(values, _)| values));
+    let most = [short.top_k(4096), long.top_k(10_000), uneven.top_k(4000)];
+    check_shares(&queue, len, 0.1, &most.map(|(values, _)| values));
+    // That is a sort.
+    check_shares(&queue, len, 2.0, &[whole.top_k(len * 9 / 10).0]);
     Ok(())
 }
