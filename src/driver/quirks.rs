@@ -55,6 +55,8 @@ pub struct Quirks {
     /// Rusticl's compiler crashes on a union that starts as a constant other than zero, and on some
     /// copies of a struct through a cast from bytes.
     pub botches_type_punning: bool,
+    /// Rusticl can drop a store to a struct that is copied and then stored to again.
+    pub drops_copied_stores: bool,
     /// Rusticl drops the rounding of an integer that is cast to a float and back.
     pub folds_casts: bool,
     /// Rusticl's `fma` of floats gives -0 for `0 * -1 + 0`.
@@ -110,6 +112,7 @@ impl Quirks {
             chokes_on_built_ins: !(pocl || intel_cpu || oclgrind),
             cuts_loops_short: llvmpipe,
             botches_type_punning: rusticl,
+            drops_copied_stores: rusticl,
             folds_casts: rusticl,
             botches_fma_of_zero: rusticl,
             botches_division_by_zero: llvmpipe,

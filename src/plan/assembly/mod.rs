@@ -160,6 +160,9 @@ fn assemble(
     code += &format!("#define CLPRIMS_FLAGS_ON_HOST {}\n", u8::from(queue.has_host_cells()));
     let mut includes = Includes::default();
     code += &includes.expand("lib/number.cl")?;
+    if queue.quirks().drops_copied_stores {
+        code += &includes.expand("lib/loop_fence.cl")?;
+    }
     code += &includes.expand("lib/fault.cl")?;
     let (types, output) = (variant.element_types(recipe), recipe.accumulator);
     if types.iter().any(|element| element.is_half) {

@@ -126,7 +126,7 @@ fn past_its_bound_the_least_recently_used_entries_go_and_nothing_else() {
     let ours = fs::read(&used).unwrap();
     age(&used, 50);
     let entries = [1, 2, 3, 4, 5, 6].map(|days| plant(format!("{days:032x}.bin"), &ours, days));
-    plant(format!("{:032x}.1.clprims-draft", 7), &ours, 1);
+    let abandoned = plant(format!("{:032x}.1.clprims-draft", 7), &ours, 1);
     let mut kept = vec![
         plant(format!("{:032x}.2.clprims-draft", 7), &ours, 0),
         plant(format!("{:032x}.bin", 8), b"another program's file", 99),
@@ -140,8 +140,7 @@ fn past_its_bound_the_least_recently_used_entries_go_and_nothing_else() {
     run_child(CHILD, "child", &[("CLPRIMS_CACHE", &cache.path()), ("CLPRIMS_FAMILY", &family)]);
     kept.extend(entries[..3].iter().cloned().chain([used]));
     let left = files_in(cache.path());
-    assert!(
-        kept.iter().all(|file| left.contains(file)) && left.len() == kept.len() + 1,
-        "{left:?}"
-    );
+    // The child has added its own: two, if it tried sub-groups first.
+    assert!(kept.iter().all(|file| left.contains(file)) && left.len() > kept.len(), "{left:?}");
+    assert!(!entries[3..].iter().chain([&abandoned]).any(|file| left.contains(file)), "{left:?}");
 }

@@ -166,7 +166,7 @@ fn another_threads_fault_does_not_disturb_a_sort() -> Result<()> {
                     thread::sleep(Duration::from_micros(500));
                 }
             });
-            for _ in 0..300 {
+            for _ in 0..repeats(300) {
                 let mut keys: Vec<u8> = any_bits(&mut rng, 2000);
                 let mut values: Vec<u64> = keys.iter().map(|&key| key.into()).collect();
                 let is_sorted = sort.sort_pairs(&mut keys, &mut values).is_ok() && keys.is_sorted();
