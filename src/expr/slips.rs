@@ -33,7 +33,8 @@ const DEFINITIONS: &str = "\
 
 /// Goes on from the last of those, to refuse floats too, unless the compiler divides them itself.
 const ANY_DIVISION: &str = " \
-    + CLPRIMS_CHECK(undefined_quotient, CLPRIMS_IF_CONSTANT(n, != 0) || __builtin_constant_p(v))";
+    + CLPRIMS_CHECK(undefined_quotient, CLPRIMS_IF_CONSTANT(n, != 0) || __builtin_constant_p(v) \
+        || __builtin_classify_type(v) == 1)";
 
 /// The macros that [`with_checks`] uses.
 pub fn definitions(botches_division_by_zero: bool) -> String {
@@ -131,7 +132,10 @@ fn check(code: &[Token], place: usize) -> Option<(usize, String)> {
         STOPS.contains(&code[at].text)
             || !assigns && (is_looser(code, at) || is_alike || is_tighter)
     };
-    let ends_left = |at| is_looser(code, at) || divides && ARITHMETIC[3..].contains(&code[at].text);
+    let ends_left = |at| {
+        is_looser(code, at)
+            || divides && ARITHMETIC[3..].contains(&code[at].text) && follows_value(code, at)
+    };
     let left = &code[start_of(code, place, ends_left)..place];
     let right = &code[place + 1..end_of(code, place + 1, ends_right)];
     if left.is_empty() || right.is_empty() {
@@ -268,6 +272,7 @@ mod tests {
             ("f(a, (b) & c >> 1.5e+1f)", "SHIFT((c), (1.5e+1f))"),
             ("#define F(a, b) a << b\n+ 1", "SHIFT((a), (b))"),
             ("a + b * c / -d * e", "DIVISION((b * c) * (-d), (-d))"),
+            ("a * -b / c", "DIVISION((a * -b) * (c), (c))"),
             ("a % (int2)(1, f(2, 3))", "DIVISION((a) * ((int2)(1, f(2, 3))), (f(2, 3)))"),
             ("a / (float)-1 - b", "DIVISION((a) * ((float)-1), ((float)-1))"),
             ("1 + (f(a), g(b), c)", "(+f(a), +g(b), c)"),

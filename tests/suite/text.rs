@@ -75,7 +75,7 @@ fn a_float_over_zero_is_infinite_or_refused() -> Result<()> {
     Map::<f32>::new(&queue, "x / zero")?.with("zero", 0f32).run(&[1.0, 2.0], &mut output)?;
     assert_eq!(output, [f32::INFINITY; 2]);
     assert_eq!(map::<f32, f32>(&queue, "x + 1.0f / 0", [1.0, 2.0])?, [f32::INFINITY; 2]);
-    for text in ["x / 0", "x /= 0.0f; return x;"] {
+    for text in ["x / 0", "x /= 0.0f; return x;", "-x * -1.0f / 0"] {
         let quotients = map::<f32, f32>(&queue, text, [1.0, 2.0]);
         match is_llvmpipe(queue.device()) {
             true => assert_error(quotients, Build, &[text, "constant 0"]),
