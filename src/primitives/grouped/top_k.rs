@@ -1,7 +1,5 @@
 //! `TopK` of each group: the host's side of `cl/grouped_top_k.cl`.
 
-use std::cmp::Reverse;
-
 use crate::plan::kernels::Kernels;
 use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
@@ -258,19 +256,21 @@ fn by_digits(best: Best, cohort: &Cohort) -> Result<()> {
 
 /// Meanwhile `values` holds their keys. Where the sort needs a copy, it takes a piece at a time.
 fn sort_results(best: Best, all: &Cohort) -> Result<()> {
-    let (plan, k, len) = (best.plan, best.k, best.values.len);
+    let (plan, queue, k, len) = (best.plan, best.plan.queue(), best.k, best.values.len);
     let sort = segmented_sort::of_keys(plan, best.values.element_bytes)?;
     let results = Run { keys: best.values, values: Some(best.places) };
-    let fewest = SHORTEST_PIECE * plan.queue().device().info().compute_units;
-    let most = (best.input.len / ITEMS_PER_SPARE).max(plan.queue().settings().long_from(fewest));
-    let spare_len = segmented_sort::spare_len(&sort, results, bounds(best.starts, 0, k))?;
-    let most = if spare_len <= most { len } else { most };
-    let mut pieces = match best.starts {
-        Some(starts) => pieces::of_segments(plan, starts, 0..len, most)?,
-        None => pieces::of_rows(all.count, k, most),
+    let fewest = SHORTEST_PIECE * queue.device().info().compute_units;
+    let most = (best.input.len / ITEMS_PER_SPARE).max(queue.settings().long_from(fewest));
+    let is_whole = segmented_sort::spare_len(&sort, results, bounds(best.starts, 0, k))? <= most;
+    let pieces = match (best.starts, if is_whole { len } else { most }) {
+        (Some(starts), most) => pieces::of_segments(plan, starts, 0..len, most)?,
+        (None, most) => pieces::of_rows(all.count, k, most),
     };
-    // The longest goes first, so that the others find its scratch.
-    pieces.sort_by_key(|piece| Reverse(piece.elements.len()));
+    // The pieces share one spare copy.
+    let longest = pieces.iter().map(|piece| piece.elements.len()).max().filter(|_| !is_whole);
+    let like = |all: &Region| longest.map(|len| queue.scratch(len, all.element_bytes)).transpose();
+    let (keys, places) = (like(best.values)?, like(best.places)?);
+    let spare = Spare { keys: keys.as_deref(), values: places.as_deref() };
     best.fetch(all, true)?;
     for Piece { groups, elements } in pieces {
         let [keys, places] =
@@ -278,7 +278,7 @@ fn sort_results(best: Best, all: &Cohort) -> Result<()> {
         let starts = best.starts.map(|starts| starts.part(groups.start, groups.len() + 1));
         let bounds = bounds(starts.as_ref(), elements.start, k);
         let results = Run { keys, values: Some(places) };
-        segmented_sort::enqueue(&sort, results, bounds, Spare::default())?;
+        segmented_sort::enqueue(&sort, results, bounds, spare)?;
     }
     best.fetch(all, false)
 }
