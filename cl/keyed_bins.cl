@@ -16,12 +16,7 @@ DEFINE_TILE_IO(words, word_t)
 
 // The magnitude of some values of one key and sign, as digits from `plane` up.
 typedef struct {
-    uint code, plane;
-#if BOTCHES_TYPE_PUNNING
-    ulong rows;  // with padding after it, Rusticl gets the sums wrong
-#else
-    uint rows;
-#endif
+    uint code, plane, rows;
     ulong parts[PARTS];
 } term_t;
 

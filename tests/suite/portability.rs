@@ -84,3 +84,14 @@ fn narrow_elements_are_right_and_odd_sizes_right_or_refused() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_struct_that_a_loop_copies_keeps_each_turns_value() -> Result<()> {
+    let text = "struct { uint a; ulong b; } one, all[4];
+        for (uint k = 0; k < 4; k++) { one.a = x + k; one.b = k; all[k] = one; }
+        return all[x % 4].a;";
+    let mut data = [4u32, 5, 6, 7];
+    Map::new(&Queue::best()?, text)?.run_in_place(&mut data)?;
+    assert_eq!(data, [4, 6, 8, 10]);
+    Ok(())
+}
