@@ -55,8 +55,13 @@ INLINE void stage_items(local strip_t *strips, global const in_t *in, ulong offs
     // Unrolled in full, this rare case would double the kernel's registers.
     _Pragma("unroll 2") for (uint row = 0; row < ROWS; row++) {
         union { uchar bytes[sizeof(in_t) * PACK]; in_t items[PACK]; } pack = {{0}};
-        FOR_EACH_IN_PACK(k)
-            if (item_exists(tile, row, k)) pack.items[k] = in[offset + item_index(tile, row, k)];
+        FOR_EACH_IN_PACK(k) if (item_exists(tile, row, k)) {
+#if DERIVED
+            pack.items[k] = derive(item_index(tile, row, k), params);
+#else
+            pack.items[k] = in[offset + item_index(tile, row, k)];
+#endif
+        }
         stage_row(strips, pack.items, tile, row, params);
     }
 }

@@ -33,7 +33,7 @@ INLINE void clear_marks(local shared_t *shared) {
 
 INLINE void prefetch_tile(job_t job, ulong index) {
     ulong first = index * TILE - job.segments.extent.head;
-    if (first + TILE <= job.segments.extent.len)
+    if (!DERIVED && first + TILE <= job.segments.extent.len)
         prefetch_lines(job.in + job.in_offset + first, TILE * sizeof(in_t));
 }
 

@@ -40,7 +40,7 @@ use crate::types::error::{Error, Result};
 /// | `Reduce`, `Stats`, `ExactSum`, `Histogram` | Everything; but no filter with an [`Op::map`](crate::Op::map) or weights |
 /// | `MinMax`, `Map` | The expression and the count |
 /// | `Scan`, `Select`, `Partition`, `Transpose` | The expression |
-/// | Sums, extremes, moments and scans of each row, column or window | The expression |
+/// | Sums, extremes, moments and scans of each row, column, segment or window | The expression |
 pub struct Lazy<'a, T> {
     columns: Box<dyn Columns<()> + 'a>,
     derived: Derived,

@@ -46,7 +46,7 @@ pub fn programs(
         }),
         Axis::Segments { is_wide } => {
             let programs = plan.relative(["segments", operator], output, || {
-                let recipe = recipe().fusing(Fuses::NOTHING);
+                let recipe = recipe().fusing(Fuses::MAP);
                 let recipe = match recipe.identity {
                     Some(_) => of_segments(recipe),
                     None => Recipe { workload: Workload::SegmentedStats, ..recipe }

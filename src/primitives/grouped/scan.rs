@@ -2,7 +2,7 @@
 
 use crate::plan::kernels::Kernels;
 use crate::plan::programs::Programs;
-use crate::plan::recipe::{Fuses, Recipe};
+use crate::plan::recipe::Recipe;
 use crate::plan::sealed::HasPrograms;
 use crate::primitives::grouped::cohort::optional;
 use crate::primitives::grouped::fold::of_segments;
@@ -67,7 +67,7 @@ fn programs(plan: &Programs, axis: Axis) -> Result<Programs> {
         Axis::Windows => Err(no_windows("Scan")),
         Axis::Segments { is_wide } => {
             let work = Work { primitive: "Scan", ends: Ends::Offsets, scans: true };
-            let make = || work.programs(plan.queue(), of_segments(recipe()).fusing(Fuses::NOTHING));
+            let make = || work.programs(plan.queue(), of_segments(recipe()));
             Ok(plan.relative(["segments", "op"], output, make)?.switch(cl::WIDE_INDICES, is_wide))
         }
         Axis::Rows | Axis::Columns => {

@@ -86,6 +86,37 @@ fn pending_steps_are_fused_and_a_filter_comes_first() -> Result<()> {
     Ok(())
 }
 
+fn check_fused_segments(queue: &Queue, len: usize) -> Result<()> {
+    let rng = &mut Rng::with_seed(6);
+    let shape = Shape::segments([3, 0, len / 2, 1, 0, len / 3, 7], 5, 9);
+    let (bytes, words) = (any_bits::<u8>(rng, shape.len + 3), any_bits::<u32>(rng, shape.len));
+    let data = Vec::from_iter(bytes[3..].iter().zip(&words).map(|(&a, b)| u32::from(a) ^ b));
+    // Columns of two sizes, of which one starts within a pack.
+    let x = queue.array(&bytes)?.slice(3..).cast::<u32>() ^ queue.array(&words)?;
+    let segments = x.segments(queue.array(&shape.offsets)?);
+    assert_eq!(segments.sum().to_vec()?, shape.each(&data, reference::sum::<u32>));
+    let running = shape.lists(&data, reference::inclusive_sum::<u32, u64>);
+    assert_eq!(segments.cumsum().to_vec()?, running);
+    let maxima = x.cast::<f32>().segments(queue.array(&shape.offsets)?).max().to_vec()?;
+    let maximum = |group: &[u32]| group.iter().max().map_or(f32::NAN, |&max| max as f32);
+    assert_alike(&maxima, &shape.each(&data, maximum), queue);
+    Ok(())
+}
+
+#[test]
+fn pending_steps_are_fused_into_segments() -> Result<()> {
+    for queue in queues() {
+        check_fused_segments(&queue, 1 << 19)?;
+        assert!(queue.scratch_bytes() < (1 << 21) / 10, "{} on {queue:?}", queue.scratch_bytes());
+    }
+    Ok(())
+}
+
+#[test]
+fn tiny_tiles_derive_the_items_of_segments() -> Result<()> {
+    FAMILIES.into_iter().try_for_each(|family| check_fused_segments(&tiny(family).build()?, 700))
+}
+
 #[test]
 fn a_mean_and_a_variance_share_a_pass() -> Result<()> {
     let queue = builder(Family::Cpu).timing().build()?;
