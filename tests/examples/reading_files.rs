@@ -123,6 +123,10 @@ fn a_header_of_numbers_is_not_guessed() {
         read(&["--skip", "6"], &file).fails_with(&["--skip leaves no lines"]);
     }
     read(&[], "station,2019,2020\nA,5,6\nB,5,7\n").fails_with(&["line 1:", "--skip 1"]);
+    read(&[], "Station,10,20\nA,5,6\nB,5,7\n").fails_with(&["line 1:", "--skip 1"]);
+    for name in ["Station Nord", "Station 7"] {
+        assert_reads(&[], format!("{name} -1.5\n{name} 4\n{name} 20.25\n"), 0);
+    }
     read(&[], "day,10,20,50\n1,5,6,7\n2,5,6,8\n").fails_with(&["line 1:", "--skip 1"]);
 }
 

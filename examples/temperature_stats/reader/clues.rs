@@ -23,6 +23,12 @@ fn headings(by: By) -> &'static [&'static str] {
     }
 }
 
+/// Whether `cell` is one of the words that head a column of labels.
+pub fn is_heading(cell: &str) -> bool {
+    let known = [headings(By::Station), headings(By::Year), headings(By::Month), &TIME_HEADINGS];
+    known.concat().iter().any(|heading| cell.eq_ignore_ascii_case(heading))
+}
+
 pub struct Clues<'a> {
     pub flags: &'a ReadFlags,
     /// Empty without a header.

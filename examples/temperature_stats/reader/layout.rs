@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::clues::Clues;
+use super::clues::{Clues, is_heading};
 use super::header::{self, find_column};
 use super::labels::Labels;
 use super::number::{Decimal, is_numeric, number};
@@ -174,7 +174,13 @@ fn first_row(
 
     let row = &rows[first];
     let has_misfits = shape.values_and_misfits(row).1 > 0;
-    let is_odd = has_reading(row) && (first < sure || has_misfits || counts_up(row));
+    let is_headed = |row: &Row| match &row.cells[..] {
+        [label, next, ..] => is_heading(label) && is_numeric(next),
+        _ => false,
+    };
+    let alone_is_headed = is_headed(row) && mostly(&rows[first + 1..], |row| !is_headed(row));
+    let is_odd =
+        has_reading(row) && (first < sure || has_misfits || counts_up(row) || alone_is_headed);
     let is_year =
         |row: &Row| row.cells.get(column).is_some_and(|c| matches!(c.parse(), Ok(1700..=2200)));
     let names_a_year = is_year(row) && mostly(&rows[first + 1..], |row| !is_year(row));
