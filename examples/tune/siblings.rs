@@ -17,7 +17,23 @@ pub fn call<T: 'static, P: Plan + 'static, R: 'static>(
 }
 
 pub fn of_reduce<T: Number>(queue: &Queue) -> Result<Vec<Call<T>>> {
-    Ok(vec![call(MinMax::<T>::new(queue), |plan, d| plan.run(&d.keys))?])
+    Ok(vec![call(MinMax::<T>::new(queue), |plan, d| plan.run(&d.keys))?, distinct(queue)?])
+}
+
+pub fn of_gather<T: Number>(queue: &Queue) -> Result<Vec<Call<T>>> {
+    Ok(vec![distinct(queue)?])
+}
+
+/// Its survey of the keys is a reduction, and its table takes a gather's shape.
+fn distinct<T: Number>(queue: &Queue) -> Result<Call<T>> {
+    call(GroupBy::<T>::new(queue), |plan, d| plan.distinct(&d.steps, &mut d.out))
+}
+
+pub fn of_segmented_stats<T: Number>(queue: &Queue) -> Result<Vec<Call<T>>> {
+    Ok(vec![call(MinMax::<T>::new(queue), |plan, d| {
+        let maxima = d.out.slice_mut(..d.offsets.len() - 1)?;
+        plan.max_each(&d.keys, &Groups::segments(&d.offsets), maxima)
+    })?])
 }
 
 pub fn of_vec_add<T: Number>(queue: &Queue) -> Result<Vec<Call<T>>> {
@@ -77,10 +93,14 @@ pub fn of_segmented_reduce<T: Number + Holds<T>>(queue: &Queue) -> Result<Vec<Ca
     ])
 }
 
-pub fn of_histogram<T: Number>(queue: &Queue) -> Result<Vec<Call<T>>> {
+pub fn of_histogram<T: Number + Summable>(queue: &Queue) -> Result<Vec<Call<T>>> {
     let top = Data::<T>::top().as_();
     let edges = (0..=BINS).filter_map(|edge| T::from(top * (edge as f64 / (BINS + 1) as f64)));
-    Ok(vec![call(Histogram::edges(queue, Vec::from_iter(edges)), |plan, d| {
-        plan.run(&d.keys, &mut d.out_counts)
-    })?])
+    Ok(vec![
+        call(Histogram::edges(queue, Vec::from_iter(edges)), |plan, d| {
+            plan.run(&d.keys, &mut d.out_counts)
+        })?,
+        // Few keys are summed in bins.
+        call(GroupBy::<T>::new(queue), |plan, d| plan.means(&d.steps, &d.keys, &mut [0f32; 3]))?,
+    ])
 }

@@ -58,17 +58,19 @@ where
 }
 
 /// All work but `ExactSum`.
-pub fn on_numbers<T: Number + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
+pub fn on_numbers<T: Number + Summable + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
     let siblings = match work {
         Work::Reduce => siblings::of_reduce(queue)?,
         Work::VecAdd => siblings::of_vec_add(queue)?,
         Work::Map => siblings::of_map(queue)?,
+        Work::Gather => siblings::of_gather(queue)?,
         Work::RadixSortPairs => siblings::of_radix_sort_pairs(queue)?,
         Work::MergeSort => siblings::of_merge_sort(queue)?,
         Work::Search => siblings::of_search(queue)?,
         Work::Quantiles => siblings::of_quantiles(queue)?,
         Work::Select => siblings::of_select(queue)?,
         Work::SegmentedReduce => siblings::of_segmented_reduce(queue)?,
+        Work::SegmentedStats => siblings::of_segmented_stats(queue)?,
         Work::Histogram => siblings::of_histogram(queue)?,
         _ => Vec::new(),
     };
@@ -220,7 +222,7 @@ fn main_call<T: Number + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> 
     }
 }
 
-pub fn on_floats<T: Float + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
+pub fn on_floats<T: Float + Summable + Holds<T>>(work: Work, queue: &Queue) -> Result<Job<T>> {
     match work {
         Work::ExactSum => job(
             queue,
