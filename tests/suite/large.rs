@@ -10,8 +10,8 @@ fn two_to_the_28_ones_sum_exactly() -> Result<()> {
     for queue in queues() {
         queue.fill(&mut ones, 1f32)?;
         let sum = Reduce::sum(&queue)?.run(&ones);
-        if is_llvmpipe(queue.device()) && queue.family() == Family::Cpu {
-            // One work-item would have to add 2^17 partial sums.
+        if sum.is_err() && is_llvmpipe(queue.device()) && queue.family() == Family::Cpu {
+            // One work-item has to add 2^17 partial sums, which passes version 22's limit.
             assert_error(sum, Unsupported, &["65,535"]);
         } else {
             assert_eq!(sum?, 268_435_456.0, "{queue:?}");

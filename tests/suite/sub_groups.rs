@@ -18,15 +18,20 @@ const BITS: u32 = 16;
 /// What the driver itself says: the sizes that a kernel may require, or `None` without sub-groups.
 fn requirable_sizes() -> Option<Vec<usize>> {
     const EXTENSIONS: u32 = 0x1030;
+    const C_FEATURES: u32 = 0x106f;
     const SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
     let queue = queue(Family::Gpu);
     let device = interop::share_queue(&queue).unwrap().device();
     let ask = |name| get_device_info_raw(device, name).unwrap_or_default();
     let extensions = String::from_utf8(ask(EXTENSIONS)).unwrap();
-    let mut names = extensions.split([' ', '\0']);
-    (names.any(|name| ["cl_khr_subgroups", "cl_intel_subgroups"].contains(&name))
+    let has = |wanted| extensions.split([' ', '\0']).any(|name| name == wanted);
+    // Each feature has a version of 4 bytes, then a name of 64.
+    let has_feature =
+        ask(C_FEATURES).chunks(68).any(|entry| entry[4..].starts_with(b"__opencl_c_subgroups\0"));
+    let sizes = has("cl_intel_required_subgroup_size").then(|| ask(SUB_GROUP_SIZES_INTEL));
+    ((has_feature || has("cl_khr_subgroups") || has("cl_intel_subgroups"))
         && !queue.device().info().version.starts_with("OpenCL 1."))
-    .then(|| bytemuck::pod_collect_to_vec(&ask(SUB_GROUP_SIZES_INTEL)))
+    .then(|| bytemuck::pod_collect_to_vec(&sizes.unwrap_or_default()))
 }
 
 fn queue_with(options: &str) -> Queue {

@@ -76,13 +76,18 @@ fn a_float_over_zero_is_infinite_or_refused() -> Result<()> {
     assert_eq!(output, [f32::INFINITY; 2]);
     assert_eq!(map::<f32, f32>(&queue, "x + 1.0f / 0", [1.0, 2.0])?, [f32::INFINITY; 2]);
     for text in ["x / 0", "x /= 0.0f; return x;", "-x * -1.0f / 0"] {
-        let quotients = map::<f32, f32>(&queue, text, [1.0, 2.0]);
-        match is_llvmpipe(queue.device()) {
-            true => assert_error(quotients, Build, &[text, "constant 0"]),
-            false => assert_eq!(quotients?, [f32::INFINITY; 2]),
-        }
+        assert_over_zero(map::<f32, f32>(&queue, text, [1.0, 2.0]), [f32::INFINITY; 2], text);
     }
     Ok(())
+}
+
+/// llvmpipe would give any value for a float over a constant 0, so there that must be refused.
+#[track_caller]
+fn assert_over_zero<T: std::fmt::Debug + PartialEq>(found: Result<T>, expected: T, text: &str) {
+    match is_llvmpipe(&Device::best().unwrap()) {
+        true => assert_error(found, Build, &[text, "constant 0"]),
+        false => assert_eq!(found.unwrap(), expected),
+    }
 }
 
 #[test]
@@ -141,7 +146,7 @@ fn vectors_are_checked_as_scalars_are() -> Result<()> {
         assert_quoted(map::<[i32; 2], [i32; 2]>(&queue, text, pairs), text);
     }
     let text = "1 / (convert_float2(x * 3 / 2 % (int2)(5, 4)) / 0)";
-    assert_eq!(map::<[i32; 2], [f32; 2]>(&queue, text, pairs)?, [[0.0; 2]; 2]);
+    assert_over_zero(map::<[i32; 2], [f32; 2]>(&queue, text, pairs), [[0.0; 2]; 2], text);
     Ok(())
 }
 

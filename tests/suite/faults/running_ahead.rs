@@ -45,6 +45,8 @@ fn a_new_buffer_for_each_step_takes_no_more_than_sixteen() -> Result<()> {
     ];
     for (case, (worker, steps, len_at)) in cases.into_iter().enumerate() {
         let step = Map::<u32>::new(worker, "x + 1")?;
+        // llvmpipe takes a second for ten steps. Forty are still far more than may be alive.
+        let steps = if is_llvmpipe(queue.device()) { 40 } else { steps };
         let grown = growth(steps, |steps| {
             let mut state = queue.zeros(LEN)?;
             for index in 0..steps {
