@@ -51,6 +51,11 @@ pub fn queue(family: Family) -> Queue {
     builder(family).build().unwrap()
 }
 
+/// For a test that counts programs. With sub-groups, each may be built once more to find their size.
+pub fn queue_without_sub_groups() -> Result<Queue> {
+    Queue::builder(&Device::best()?).compiler_options("-cl-std=CL1.2").build()
+}
+
 /// A queue for each family.
 pub fn queues() -> impl Iterator<Item = Queue> {
     FAMILIES.into_iter().map(queue)

@@ -136,7 +136,7 @@ mod compiles {
 
     #[test]
     fn other_scalars_and_lengths_compile_nothing() -> Result<()> {
-        let all = Queue::best()?.array(vec![1f32; 100_000])?;
+        let all = crate::support::queue_without_sub_groups()?.array(vec![1f32; 100_000])?;
         let chain = |len: usize, scale: f32| {
             let x = all.slice(len % 7..).slice(..len) * scale;
             programs_for(|| (&x - x.mean()).filter(x.ge(scale)).sum().get())

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use clprims::*;
 
 use crate::processes::{files_in, is_on_pocl, role, run_child};
+use crate::support::queue_without_sub_groups;
 
 const CHILD: &str = "faults::cache::it_is_reused_and_mends_itself";
 
@@ -16,7 +17,7 @@ fn sum_with(cache: &Path) {
 }
 
 fn sum_once() -> Result<Reduce<u32, u64>> {
-    let sum = Reduce::sum(&Queue::best()?)?;
+    let sum = Reduce::sum(&queue_without_sub_groups()?)?;
     assert_eq!(sum.run(&[1u32, 2])?, 3);
     Ok(sum)
 }
@@ -55,7 +56,7 @@ fn it_is_reused_and_mends_itself() -> Result<()> {
     for damaged in [&whole[..whole.len() / 2], &flipped, &[]] {
         fs::write(&entry, damaged).unwrap();
         run(&cache);
-        Queue::best()?.load_binary(&fs::read(&entry).unwrap())?;
+        queue_without_sub_groups()?.load_binary(&fs::read(&entry).unwrap())?;
     }
     run(&entry.join("not a folder"));
     fs::remove_file(&entry).and_then(|()| fs::create_dir(&entry)).unwrap();
@@ -80,7 +81,7 @@ fn a_call_stores_its_program_only_where_that_compiles_nothing() -> Result<()> {
 fn processes_fill_it_at_once() -> Result<()> {
     let cache = tempfile::tempdir().unwrap();
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| sum_with(cache.path())))));
-    Queue::best()?.load_binary(&fs::read(only_entry(cache.path())).unwrap())
+    queue_without_sub_groups()?.load_binary(&fs::read(only_entry(cache.path())).unwrap())
 }
 
 /// Permission bits do not bind root, so the child gets file systems of its own.
@@ -126,7 +127,7 @@ fn past_its_bound_the_least_recently_used_entries_go_and_nothing_else() {
     let ours = fs::read(&used).unwrap();
     age(&used, 50);
     let entries = [1, 2, 3, 4, 5, 6].map(|days| plant(format!("{days:032x}.bin"), &ours, days));
-    let abandoned = plant(format!("{:032x}.1.clprims-draft", 7), &ours, 1);
+    plant(format!("{:032x}.1.clprims-draft", 7), &ours, 1);
     let mut kept = vec![
         plant(format!("{:032x}.2.clprims-draft", 7), &ours, 0),
         plant(format!("{:032x}.bin", 8), b"another program's file", 99),
@@ -140,7 +141,8 @@ fn past_its_bound_the_least_recently_used_entries_go_and_nothing_else() {
     run_child(CHILD, "child", &[("CLPRIMS_CACHE", &cache.path()), ("CLPRIMS_FAMILY", &family)]);
     kept.extend(entries[..3].iter().cloned().chain([used]));
     let left = files_in(cache.path());
-    // The child has added its own: two, if it tried sub-groups first.
-    assert!(kept.iter().all(|file| left.contains(file)) && left.len() > kept.len(), "{left:?}");
-    assert!(!entries[3..].iter().chain([&abandoned]).any(|file| left.contains(file)), "{left:?}");
+    assert!(
+        kept.iter().all(|file| left.contains(file)) && left.len() == kept.len() + 1,
+        "{left:?}"
+    );
 }
