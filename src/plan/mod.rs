@@ -81,8 +81,8 @@ pub trait Plan: sealed::HasPrograms + Clone + Send + Sync {
         self.programs().prepare()
     }
 
-    /// The compiled programs of this plan and of its copies, for
-    /// [`Queue::load_binary`](crate::Queue::load_binary) in a later run.
+    /// What [`prepare`](Self::prepare) builds, and what the calls of this plan and of its copies
+    /// have built so far, for [`Queue::load_binary`](crate::Queue::load_binary) in a later run.
     ///
     /// ```
     /// # use clprims::*;
@@ -164,11 +164,11 @@ macro_rules! impl_plan {
 
 /// For a plan that overrides some of [`Plan`]'s methods.
 macro_rules! has_programs {
-    ($name:ident<$($generic:ident),+>) => {
-        $crate::plan::has_programs!($name<$($generic),+>, programs);
+    ($name:ident$(<$($generic:ident),+>)?) => {
+        $crate::plan::has_programs!($name$(<$($generic),+>)?, programs);
     };
-    ($name:ident<$($generic:ident),+>, $($field:ident).+) => {
-        impl<$($generic),+> $crate::plan::sealed::HasPrograms for $name<$($generic),+> {
+    ($name:ident$(<$($generic:ident),+>)?, $($field:ident).+) => {
+        impl$(<$($generic),+>)? $crate::plan::sealed::HasPrograms for $name$(<$($generic),+>)? {
             fn programs(&self) -> &$crate::plan::programs::Programs {
                 &self.$($field).+
             }

@@ -9,7 +9,8 @@ use crate::plan::assembly;
 use crate::plan::kernels::{Kernels, Link};
 use crate::plan::parameter::Argument;
 use crate::plan::recipe::Recipe;
-use crate::plan::shapes;
+use crate::plan::sealed::{HasPrograms, Key};
+use crate::plan::shapes::{self, Built};
 use crate::plan::variant::{Settings, Variant};
 use crate::runtime::compile::program::Program;
 use crate::runtime::lock::lock;
@@ -37,14 +38,19 @@ type Work<'a> = dyn FnMut(&Kernels, &[Staged]) -> Result<()> + 'a;
 
 /// What a plan keeps something for: a kind of call, and a part of it.
 type Step = [&'static str; 2];
-type AnyPlan = Box<dyn Any + Send + Sync>;
+
+trait AnyPlan: Any + HasPrograms + Send + Sync {}
+
+impl<P: Any + HasPrograms + Send + Sync> AnyPlan for P {}
+
+type Kept = ((Step, DType), Box<dyn AnyPlan>);
 
 struct Shared {
     queue: Queue,
     recipe: Recipe,
-    built: Mutex<Vec<(Variant, Arc<Program>, TileShape)>>,
+    built: Mutex<Vec<(Variant, Built)>>,
     helpers: Mutex<Vec<((&'static str, DType), Programs)>>,
-    kept: Mutex<Vec<((Step, DType), AnyPlan)>>,
+    kept: Mutex<Vec<Kept>>,
 }
 
 impl Programs {
@@ -165,7 +171,7 @@ impl Programs {
     }
 
     /// The same for a whole plan.
-    pub(crate) fn kept<P: Any + Clone + Send + Sync>(
+    pub(crate) fn kept<P: Any + Clone + HasPrograms + Send + Sync>(
         &self,
         step: Step,
         element: DType,
@@ -173,7 +179,9 @@ impl Programs {
     ) -> Result<P> {
         let mut kept = lock(&self.shared.kept);
         let known = kept.iter().filter(|kept| kept.0 == (step, element));
-        if let Some(known) = known.filter_map(|kept| kept.1.downcast_ref::<P>()).next() {
+        if let Some(known) =
+            known.filter_map(|kept| (&*kept.1 as &dyn Any).downcast_ref::<P>()).next()
+        {
             return Ok(known.clone());
         }
         let plan = make()?;
@@ -251,11 +259,14 @@ impl Programs {
         )
     }
 
-    /// Every program built so far, here and in `others`.
+    /// Every program built so far, here and in `others`, and for the steps of their work.
     pub(crate) fn binary(&self, others: &[&Self]) -> Result<Vec<u8>> {
-        let mut all = Vec::new();
-        for Self { shared, .. } in others.iter().copied().chain([self]) {
-            all.extend(lock(&shared.built).iter().map(|(_, program, _)| program.clone()));
+        let mut plans = Vec::from_iter(others.iter().copied().chain([self]).cloned());
+        let mut all: Vec<Arc<Program>> = Vec::new();
+        while let Some(Self { shared, .. }) = plans.pop() {
+            all.extend(lock(&shared.built).iter().flat_map(|(_, built)| built.trials.clone()));
+            plans.extend(lock(&shared.helpers).iter().map(|(_, helper)| helper.clone()));
+            plans.extend(lock(&shared.kept).iter().map(|(_, plan)| plan.programs().clone()));
         }
         self.queue().pack_binaries(all.iter().map(|program| &**program))
     }
@@ -268,24 +279,23 @@ impl Programs {
     /// The kernels for the present options, built if they are new.
     pub(crate) fn kernels(&self) -> Result<Kernels<'_>> {
         check_not_forked()?;
-        let find = |built: &[(Variant, Arc<Program>, TileShape)]| {
-            let (_, program, shape) =
-                built.iter().find(|(variant, ..)| *variant == self.variant)?;
-            Some((program.clone(), *shape))
+        let parts = |built: &Built| (built.program.clone(), built.shape);
+        let find = |all: &[(Variant, Built)]| {
+            all.iter().find(|(variant, _)| *variant == self.variant).map(|(_, built)| parts(built))
         };
         let known = find(&lock(&self.shared.built));
         let (program, shape) = match known {
             Some(known) => known,
             None => {
-                let (program, shape) = shapes::build(self.queue(), self.recipe(), &self.variant)?;
-                let mut built = lock(&self.shared.built);
+                let new = shapes::build(self.queue(), self.recipe(), &self.variant)?;
+                let (found, mut built) = (parts(&new), lock(&self.shared.built));
                 if find(&built).is_none() {
                     if built.len() == MAX_VARIANTS {
                         built.remove(0);
                     }
-                    built.push((self.variant.clone(), program.clone(), shape));
+                    built.push((self.variant.clone(), new));
                 }
-                (program, shape)
+                found
             }
         };
         let Shared { queue, recipe, .. } = &*self.shared;
@@ -304,6 +314,16 @@ impl Programs {
     /// The shape that the programs will have, unless their kernels turn out to need a smaller one.
     pub(crate) fn planned_shape(&self) -> Result<Option<TileShape>> {
         Ok(shapes::candidates(self.queue(), self.recipe(), &self.variant)?.next())
+    }
+}
+
+impl HasPrograms for Programs {
+    fn programs(&self) -> &Programs {
+        self
+    }
+
+    fn programs_mut(&mut self, _: Key) -> &mut Programs {
+        self
     }
 }
 

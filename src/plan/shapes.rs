@@ -6,7 +6,7 @@ use crate::driver::info::DeviceKind;
 use crate::plan::recipe::Recipe;
 use crate::plan::variant::Variant;
 use crate::plan::{assembly, loop_limit};
-use crate::runtime::compile::program::Program;
+use crate::runtime::compile::program::{Program, Trials};
 use crate::runtime::queue::Queue;
 use crate::types::error::{Error, Result};
 use crate::types::tuning::{self, Family, TileShape};
@@ -14,16 +14,19 @@ use crate::types::tuning::{self, Family, TileShape};
 /// See `Derivation::needs_short_tiles`.
 const SHORT_ROWS: usize = 2;
 
+pub struct Built {
+    pub program: Arc<Program>,
+    pub shape: TileShape,
+    pub trials: Trials,
+}
+
 /// Builds the program with the first shape that fits.
-pub fn build(
-    queue: &Queue,
-    recipe: &Recipe,
-    variant: &Variant,
-) -> Result<(Arc<Program>, TileShape)> {
+pub fn build(queue: &Queue, recipe: &Recipe, variant: &Variant) -> Result<Built> {
     assembly::check(queue, recipe, variant)?;
     let (info, element_bytes) = (queue.device().info(), element_bytes(recipe, variant));
+    let mut trials = Trials::new();
     for shape in candidates(queue, recipe, variant)? {
-        let program = assembly::build(queue, recipe, variant, shape)?;
+        let program = assembly::build(queue, recipe, variant, shape, &mut trials)?;
         if program.fits(queue.device(), shape.group) {
             if variant.work_group_size.is_none()
                 && variant.max_rows.is_none()
@@ -31,7 +34,7 @@ pub fn build(
             {
                 queue.note_shape(recipe.workload, element_bytes, shape);
             }
-            return Ok((program, shape));
+            return Ok(Built { program, shape, trials });
         }
     }
     Err(Error::Unsupported(format!(

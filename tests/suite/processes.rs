@@ -113,6 +113,11 @@ fn a_buffer_of_another_device_is_refused() -> Result<()> {
 #[test]
 fn a_saved_binary_loads_without_compiling() -> Result<()> {
     let plan = |queue| Ok(Scan::<u32>::sum(queue)?.strategy(ScanStrategy::BlockAddition));
+    // A call on groups builds programs for its steps.
+    let total = |plan: &Scan<u32>| {
+        let mut sums = [0; 2];
+        plan.inclusive_each(&[1, 2], &Groups::segments(&[0, 2]), &mut sums).map(|()| sums[1])
+    };
     let queue = Queue::best()?;
     if let Some(path) = role() {
         if path == "nothing" {
@@ -125,10 +130,13 @@ fn a_saved_binary_loads_without_compiling() -> Result<()> {
         }
         queue.load_binary(&fs::read(path).unwrap())?;
         assert_eq!(plan(&queue)?.exclusive_in_place_with_total(&mut [1, 2])?, 3);
+        assert_eq!(total(&plan(&queue)?)?, 3);
         return Ok(());
     }
     let (folder, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let (path, saved) = (folder.path().join("scan.bin"), plan(&queue)?.binary()?);
+    let used = plan(&queue)?;
+    total(&used)?;
+    let (path, saved) = (folder.path().join("scan.bin"), used.binary()?);
     fs::write(&path, &saved).unwrap();
     // PoCL can then compile no source, and other drivers cache whatever they compile.
     let variables: &[(&str, &dyn AsRef<OsStr>)] =

@@ -12,7 +12,7 @@ use crate::plan::assembly::files::Includes;
 use crate::plan::loop_limit;
 use crate::plan::recipe::Recipe;
 use crate::plan::variant::Variant;
-use crate::runtime::compile::program::Program;
+use crate::runtime::compile::program::{Program, Trials};
 use crate::runtime::queue::Queue;
 use crate::types::cl;
 use crate::types::dtype::{DType, Kind};
@@ -95,8 +95,9 @@ pub(super) fn build(
     recipe: &Recipe,
     variant: &Variant,
     shape: TileShape,
+    trials: &mut Trials,
 ) -> Result<Arc<Program>> {
-    let compile = |code: &str| sub_groups::build(queue, recipe, code, shape.group);
+    let mut compile = |code: &str| sub_groups::build(queue, recipe, code, shape.group, trials);
     let checked = assemble(queue, recipe, variant, shape, true)?;
     let mut built = compile(&checked);
     if matches!(&built, Err(Error::Build { log, .. }) if !slips::is_slip(log)) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::plan::recipe::Recipe;
-use crate::runtime::compile::program::Program;
+use crate::runtime::compile::program::{Program, Trials};
 use crate::runtime::queue::Queue;
 use crate::types::error::{Error, Result};
 use crate::types::tuning::Family;
@@ -34,6 +34,7 @@ impl Form {
         standard: &str,
         recipe: &Recipe,
         code: &str,
+        trials: &mut Trials,
     ) -> Result<Arc<Program>> {
         let defines = [
             ("SUB_GROUP_WARP", self.warp),
@@ -43,7 +44,9 @@ impl Form {
         ];
         let code = defines.map(|(name, value)| format!("#define {name} {value}\n")).concat() + code;
         keep_source(queue, recipe, &code);
-        queue.program_in(standard, recipe.primitive, &code)
+        let program = queue.program_in(standard, recipe.primitive, &code)?;
+        trials.push(program.clone());
+        Ok(program)
     }
 }
 
@@ -62,11 +65,12 @@ pub(super) fn build(
     recipe: &Recipe,
     code: &str,
     group: usize,
+    trials: &mut Trials,
 ) -> Result<Arc<Program>> {
     let may_be_newer = queue.family() == Family::Gpu
         && !queue.settings().compiler_options.contains("-cl-std=CL1.");
     let is_wanted = may_be_newer && code.contains("\"lib/warp.cl\"");
-    if is_wanted && let Some(program) = build_on_sub_groups(queue, recipe, code, group)? {
+    if is_wanted && let Some(program) = build_on_sub_groups(queue, recipe, code, group, trials)? {
         return Ok(program);
     }
     if is_wanted && let Some(size) = queue.settings().test_value(TEST_SIZE) {
@@ -74,9 +78,9 @@ pub(super) fn build(
         return Err(Error::Unsupported(problem));
     }
     let newer = may_be_newer.then(|| queue.device().standard_for_atomics()).flatten();
-    match newer.map(|standard| Form::default().build(queue, standard, recipe, code)) {
+    match newer.map(|standard| Form::default().build(queue, standard, recipe, code, trials)) {
         None | Some(Err(Error::Build { .. })) => {
-            Form::default().build(queue, "CL1.2", recipe, code)
+            Form::default().build(queue, "CL1.2", recipe, code, trials)
         }
         Some(built) => built,
     }
@@ -87,6 +91,7 @@ fn build_on_sub_groups(
     recipe: &Recipe,
     code: &str,
     group: usize,
+    trials: &mut Trials,
 ) -> Result<Option<Arc<Program>>> {
     let (device, settings) = (queue.device(), queue.settings());
     let Some(offer) = device.sub_groups() else { return Ok(None) };
@@ -104,7 +109,7 @@ fn build_on_sub_groups(
     while group.is_multiple_of(warp) {
         let (shuffles, ballots) = (extras && offer.shuffles, extras && offer.ballots);
         let form = Form { warp, required: required.unwrap_or(0), shuffles, ballots };
-        let program = match form.build(queue, offer.standard, recipe, code) {
+        let program = match form.build(queue, offer.standard, recipe, code, trials) {
             Ok(program) if program.fits(device, group) => program,
             // A fault in the user's code shows again in the plain form.
             Ok(_) | Err(Error::Build { .. }) => break,

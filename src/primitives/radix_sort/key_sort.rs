@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::driver::info::DeviceKind;
+use crate::plan::has_programs;
 use crate::plan::programs::Programs;
 use crate::plan::recipe::Recipe;
 use crate::primitives::radix_sort::buckets;
@@ -28,6 +29,8 @@ pub struct KeySort {
     key_bits: u64,
     is_float: bool,
 }
+
+has_programs!(KeySort);
 
 impl KeySort {
     pub fn new<K: Number>(queue: &Queue) -> Self {

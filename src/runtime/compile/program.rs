@@ -1,8 +1,8 @@
 //! Built programs, and their kernels.
 
 use std::ffi::CString;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 use crate::driver::program::{KernelHandle, ProgramHandle};
 use crate::runtime::device::Device;
@@ -18,6 +18,10 @@ pub struct Program {
     entry_points: Vec<EntryPoint>,
     pub(super) handle: ProgramHandle,
 }
+
+/// Every program that was built in the search for one that suits the device, and that one. A later
+/// process makes the same search, so a saved binary needs them all.
+pub type Trials = Vec<Arc<Program>>;
 
 /// One `kernel` function of a built program.
 pub struct EntryPoint {
