@@ -14,6 +14,7 @@ const USUAL_WIDTH: usize = 6;
 /// Enough to tell what a column holds.
 const JUDGED_ROWS: usize = 50;
 const TIME_HEADINGS: [&str; 6] = ["date", "datetime", "time", "timestamp", "day", "month"];
+const ID_HEADINGS: [&str; 6] = ["id", "stationid", "code", "number", "no", "nr"];
 
 fn headings(by: By) -> &'static [&'static str] {
     match by {
@@ -23,10 +24,12 @@ fn headings(by: By) -> &'static [&'static str] {
     }
 }
 
-/// Whether `cell` is one of the words that head a column of labels.
+/// Whether `cell` has only words that head a column of labels: `station_id`, but not `City Airport`.
 pub fn is_heading(cell: &str) -> bool {
-    let known = [headings(By::Station), headings(By::Year), headings(By::Month), &TIME_HEADINGS];
-    known.concat().iter().any(|heading| cell.eq_ignore_ascii_case(heading))
+    let [stations, years, months] = [By::Station, By::Year, By::Month].map(headings);
+    let known = [stations, years, months, &TIME_HEADINGS, &ID_HEADINGS].concat();
+    let is_known = |word: &str| known.iter().any(|heading| word.eq_ignore_ascii_case(heading));
+    cell.trim_end_matches('.').split(|c: char| !c.is_alphanumeric()).all(is_known)
 }
 
 pub struct Clues<'a> {
