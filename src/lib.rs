@@ -1,4 +1,23 @@
-#![doc = include_str!("../README.md")]
+//! Arrays and parallel primitives on any GPU or CPU that has OpenCL.
+//!
+//! ```
+//! use clprims::*;
+//!
+//! let queue = Queue::best()?;
+//! let x = queue.array(&[12.5f32, -999.0, 31.5, 7.0])?;
+//! assert_eq!(x.filter(x.ne(-999.0)).mean().get()?, 17.0);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! | For | Start at |
+//! |---|---|
+//! | A job in one typed line, with its steps fused | [`array`](mod@array) |
+//! | Primitives that write to your buffers, stream host data or take your operator | [`Plan`], and its implementors |
+//! | Devices and memory | [`Queue`], [`Buffer`] |
+//! | Your own kernels, and your own `ocl` objects | [`Kernel`], [`interop`] |
+//! | Sequential twins, to check results against | [`reference`](mod@reference) |
+//!
+//! The manual is in the crate's `docs` folder, and starts with `guide.md`.
 //!
 //! ## Cargo features
 //! | Feature | Adds |
@@ -42,6 +61,10 @@ pub use types::tuning::{Family, Tuning, Workload};
 
 #[cfg(doctest)]
 mod compile_fail;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
