@@ -10,7 +10,7 @@ fn two_to_the_28_ones_sum_exactly() -> Result<()> {
     for queue in queues() {
         queue.fill(&mut ones, 1f32)?;
         let sum = Reduce::sum(&queue)?.run(&ones);
-        if sum.is_err() && is_llvmpipe(queue.device()) && queue.family() == Family::Cpu {
+        if is_old_llvmpipe(queue.device()) && queue.family() == Family::Cpu {
             // One work-item has to add 2^17 partial sums, which passes version 22's limit.
             assert_error(sum, Unsupported, &["65,535"]);
         } else {

@@ -45,8 +45,7 @@ fn a_call_whose_loop_is_cut_short_is_refused() -> Result<()> {
         // Either side of the limit, and the queue is sound after a refusal.
         for turns in [60_000u32, 66_000, 1 << 20, 3] {
             let outcome = plan.with("turns", turns).run(&[1u32][..], &mut out[..]);
-            // A later version may run the loop to its end.
-            if turns > 65_535 && outcome.is_err() {
+            if turns > 65_535 && is_old_llvmpipe(queue.device()) {
                 assert_error(outcome, Unsupported, &["Map", "65,535", "llvmpipe"]);
             } else {
                 outcome?;

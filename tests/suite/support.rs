@@ -135,7 +135,6 @@ pub fn has_fp64() -> bool {
     Device::best().unwrap().info().fp64
 }
 
-/// It limits a work-item's loop turns.
 pub fn is_llvmpipe(device: &Device) -> bool {
     device.name().starts_with("llvmpipe")
 }
@@ -157,10 +156,14 @@ pub fn require_unbounded_loops() {
     require(!is_llvmpipe(&Device::best().unwrap()), "unbounded loops");
 }
 
+/// llvmpipe before Mesa 25 limits a work-item's loop turns.
+pub fn is_old_llvmpipe(device: &Device) -> bool {
+    is_llvmpipe(device) && device.info().driver.as_str() < "25"
+}
+
 /// Whether plans take elements of 3 bytes, and of other sizes that are no whole number of words.
 pub fn takes_odd_sizes() -> bool {
-    let device = Device::best().unwrap();
-    !is_llvmpipe(&device) || device.info().driver.as_str() >= "25"
+    !is_old_llvmpipe(&Device::best().unwrap())
 }
 
 pub fn reduce_strategies() -> [ReduceStrategy; 2] {

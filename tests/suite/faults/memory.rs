@@ -83,9 +83,13 @@ fn run_out_of_memory(device: &Device, limit: impl FnOnce()) -> Result<()> {
     Ok(())
 }
 
+/// As [`has_own_process`], in one whose C library returns each freed block to the system.
+pub fn has_own_memory(test: &str) -> bool {
+    has_own_process(test, &[("MALLOC_MMAP_THRESHOLD_", &"65536")])
+}
+
 fn is_alone(test: &str) -> bool {
-    // So that the C library returns each freed block to the system.
-    has_own_process(&format!("faults::memory::{test}"), &[("MALLOC_MMAP_THRESHOLD_", &"65536")])
+    has_own_memory(&format!("faults::memory::{test}"))
 }
 
 fn leave_room_for(bytes: usize) {

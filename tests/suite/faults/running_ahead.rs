@@ -4,7 +4,7 @@ use clprims::array::Array;
 use clprims::interop::share_buffer;
 use clprims::*;
 
-use super::memory::process_bytes;
+use super::memory::{has_own_memory, process_bytes};
 use super::{hold_back, provoker};
 use crate::processes::has_own_process;
 use crate::support::*;
@@ -153,8 +153,7 @@ fn commands_and_unreported_faults_do_not_pile_up() -> Result<()> {
 #[test]
 fn what_is_kept_goes_with_its_queue_or_on_request() -> Result<()> {
     let test = "faults::running_ahead::what_is_kept_goes_with_its_queue_or_on_request";
-    // So that the C library returns each freed block to the system.
-    if !has_own_process(test, &[("MALLOC_MMAP_THRESHOLD_", &"65536")]) {
+    if !has_own_memory(test) {
         return Ok(());
     }
     let queue = Queue::new(&Device::by_kind(DeviceKind::Cpu)?)?;

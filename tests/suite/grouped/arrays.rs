@@ -113,6 +113,27 @@ fn pending_steps_are_fused_into_segments() -> Result<()> {
 }
 
 #[test]
+fn pending_steps_are_fused_into_the_moments_of_segments() -> Result<()> {
+    let shape = Shape::segments([3, 1 << 17, 1, 90_001, 7], 5, 9);
+    let bytes = any_bits::<u8>(&mut Rng::with_seed(7), shape.len);
+    let data = Vec::from_iter(bytes.iter().map(|&byte| f32::from(byte) + 1000.0));
+    let expected = shape.each(&data, |group| reference::stats(group).unwrap());
+    for queue in [Family::Gpu, Family::Cpu].map(queue) {
+        let x = queue.array(&bytes)?.cast::<f32>() + 1000.0;
+        let segments = x.segments(queue.array(&shape.offsets)?);
+        let (means, variances) = (segments.mean().to_vec()?, segments.variance(0).to_vec()?);
+        assert_eq!((means.len(), variances.len()), (expected.len(), expected.len()));
+        for ((mean, variance), summary) in means.into_iter().zip(variances).zip(&expected) {
+            let is_near = |found: f32, due: f64| (f64::from(found) - due).abs() <= 1e-5 * due;
+            let is_right = is_near(mean, summary.mean) && is_near(variance, summary.variance(0));
+            assert!(is_right, "{mean} and {variance} for {summary:?} on {queue:?}");
+        }
+        assert!(queue.scratch_bytes() < 4 * shape.len / 10, "{}", queue.scratch_bytes());
+    }
+    Ok(())
+}
+
+#[test]
 fn tiny_tiles_derive_the_items_of_segments() -> Result<()> {
     FAMILIES.into_iter().try_for_each(|family| check_fused_segments(&tiny(family).build()?, 700))
 }
