@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use clprims::array::{Array, Grouped};
 use clprims::reference::Layout;
 use clprims::*;
+use rayon::slice::ParallelSliceMut;
 
 use crate::grouped_rayon as by_rayon;
 use crate::harness::{Bench, medians_in_turns, time_of};
@@ -50,6 +51,7 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
     ];
     // One giant segment among many tiny ones.
     let skewed = Vec::from_iter((0..len / 64).map(|at| at / 2 * 3 + at % 2).chain([len]));
+    let tiny = Vec::from_iter((0..=len / 4).map(|at| at / 2 * 8 + at % 2));
     for (name, work) in matrix_work {
         let row = |shape: &str, size, layout| {
             input.row(&format!("each-{name}/{shape}-{size}"), work, len, &layout)
@@ -60,6 +62,7 @@ pub fn run(bench: &mut Bench, len: usize) -> Result<()> {
         WIDTHS.into_iter().try_for_each(|width| row("columns", width, Layout::Columns(width)))?;
         WIDTHS.into_iter().try_for_each(|tall| row("height", tall, Layout::Columns(len / tall)))?;
         row("skewed", skewed.len() - 1, Layout::Segments(skewed.clone()))?;
+        row("tiny", tiny.len() - 1, Layout::Segments(tiny.clone()))?;
     }
     input.row("each-top-50/rows-131072", Top(50), len / 8, &Layout::Rows(131_072))?;
     for (name, work, len) in [("mean", Mean, len), ("max", Max, len), ("median", Median, len / 16)]
@@ -106,7 +109,7 @@ fn results(work: Work, groups: &Grouped<f32>) -> clprims::Result<Array<f32>> {
     }
 }
 
-/// What the reference gives for one group.
+/// What one group should give. The reference would take minutes to sort the longest.
 fn expected(work: Work, group: &[f32]) -> Result<Vec<f32>> {
     let summary = || reference::stats(group).map(GroupSummary::from).unwrap_or_default();
     Ok(match work {
@@ -119,14 +122,17 @@ fn expected(work: Work, group: &[f32]) -> Result<Vec<f32>> {
         Work::Variance => vec![summary().variance(0) as f32],
         Work::Median if group.is_empty() => vec![f32::NAN],
         Work::Median => {
-            vec![reference::quantiles(group, &[0.5], QuantileMethod::Linear)?[0] as f32]
+            let middle = &by_rayon::sorted(group)[(group.len() - 1) / 2..=group.len() / 2];
+            vec![reference::quantiles(middle, &[0.5], QuantileMethod::Linear)?[0] as f32]
         }
         Work::Cumsum => reference::inclusive_sum(group),
         Work::Sort => by_rayon::sorted(group),
         Work::Argsort => {
-            reference::radix_argsort(group, 0..32, false).into_iter().map(|at| at as f32).collect()
+            let mut pairs = Vec::from_iter(group.iter().copied().zip(0u32..));
+            pairs.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+            pairs.into_iter().map(|(_, at)| at as f32).collect()
         }
-        Work::Top(k) => reference::largest(group, k.min(group.len()))?.0,
+        Work::Top(k) => by_rayon::sorted(group).into_iter().rev().take(k).collect(),
     })
 }
 
@@ -201,7 +207,7 @@ fn is_right(
         let results = expected(work, &group)?;
         let first = match (work, layout) {
             (Work::Cumsum | Work::Sort | Work::Argsort, _) => first,
-            // The tiny segments are shorter than k, and the giant comes last.
+            // The tiny segments are shorter than k, and any giant comes last.
             (Work::Top(_), Layout::Segments(_)) => first,
             (Work::Top(_), Layout::Rows(_)) => number * results.len(),
             _ => number,

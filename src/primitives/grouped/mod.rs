@@ -11,6 +11,7 @@ mod survey;
 
 mod argsort;
 mod quantiles;
+mod result_starts;
 mod row_sort;
 mod scan;
 mod sort;

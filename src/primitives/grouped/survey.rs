@@ -85,6 +85,12 @@ fn bad_offset(call: &str, at: usize, [before, offset]: [i128; 2], len: usize) ->
 }
 
 impl Survey {
+    /// That of a run of the same offsets. It waits.
+    pub fn of_band(&self, plan: &Programs, offsets: &Region) -> Result<Self> {
+        let is_wide = offsets.element_bytes == 8;
+        take(plan, offsets, if is_wide { DType::of::<u64>() } else { DType::of::<u32>() }, self.end)
+    }
+
     fn longest_of(&self, class: usize) -> usize {
         ((SHORTEST_CLASS as u64) << (2 * class)).min(self.longest as u64) as usize
     }

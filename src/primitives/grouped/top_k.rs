@@ -1,17 +1,17 @@
 //! `TopK` of each group: the host's side of `cl/grouped_top_k.cl`.
 
 use crate::plan::kernels::Kernels;
-use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
 use crate::plan::sealed::HasPrograms;
 use crate::primitives::grouped::best::{self, Best, Order};
 use crate::primitives::grouped::cohort::{self, Cohort, power_of_two_within, read};
-use crate::primitives::grouped::groups::{Groups, Layout, no_windows};
+use crate::primitives::grouped::groups::{Even, Groups, Layout, no_windows};
 use crate::primitives::grouped::matrix::transpose;
 use crate::primitives::grouped::pieces::{self, Piece};
+use crate::primitives::grouped::result_starts;
+use crate::primitives::grouped::survey::Survey;
 use crate::primitives::merge_tiles::Run;
 use crate::primitives::reading::Reading;
-use crate::primitives::scan::Scan;
 use crate::primitives::segmented_sort::{self, Bounds, Spare};
 use crate::primitives::top_k::TopK;
 use crate::runtime::memory::region::Region;
@@ -19,8 +19,7 @@ use crate::runtime::transfer::argument::{Output, Readable};
 use crate::runtime::transfer::columns::Inputs;
 use crate::runtime::view::ViewMut;
 use crate::types::cl::{self, CANDIDATES_PER_LANE, LANES_ALONE, LONGEST_TINY_GROUP};
-use crate::types::dtype::DType;
-use crate::types::element::{IndexType, Number};
+use crate::types::element::Number;
 use crate::types::error::{Result, check_len, check_room};
 use crate::types::tuning::TileShape;
 
@@ -83,63 +82,102 @@ impl<T: Number> TopK<T> {
         let (k, actual) = (k.min(layout.longest()), values.element_count());
         check_len(NAME, "indices", actual, indices.element_count())?;
         layout.check_places_fit(NAME)?;
-        let (starts, needed) = match &layout {
+        let is_even = match &layout {
             Layout::Windows(_) => return Err(no_windows(NAME)),
-            Layout::Segments(offsets, survey) if survey.shortest < k => {
-                let starts = queue.scratch(offsets.len, size_of::<u64>())?;
-                let needed = match offsets.element_bytes {
-                    4 => find_starts::<u32>(plan, offsets, k, &starts)?,
-                    _ => find_starts::<u64>(plan, offsets, k, &starts)?,
-                };
-                (Some(starts), needed)
-            }
-            _ => (None, layout.count() * k),
+            Layout::Segments(_, survey) => survey.shortest >= k,
+            _ => true,
         };
-        check_room(NAME, "values", needed, actual)?;
-        if needed == 0 {
+        let most = layout.count().saturating_mul(k).min(input.element_count());
+        check_room(NAME, "values", if is_even { most } else { 0 }, actual)?;
+        if most == 0 {
             return Ok(0);
         }
-        let (input, starts) = (&*queue.stage(&input)?, starts.as_deref());
+        let input = &*queue.stage(&input)?;
         queue.update(&mut values, |values| {
             queue.update(&mut indices, |places| {
-                let [values, places] = &[values, places].map(|output| output.part(0, needed));
-                let best = Best { plan, input, order, k, starts, values, places };
-                self.best_of(&layout, best)?;
-                match (&layout, names) {
-                    (Layout::Segments(offsets, survey), Some(names)) => {
-                        best.rename(&Cohort::of_segments(offsets, survey.longest), names)
+                let [values, places] = &[values, places].map(|all| all.part(0, most.min(actual)));
+                let best = Best { plan, input, order, k, starts: None, values, places };
+                match layout {
+                    Layout::Segments(ref offsets, survey) if is_even => {
+                        self.best_of_segments(offsets, survey, best, names)?;
                     }
-                    _ => Ok(()),
+                    Layout::Segments(ref offsets, survey) => {
+                        return self.best_of_bands(offsets, survey, best, names, actual < most);
+                    }
+                    Layout::Columns(columns) => self.best_of_columns(columns, best)?,
+                    Layout::Rows(rows) | Layout::Windows(rows) => self.best_of_rows(rows, best)?,
                 }
+                Ok(most)
             })
-        })?;
-        Ok(needed)
+        })
     }
 
-    fn best_of(&self, layout: &Layout, best: Best) -> Result<()> {
+    fn best_of_rows(&self, rows: Even, best: Best) -> Result<()> {
+        let rows = Cohort::of_rows(rows.count, rows.len);
+        self.best_of_cohorts(std::slice::from_ref(&rows), &rows, best)
+    }
+
+    fn best_of_columns(&self, columns: Even, best: Best) -> Result<()> {
         let (plan, queue) = (best.plan, best.plan.queue());
-        match *layout {
-            Layout::Columns(columns) if columns.len <= LONGEST_TINY_GROUP => {
-                by_counting(best, &Cohort::even(columns.count, columns.len, 1, columns.count))
-            }
-            Layout::Columns(columns) => {
-                let like = |region: &Region| queue.scratch(region.len, region.element_bytes);
-                let (input, values, places) =
-                    (&*like(best.input)?, &*like(best.values)?, &*like(best.places)?);
-                transpose::<T>(plan, best.input, columns.count, input)?;
-                self.best_of(&Layout::Rows(columns), Best { input, values, places, ..best })?;
-                transpose::<T>(plan, values, best.k, best.values)?;
-                transpose::<u32>(plan, places, best.k, best.places)
-            }
-            Layout::Segments(ref offsets, survey) => {
-                let (cohorts, _lists) = survey.cohorts(plan, offsets)?;
-                self.best_of_cohorts(&cohorts, &Cohort::of_segments(offsets, survey.longest), best)
-            }
-            Layout::Rows(rows) | Layout::Windows(rows) => {
-                let rows = Cohort::of_rows(rows.count, rows.len);
-                self.best_of_cohorts(std::slice::from_ref(&rows), &rows, best)
-            }
+        if columns.len <= LONGEST_TINY_GROUP {
+            return by_counting(best, &Cohort::even(columns.count, columns.len, 1, columns.count));
         }
+        // One spare copy holds the rows, and then each of their results while it is turned.
+        let spare = queue.scratch(best.input.bytes().max(best.places.bytes()), 1)?;
+        let [input, values, places] =
+            &[best.input, best.values, best.places].map(|model| spare.shaped_like(model));
+        transpose::<T>(plan, best.input, columns.count, input)?;
+        self.best_of_rows(columns, Best { input, ..best })?;
+        queue.copy_region(best.values, values)?;
+        transpose::<T>(plan, values, best.k, best.values)?;
+        queue.copy_region(best.places, places)?;
+        transpose::<u32>(plan, places, best.k, best.places)
+    }
+
+    fn best_of_segments(
+        &self,
+        offsets: &Region,
+        survey: &Survey,
+        best: Best,
+        names: Option<&Region>,
+    ) -> Result<()> {
+        let (cohorts, _lists) = survey.cohorts(best.plan, offsets)?;
+        let all = Cohort::of_segments(offsets, survey.longest);
+        self.best_of_cohorts(&cohorts, &all, best)?;
+        names.map_or(Ok(()), |names| best.rename(&all, names))
+    }
+
+    /// For segments of which some are shorter than k. Returns the number of results.
+    fn best_of_bands(
+        &self,
+        offsets: &Region,
+        survey: &Survey,
+        best: Best,
+        names: Option<&Region>,
+        may_lack_room: bool,
+    ) -> Result<usize> {
+        let (plan, room) = (best.plan, best.values.len);
+        let bands = result_starts::bands(plan, offsets, best.input.len);
+        let starts = plan.queue().scratch(bands[0].len, size_of::<u64>())?;
+        let find =
+            |band: &Region| result_starts::find(plan, band, best.k, &starts.part(0, band.len));
+        // Nothing is written unless all fits.
+        if may_lack_room && bands.len() > 1 {
+            check_room(NAME, "values", bands.iter().map(find).sum::<Result<_>>()?, room)?;
+        }
+        bands.iter().try_fold(0, |done, band| {
+            let len = find(band)?;
+            check_room(NAME, "values", done + len, room)?;
+            if len > 0 {
+                let [values, places] = &[best.values, best.places].map(|all| all.part(done, len));
+                let best = Best { starts: Some(&starts.part(0, band.len)), values, places, ..best };
+                // Only the lists of longer segments need each band's own counts.
+                let is_listed = bands.len() > 1 && survey.longest > cl::SHORTEST_CLASS;
+                let survey = if is_listed { &survey.of_band(plan, band)? } else { survey };
+                self.best_of_segments(band, survey, best, names)?;
+            }
+            Ok(done + len)
+        })
     }
 
     /// `all` is the `cohorts` together.
@@ -170,22 +208,6 @@ impl<T: Number> TopK<T> {
             self.rank(input, values, places, !best.order.flip())
         })
     }
-}
-
-/// Finds where each segment's results start, and waits for their number.
-fn find_starts<I: IndexType>(
-    plan: &Programs,
-    offsets: &Region,
-    k: usize,
-    starts: &Region,
-) -> Result<usize> {
-    let queue = plan.queue();
-    let (count, end) = (offsets.len - 1, starts.part(offsets.len - 1, 1));
-    let [from, to] = [0, 1].map(|first| queue.view::<I>(&offsets.part(first, count)));
-    let counts = Lazy::<u64>::new((from, to), "min((ulong)(y - x), k)").with("k", k as u64);
-    let scan = plan.kept(["groups", "starts"], DType::of::<u64>(), || Scan::<u64>::sum(queue))?;
-    let total = scan.exclusive_with_total(&counts, ViewMut(queue.view(&starts.part(0, count))))?;
-    queue.fill_region(&end, &total.to_ne_bytes()).map(|()| total as usize)
 }
 
 fn counting_is_quicker(best: Best, longest: usize) -> Result<bool> {
@@ -260,7 +282,10 @@ fn sort_results(best: Best, all: &Cohort) -> Result<()> {
     let sort = segmented_sort::of_keys(plan, best.values.element_bytes)?;
     let results = Run { keys: best.values, values: Some(best.places) };
     let fewest = SHORTEST_PIECE * queue.device().info().compute_units;
-    let most = (best.input.len / ITEMS_PER_SPARE).max(queue.settings().long_from(fewest));
+    let affordable = best.input.len / ITEMS_PER_SPARE;
+    // A start is as large as a spare result, and shares their allowance.
+    let left = affordable.saturating_sub(best.starts.map_or(0, |starts| starts.len));
+    let most = left.max(affordable / 4).max(queue.settings().long_from(fewest));
     let is_whole = segmented_sort::spare_len(&sort, results, bounds(best.starts, 0, k))? <= most;
     let pieces = match (best.starts, if is_whole { len } else { most }) {
         (Some(starts), most) => pieces::of_segments(plan, starts, 0..len, most)?,

@@ -38,6 +38,12 @@ impl Region {
         Self { offset: self.offset + start, len, ..self.clone() }
     }
 
+    /// The front of a region that starts its allocation, as elements like those of `model`.
+    pub(crate) fn shaped_like(&self, model: &Self) -> Self {
+        assert!(self.offset == 0 && model.bytes() <= self.bytes(), "it must lie in its region");
+        Self { element_bytes: model.element_bytes, len: model.len, ..self.clone() }
+    }
+
     pub(crate) fn is_borrowed(&self) -> bool {
         self.allocation.home == Home::Borrowed
     }

@@ -37,6 +37,21 @@ fn checked_offsets_are_checked_again_for_a_shorter_input() -> Result<()> {
 }
 
 #[test]
+fn a_short_output_for_uneven_segments_is_left_as_it_was() -> Result<()> {
+    let in_bands = builder(Family::Cpu).test_switch("TEST_FEWEST_KEYS", 1).build()?;
+    for queue in [queue(Family::Cpu), in_bands] {
+        let (data, groups) = ([4f32, 5.0, 6.0, 1.0, 2.0, 3.0], Groups::segments(&[0, 3, 4, 4, 6]));
+        let (plan, mut values) = (TopK::new(&queue)?, queue.upload(&[9f32; 6])?);
+        let best = plan.largest_each(&data, &groups, 2, values.slice_mut(..4)?, &mut [0; 4]);
+        assert_error(best, OutputTooShort, &["values", "5"]);
+        assert_eq!(values.to_vec()?, [9.0; 6]);
+        assert_eq!(plan.largest_each(&data, &groups, 2, &mut values, &mut [0; 6])?, 5);
+        assert_eq!(values.to_vec()?, [6.0, 5.0, 1.0, 3.0, 2.0, 9.0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn what_cannot_be_done_is_named() -> Result<()> {
     let (queue, data, out) = (queue(Family::Cpu), [1f32; 6], &mut [0f32; 6]);
     let sum = |groups| Reduce::<f32>::sum(&queue)?.run_each(&data, &groups, &mut [0.0; 2]);

@@ -49,5 +49,26 @@ fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
     check_shares(&queue, len, 0.1, &most.map(|(values, _)| values));
     // That is a sort.
     check_shares(&queue, len, 2.0, &[whole.top_k(len * 9 / 10).0]);
+    let columns = [(4, len / 4), (64, len / 64), (64, len / 100), (len / 32, 31)];
+    check_shares(&queue, len, 2.0, &columns.map(|(width, k)| x.columns(width).top_k(k).0));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs unbounded loops"]
+fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
+    require_unbounded_loops();
+    let (queue, rng) = (queue(Family::Cpu), &mut Rng::with_seed(1));
+    let len = queue.device().info().compute_units.max(8) << 17;
+    let x = queue.array(numbers::<f32>(rng, len))?;
+    let ends = |step: usize| (0..len as u32).step_by(step);
+    let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
+    let (empty, listed) = (ends(2).flat_map(|end| [end; 4]), ends(17).flat_map(|end| [end; 2]));
+    for offsets in [Vec::from_iter(with_long), empty.collect(), listed.collect()] {
+        let segments = x.segments(queue.array(&offsets)?);
+        let best = [3, 4000].map(|k| segments.top_k(k).0);
+        check_shares(&queue, len + offsets.len(), 0.1, &best);
+        check_shares(&queue, len + offsets.len(), 0.1, &[segments.sum(), segments.cumsum()]);
+    }
     Ok(())
 }
