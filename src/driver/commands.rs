@@ -1,10 +1,10 @@
 //! Command queues and events. Offsets are in bytes, and the driver checks them.
 
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ocl::ffi;
 
+use crate::driver::failed_events;
 use crate::driver::fork::check_not_forked;
 use crate::driver::handle::{Handle, Raw};
 use crate::driver::mem::Mem;
@@ -186,15 +186,7 @@ impl Drop for CommandQueue {
     }
 }
 
-/// Set for the process by the first context whose driver needs it: an event does not know its own.
-static KEEPS_FAILED_EVENTS: AtomicBool = AtomicBool::new(false);
-
 impl Event {
-    /// From now on, the events of failed commands are never freed.
-    pub fn keep_failed_ones() {
-        KEEPS_FAILED_EVENTS.store(true, Relaxed);
-    }
-
     /// Waits, and tells whether the command ran.
     pub fn wait(&self) -> Result<()> {
         if self.is_complete()? {
@@ -214,10 +206,7 @@ impl Event {
             ffi::clGetEventInfo(self.0.raw, name, 4, (&raw mut status).cast(), null_mut())
         })?;
         if status < 0 {
-            if KEEPS_FAILED_EVENTS.load(Relaxed) {
-                // SAFETY: the event is valid.
-                unsafe { ffi::clRetainEvent(self.0.raw) };
-            }
+            failed_events::hold(&self.0);
             let reason =
                 "the driver took the command but did not complete it, so its output is invalid";
             return Err(Error::Driver { call: self.1, code: status, reason: reason.into() });

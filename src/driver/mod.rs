@@ -6,6 +6,7 @@
 pub mod build_log;
 pub mod commands;
 pub mod discovery;
+pub mod failed_events;
 mod foreign;
 pub mod fork;
 mod handle;

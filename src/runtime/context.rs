@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::driver::commands::{CommandQueue, Event};
+use crate::driver::commands::CommandQueue;
+use crate::driver::failed_events;
 use crate::driver::host_cell::HostMemoryExtension;
 use crate::driver::host_memory::PinnedBlock;
 use crate::driver::platform::ContextHandle;
@@ -22,7 +23,7 @@ pub struct Context {
 impl Context {
     pub fn new(device: &Device, handle: ContextHandle) -> Self {
         if device.quirks().uses_released_events {
-            Event::keep_failed_ones();
+            failed_events::hold_from_now_on();
         }
         Self {
             device: device.clone(),
