@@ -21,5 +21,6 @@ fn main() -> anyhow::Result<()> {
     let total: u64 = Reduce::sum(&queue)?.run(&ones)?;
     writeln!(stdout(), "Device: {}", queue.device())?;
     writeln!(stdout(), "Total: {total}")?;
+    anyhow::ensure!(total == flags.n as u64, "the total is wrong");
     Ok(())
 }

@@ -127,7 +127,9 @@ fn a_header_of_numbers_is_not_guessed() {
     for label in ["station_id", "Station No.", "ID"] {
         read(&[], format!("{label},10,20\nA,5,6\nB,5,7\n")).fails_with(&["line 1:", "--skip 1"]);
     }
-    assert_reads(&[], "City Airport,5,-1.5\nB,5,4\nC,5,20.25\n", 0);
+    for name in ["City Airport", "NO"] {
+        assert_reads(&[], format!("{name},5,-1.5\nB,5,4\nC,5,20.25\n"), 0);
+    }
     for name in ["Station Nord", "Station 7"] {
         assert_reads(&[], format!("{name} -1.5\n{name} 4\n{name} 20.25\n"), 0);
     }

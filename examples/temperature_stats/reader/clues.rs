@@ -14,7 +14,9 @@ const USUAL_WIDTH: usize = 6;
 /// Enough to tell what a column holds.
 const JUDGED_ROWS: usize = 50;
 const TIME_HEADINGS: [&str; 6] = ["date", "datetime", "time", "timestamp", "day", "month"];
-const ID_HEADINGS: [&str; 6] = ["id", "stationid", "code", "number", "no", "nr"];
+const ID_HEADINGS: [&str; 2] = ["id", "stationid"];
+/// Alone, `NO` is more likely Norway.
+const LAST_WORDS: [&str; 4] = ["code", "number", "no", "nr"];
 
 fn headings(by: By) -> &'static [&'static str] {
     match by {
@@ -28,8 +30,13 @@ fn headings(by: By) -> &'static [&'static str] {
 pub fn is_heading(cell: &str) -> bool {
     let [stations, years, months] = [By::Station, By::Year, By::Month].map(headings);
     let known = [stations, years, months, &TIME_HEADINGS, &ID_HEADINGS].concat();
-    let is_known = |word: &str| known.iter().any(|heading| word.eq_ignore_ascii_case(heading));
-    cell.trim_end_matches('.').split(|c: char| !c.is_alphanumeric()).all(is_known)
+    let mut words = cell.trim_end_matches('.').split(|c: char| !c.is_alphanumeric());
+    words.next().is_some_and(|word| is_among(word, &known))
+        && words.all(|word| is_among(word, &known) || is_among(word, &LAST_WORDS))
+}
+
+fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| word.eq_ignore_ascii_case(known))
 }
 
 pub struct Clues<'a> {
@@ -120,7 +127,7 @@ impl Clues<'_> {
 
     fn is_headed(&self, at: usize, words: &[&str]) -> bool {
         let first = self.names.get(at).and_then(|n| n.split(|c: char| !c.is_alphabetic()).next());
-        first.is_some_and(|first| words.iter().any(|word| word.eq_ignore_ascii_case(first)))
+        first.is_some_and(|first| is_among(first, words))
     }
 
     fn first(&self, test: impl Fn(usize) -> bool) -> Option<usize> {
