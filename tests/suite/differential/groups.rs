@@ -67,42 +67,66 @@ fn assert_tied<T: Number>(found: &[T], expected: &[T]) {
     );
 }
 
+/// Each of `found` is a deviation to this `power`.
+#[track_caller]
+fn assert_deviations(found: &[f32], summaries: &[GroupSummary], power: i32) {
+    for (&found, summary) in found.iter().zip(summaries) {
+        let allowed = 1e-5 * summary.std_dev(0).max(1e-7 * summary.mean.abs());
+        let ends = [-allowed, allowed].map(|error| summary.std_dev(0) + error);
+        let bounds = ends.map(|end| (end.signum() * end.abs().powi(power)) as f32);
+        assert!(is_within(found, bounds), "{found} for {summary:?}");
+    }
+}
+
+#[track_caller]
+fn assert_means(found: &[f32], summaries: &[GroupSummary]) {
+    for (&found, summary) in found.iter().zip(summaries) {
+        // The bound on a sum: the mean magnitude is no more than these two together.
+        let allowed = (summary.mean.abs() + summary.std_dev(0)) / f64::from(1 << 18);
+        let bounds = [-allowed, allowed].map(|error| (summary.mean + error) as f32);
+        assert!(is_within(found, bounds), "{found} for {summary:?}");
+    }
+}
+
 pub fn statistics<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Check> {
-    let (queue, kind, call) = (setup.queue.clone(), setup.rng.u8(..4), setup.rng.u8(..4));
+    let (queue, kind, call) = (setup.queue.clone(), setup.rng.u8(..4), setup.rng.u8(..6));
     let (least, skips_least) = setup.maybe(Reduce::<T>::min(&queue), Reduce::skip_nan)?;
     let (places, skips_places) = setup.maybe(MinMax::<T>::new(&queue), MinMax::skip_nan)?;
     let (stats, skips_stats) = setup.maybe(Stats::<T>::new(&queue), Stats::skip_nan)?;
     let (ranks, skips_ranks) = setup.maybe(Quantiles::<T>::new(&queue), Quantiles::skip_nan)?;
-    let ranks = ranks.method(QuantileMethod::Nearest);
+    let (ranks, is_other) = (ranks.method(QuantileMethod::Nearest), setup.rng.bool());
     Ok(Box::new(move |case| {
         let by = Grouping::<I>::new(case, kind);
         let data =
-            if call == 2 { case.amounts::<T>(by.len, &[f64::NAN]) } else { case.keys(by.len) };
+            if call >= 4 { case.amounts::<T>(by.len, &[f64::NAN]) } else { case.keys(by.len) };
         let job = (&data[..], by.with(|groups| groups.count(by.len))?);
         if call == 0 {
             let found = by.run(case, job, |x, groups, out| least.run_each(x, groups, out))?;
             let twin = |group: &[T]| reference::min(&taken(group, skips_least));
             assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
         } else if call == 1 {
-            let found = by.run(case, job, |x, groups, out| places.argmin_each(x, groups, out))?;
+            let found = by.run(case, job, |x, groups, out| match is_other {
+                true => places.argmax_each(x, groups, out),
+                false => places.argmin_each(x, groups, out),
+            })?;
             let twin = |group: &[T]| {
                 let kept = reference::select_indices(group, |x, _| !(skips_places && is_nan(x)));
-                reference::min_max(&at(group, &kept)).map_or(u32::MAX, |e| kept[e.argmin] as u32)
+                let place = |e: Extremes<T>| kept[if is_other { e.argmax } else { e.argmin }];
+                reference::min_max(&at(group, &kept)).map_or(u32::MAX, |e| place(e) as u32)
             };
             assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
         } else if call == 2 {
-            let found =
-                by.run(case, job, |x, groups, out| stats.std_dev_each(x, groups, 0, out))?;
-            let twin = |group: &[T]| reference::stats(&taken(group, skips_stats));
-            for (found, summary) in
-                found.iter().zip(reference::reduce_each(&data, &by.layout, twin)?)
-            {
-                let summary = summary.map(GroupSummary::from).unwrap_or_default();
-                let allowed = 1e-5 * summary.std_dev(0).max(1e-7 * summary.mean.abs());
-                let bounds = [-allowed, allowed].map(|error| (summary.std_dev(0) + error) as f32);
-                assert!(is_within::<f32>(*found, bounds), "{found} for {summary:?}");
-            }
-        } else {
+            let found = by.run(case, job, |x, groups, out| match is_other {
+                true => places.max_each(x, groups, out),
+                false => places.min_each(x, groups, out),
+            })?;
+            let extreme = if is_other { reference::max } else { reference::min };
+            let twin = |group: &[T]| {
+                let kept = taken(group, skips_places);
+                T::from(f64::NAN).filter(|_| kept.is_empty()).unwrap_or(extreme(&kept))
+            };
+            assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
+        } else if call == 3 {
             let q = case.rng.f64();
             let found = by.run(case, job, |x, groups, out| ranks.run_each(x, groups, q, out))?;
             let twin = |group: &[T]| {
@@ -110,6 +134,31 @@ pub fn statistics<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result
                     .map_or(f32::NAN, |found| found[0] as f32)
             };
             assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
+        } else {
+            let twin = |group: &[T]| {
+                reference::stats(&taken(group, skips_stats))
+                    .map(GroupSummary::from)
+                    .unwrap_or_default()
+            };
+            let (summaries, count) = (reference::reduce_each(&data, &by.layout, twin)?, job.1);
+            match (call, is_other) {
+                (4, _) => {
+                    let found =
+                        by.run(case, job, |x, by, out| stats.std_dev_each(x, by, 0, out))?;
+                    assert_deviations(&found, &summaries, 1);
+                }
+                (_, false) => {
+                    let means = by.run(case, job, |x, by, out| stats.mean_each(x, by, out))?;
+                    assert_means(&means, &summaries);
+                }
+                (_, true) => {
+                    let both = by.run(case, (job.0, 2 * count), |x, groups, out| {
+                        stats.variance_and_mean_each(x, groups, 0, out)
+                    })?;
+                    assert_deviations(&both[..count], &summaries, 2);
+                    assert_means(&both[count..], &summaries);
+                }
+            }
         }
         Ok(())
     }))
@@ -121,15 +170,21 @@ pub fn lists<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Chec
         (setup.sized(Scan::new(&queue, Op::<T>::max()))?, setup.sized(TopK::new(&queue))?);
     let (sort, descending) =
         setup.maybe(SegmentedSort::<T>::new(&queue), SegmentedSort::descending)?;
+    let is_other = setup.rng.bool();
     Ok(Box::new(move |case| {
         let by = Grouping::<I>::new(case, kind);
         let data = case.keys::<T>(by.len);
         let (job, order) =
             ((&data[..], by.len), |x: &[T]| reference::radix_argsort(x, 0..64, descending));
         if call == 0 {
-            let found = by.run(case, job, |x, groups, out| scan.inclusive_each(x, groups, out))?;
-            let twin = |x: &[T]| {
-                reference::inclusive_scan(x, reference::max(&[]), |a, b| reference::max(&[a, b]))
+            let found = by.run(case, job, |x, groups, out| match is_other {
+                true => scan.exclusive_each(x, groups, out),
+                false => scan.inclusive_each(x, groups, out),
+            })?;
+            let (lowest, max) = (reference::max(&[]), |a, b| reference::max(&[a, b]));
+            let twin = |x: &[T]| match is_other {
+                true => reference::exclusive_scan(x, lowest, max),
+                false => reference::inclusive_scan(x, lowest, max),
             };
             assert_tied(by.covered(&found), &reference::list_each(&data, &by.layout, twin)?);
         } else if call == 1 {
@@ -144,11 +199,16 @@ pub fn lists<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Chec
             );
         } else {
             let k = case.up_to(300);
-            let twin = |x: &[T]| reference::smallest(x, k.min(x.len())).unwrap();
+            let first = if is_other { reference::largest } else { reference::smallest };
+            let twin = |x: &[T]| first(x, k.min(x.len())).unwrap();
             let places = reference::list_each(&data, &by.layout, |x| twin(x).1)?;
             let mut values = case.room(places.len());
             let found = by.run(case, (&data, places.len()), |x, groups, out| {
-                best.smallest_each(x, groups, k, &mut *values.output(), out).map(drop)
+                let values = &mut *values.output();
+                match is_other {
+                    true => best.largest_each(x, groups, k, values, out).map(drop),
+                    false => best.smallest_each(x, groups, k, values, out).map(drop),
+                }
             })?;
             assert_tied(&found, &typed(&places));
             values.expect(&reference::list_each(&data, &by.layout, |x| twin(x).0)?);

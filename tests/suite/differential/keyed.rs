@@ -6,7 +6,7 @@ use super::case::{at, typed};
 use super::{Check, Setup};
 
 pub fn group_by<K: Number>(setup: &mut Setup) -> Result<Check> {
-    let (plan, call) = (setup.sized(GroupBy::<K>::new(&setup.queue))?, setup.rng.u8(..3));
+    let (plan, call) = (setup.sized(GroupBy::<K>::new(&setup.queue))?, setup.rng.u8(..6));
     Ok(Box::new(move |case| {
         let keys = case.keys::<K>(case.len);
         let (input, groups) = (case.slot(&keys), reference::group_by(&keys, reference::is_less));
@@ -18,6 +18,26 @@ pub fn group_by<K: Number>(setup: &mut Setup) -> Result<Check> {
             let mut rows = case.room(case.len);
             plan.argsort(&*input.input(), &mut *rows.output())?;
             rows.expect(&typed(&groups.concat()));
+        } else if call == 2 {
+            let (mut rows, mut offsets) = (case.room(case.len), case.room_for(groups.len() + 1));
+            plan.run(&*input.input(), &mut *rows.output(), &mut *offsets.output())?;
+            rows.expect(&typed(&groups.concat()));
+            let sizes = Vec::from_iter(groups.iter().map(|rows| rows.len() as u32).chain([0]));
+            offsets.expect(&reference::exclusive_sum::<u32, u32>(&sizes));
+        } else if call == 3 {
+            let (mut numbers, mut expected) = (case.room(case.len), vec![0; case.len]);
+            plan.numbers(&*input.input(), &mut *numbers.output())?;
+            for (rows, number) in groups.iter().zip(0..) {
+                rows.iter().for_each(|&row| expected[row] = number);
+            }
+            numbers.expect(&expected);
+        } else if call == 4 {
+            let (mut firsts, mut counts) =
+                (case.room_for(groups.len()), case.room_for(groups.len()));
+            plan.first_rows(&*input.input(), &mut *firsts.output())?;
+            plan.counts(&*input.input(), &mut *counts.output())?;
+            firsts.expect(&Vec::from_iter(groups.iter().map(|rows| rows[0] as u32)));
+            counts.expect(&Vec::from_iter(groups.iter().map(|rows| rows.len() as u64)));
         } else {
             let values = case.elements::<i32>(case.len);
             let (amounts, mut sums) = (case.slot(&values), case.room_for(groups.len()));
@@ -31,7 +51,7 @@ pub fn group_by<K: Number>(setup: &mut Setup) -> Result<Check> {
 }
 
 pub fn join<K: Number>(setup: &mut Setup) -> Result<Check> {
-    let plan = setup.sized(Join::<K>::new(&setup.queue))?;
+    let (plan, call) = (setup.sized(Join::<K>::new(&setup.queue))?, setup.rng.u8(..3));
     Ok(Box::new(move |case| {
         let keys = case.keys::<K>(case.len);
         // All keys may be equal.
@@ -39,13 +59,26 @@ pub fn join<K: Number>(setup: &mut Setup) -> Result<Check> {
         let (left, right) =
             (&keys[..case.len.min((1 << 18) / (case.len - first + 1))], &keys[first..]);
         let matches = reference::join(left, right, reference::is_less);
-        let lefts = matches.iter().zip(0..).flat_map(|(rows, row)| rows.iter().map(move |_| row));
-        let expected = [Vec::from_iter(lefts), typed(&matches.concat())];
         let (left, right) = (case.slot(left), case.slot(right));
-        let [mut a, mut b] = [(); 2].map(|()| case.room(expected[0].len() + 1));
-        plan.inner(&*left.input(), &*right.input(), &mut *a.output(), &mut *b.output())?;
-        a.expect(&expected[0]);
-        b.expect(&expected[1]);
+        if call == 0 {
+            let mut mask = case.room(matches.len());
+            plan.is_in(&*left.input(), &*right.input(), &mut *mask.output())?;
+            mask.expect(&Vec::from_iter(matches.iter().map(|rows| u8::from(!rows.is_empty()))));
+            return Ok(());
+        }
+        let pairs = matches.iter().zip(0u32..).flat_map(|(rows, row)| {
+            let unmatched = (call == 1 && rows.is_empty()).then_some(NO_MATCH);
+            typed(rows).into_iter().chain(unmatched).map(move |other| (row, other))
+        });
+        let (lefts, rights): (Vec<_>, Vec<_>) = pairs.unzip();
+        let [mut a, mut b] = [(); 2].map(|()| case.room(lefts.len() + 1));
+        let count = match call {
+            1 => plan.left(&*left.input(), &*right.input(), &mut *a.output(), &mut *b.output())?,
+            _ => plan.inner(&*left.input(), &*right.input(), &mut *a.output(), &mut *b.output())?,
+        };
+        assert_eq!(count, lefts.len());
+        a.expect(&lefts);
+        b.expect(&rights);
         Ok(())
     }))
 }

@@ -115,6 +115,33 @@ fn a_blocking_call_reports_its_own_failure() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn the_events_of_failed_commands_do_not_pile_up() -> Result<()> {
+    use ocl::enums::{CommandQueueInfo, CommandQueueInfoResult};
+    let Some(device) = device_for("the_events_of_failed_commands_do_not_pile_up") else {
+        return Ok(());
+    };
+    let queue = Queue::new(&device)?;
+    let (shared, mut output) = (share_queue(&queue)?, queue.zeros::<u32>(1)?);
+    // Each of PoCL's events holds its queue.
+    let mut events_after = |failures| {
+        let doom = Doom::over(&queue);
+        (0..failures).for_each(|_| queue.fill(&mut output, 7).unwrap());
+        drop(doom);
+        assert_error(queue.finish(), Driver, FAILED);
+        match shared.info(CommandQueueInfo::ReferenceCount).unwrap() {
+            CommandQueueInfoResult::ReferenceCount(count) => count,
+            other => panic!("{other:?}"),
+        }
+    };
+    assert!(events_after(100) > 100);
+    thread::sleep(Duration::from_secs(11));
+    assert!(events_after(1) < 20);
+    queue.fill(&mut output, 7)?;
+    assert_eq!(output.get(0)?, 7);
+    Ok(())
+}
+
 /// `call` tells whether its result is right. Returns its error, once the driver has failed it.
 fn fail(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
     // A call that starts too late is spared, and must then be right.
@@ -126,6 +153,16 @@ fn fail(queue: &Queue, call: &dyn Fn() -> Result<bool>) -> Result<()> {
         })
     });
     failure.map_or(Ok(()), Err)
+}
+
+/// Fills `to` with what `find` writes as another type.
+fn cast<T: Number>(
+    queue: &Queue,
+    to: &mut Buffer<u32>,
+    find: impl Fn(&mut Buffer<T>) -> Result<()>,
+) -> Result<()> {
+    let mut found = queue.zeros(to.len())?;
+    find(&mut found).and_then(|()| Map::<T, u32>::new(queue, "(uint)x")?.run(&found, to))
 }
 
 #[test]
@@ -143,30 +180,42 @@ fn a_call_on_groups_or_keys_reports_its_failure() -> Result<()> {
     let (scan, sort) = (Scan::sum(&queue)?, SegmentedSort::new(&queue)?);
     let (group_by, join) = (GroupBy::new(&queue)?, Join::new(&queue)?);
     let (expand, transpose) = (Expand::new(&queue)?, Transpose::new(&queue)?);
-    let bits = Map::<f32, u32>::new(&queue, "(uint)x")?;
-    let real = |to: &mut Buffer<u32>, find: &dyn Fn(&mut Buffer<f32>) -> Result<()>| {
-        let mut found = queue.zeros(to.len())?;
-        find(&mut found).and_then(|()| bits.run(&found, to))
-    };
+    let (tall, segments) = (queue.upload(Vec::from_iter(0..40u32))?, || Groups::segments(&offsets));
     let spare = |len| queue.zeros::<u32>(len);
     type Write<'a> = &'a dyn Fn(&mut Buffer<u32>) -> Result<()>;
-    let calls: [(Write, &[u32]); 18] = [
+    let calls: [(Write, &[u32]); 31] = [
         (&|to| fold.run_each(&x, &rows, to), &[5, 5]),
-        (&|to| fold.run_each(&x, &Groups::segments(&offsets), to), &[4, 6]),
+        (&|to| fold.run_each(&x, &segments(), to), &[4, 6]),
         (&|to| extremes.min_each(&x, &windows, to), &[1, 1]),
+        (&|to| extremes.max_each(&x, &windows, to), &[4, 3]),
+        (&|to| extremes.argmin_each(&x, &columns, to), &[1, 0]),
         (&|to| extremes.argmax_each(&x, &columns, to), &[0, 1]),
-        (&|to| real(to, &|to| stats.mean_each(&keys, &rows, to)), &[6, 6]),
-        (&|to| real(to, &|to| quantiles.run_each(&x, &windows, 0.5, to)), &[3, 2]),
+        (&|to| cast::<f32>(&queue, to, |to| stats.mean_each(&keys, &rows, to)), &[6, 6]),
+        (&|to| cast::<f32>(&queue, to, |to| stats.variance_each(&keys, &rows, 1, to)), &[2, 2]),
+        (&|to| cast::<f32>(&queue, to, |to| stats.std_dev_each(&keys, &rows, 0, to)), &[1, 1]),
+        (
+            &|to| cast::<f32>(&queue, to, |to| stats.variance_and_mean_each(&keys, &rows, 0, to)),
+            &[1, 1, 6, 6],
+        ),
+        (&|to| cast::<f32>(&queue, to, |to| quantiles.run_each(&x, &windows, 0.5, to)), &[3, 2]),
         (&|to| top.largest_each(&x, &rows, 1, to, &mut spare(2)?).map(drop), &[4, 3]),
+        (&|to| top.largest_each(&tall, &columns, 1, to, &mut spare(2)?).map(drop), &[38, 39]),
+        (&|to| top.smallest_each(&x, &segments(), 2, to, &mut spare(3)?).map(drop), &[4, 1, 2]),
         (&|to| scan.inclusive_each(&x, &columns, to), &[4, 1, 7, 3]),
+        (&|to| scan.exclusive_each(&x, &columns, to), &[0, 0, 4, 1]),
         (&|to| sort.sort_each(&x, &rows, to), &[1, 4, 2, 3]),
         (&|to| sort.argsort_each(&x, &rows, to), &[1, 0, 1, 0]),
         (&|to| group_by.run(&keys, to, &mut spare(3)?).map(drop), &[1, 3, 0, 2]),
         (&|to| group_by.numbers(&keys, to).map(drop), &[1, 0, 1, 0]),
+        (&|to| group_by.argsort(&keys, to), &[1, 3, 0, 2]),
+        (&|to| group_by.first_rows(&keys, to).map(drop), &[1, 0]),
+        (&|to| cast(&queue, to, |to| group_by.counts(&keys, to).map(drop)), &[2, 2]),
+        (&|to| cast::<u64>(&queue, to, |to| group_by.sums(&keys, &x, to).map(drop)), &[3, 7]),
         (&|to| group_by.distinct(&keys, to).map(drop), &[5, 7]),
-        (&|to| real(to, &|to| group_by.means(&keys, &keys, to).map(drop)), &[5, 7]),
+        (&|to| cast::<f32>(&queue, to, |to| group_by.means(&keys, &keys, to).map(drop)), &[5, 7]),
         (&|to| join.inner(&x, &counts, to, &mut spare(2)?).map(drop), &[1, 3]),
         (&|to| join.left(&x, &counts, to, &mut spare(4)?).map(drop), &[0, 1, 2, 3]),
+        (&|to| cast(&queue, to, |to| join.is_in(&x, &counts, to)), &[0, 1, 0, 1]),
         (&|to| expand.run(&x, &counts, to).map(drop), &[1, 1, 2]),
         (&|to| transpose.run(&x, 2, to), &[4, 3, 1, 2]),
     ];
@@ -181,6 +230,20 @@ fn a_call_on_groups_or_keys_reports_its_failure() -> Result<()> {
         assert!(call()?, "call {place}");
     }
     queue.finish()
+}
+
+/// `read` tells whether it finds the right result, which it must also after it has failed.
+#[track_caller]
+fn check_reading(
+    queue: &Queue,
+    job: &dyn Fn() -> Array<u32>,
+    read: &dyn Fn(&Array<u32>) -> Result<bool>,
+) -> Result<()> {
+    assert!(read(&job())?);
+    let last = RefCell::new(None);
+    assert_error(fail(queue, &|| read(last.borrow_mut().insert(job()))), Driver, FAILED);
+    assert!(read(&last.take().unwrap())?);
+    Ok(())
 }
 
 #[test]
@@ -209,23 +272,26 @@ fn an_array_is_readable_after_a_failed_read() -> Result<()> {
         (&|| (&x + 3).join(&keys).1, &[0, 2, 1, 3]),
     ];
     let copy = Map::<u32>::new(&queue, "x")?;
-    let by_plan = |array: &Array<u32>, len| {
+    let into_slice = |len, write: &dyn Fn(&mut [u32]) -> Result<()>| {
         let mut output = vec![0; len];
-        copy.run(array, &mut output).map(|()| output)
+        write(&mut output).map(|()| output)
     };
     for (job, expected) in jobs {
         type Read<'a> = &'a dyn Fn(&Array<u32>) -> Result<Vec<u32>>;
-        let reads: [Read; 3] = [&Array::to_vec, &|array| array.eval()?.to_vec(), &|array| {
-            by_plan(array, expected.len())
-        }];
+        let reads: [Read; 5] = [
+            &Array::to_vec,
+            &|array| array.eval()?.to_vec(),
+            &|array| array.to_buffer()?.to_vec(),
+            &|array| into_slice(expected.len(), &|output| array.copy_to(output)),
+            &|array| into_slice(expected.len(), &|output| copy.run(array, output)),
+        ];
         for read in reads {
-            assert_eq!(read(&job())?, expected);
-            let last = RefCell::new(None);
-            let call = || Ok(read(last.borrow_mut().insert(job()))? == expected);
-            assert_error(fail(&queue, &call), Driver, FAILED);
-            assert_eq!(read(&last.take().unwrap())?, expected);
+            check_reading(&queue, job, &|array| Ok(read(array)? == expected))?;
         }
     }
+    check_reading(&queue, &|| x.max(), &|array| Ok(array.get()? == 4))?;
+    check_reading(&queue, &|| x.filter(x.gt(1)), &|array| Ok(array.len()? == 3))?;
+    check_reading(&queue, &|| (&keys + 1).distinct(), &|array| Ok(array.len()? == 2))?;
     queue.finish()
 }
 
