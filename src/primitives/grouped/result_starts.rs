@@ -12,7 +12,7 @@ use crate::types::element::IndexType;
 use crate::types::error::Result;
 
 /// The elements and offsets for each start of a band.
-const INPUTS_PER_START: usize = 32;
+const INPUTS_PER_START: usize = 48;
 /// Fewer segments for each compute unit would not repay a band's waits.
 const SHORTEST_BAND: usize = 1 << 12;
 

@@ -283,8 +283,8 @@ fn sort_results(best: Best, all: &Cohort) -> Result<()> {
     let results = Run { keys: best.values, values: Some(best.places) };
     let fewest = SHORTEST_PIECE * queue.device().info().compute_units;
     let affordable = best.input.len / ITEMS_PER_SPARE;
-    // A start is as large as a spare result, and shares their allowance.
-    let left = affordable.saturating_sub(best.starts.map_or(0, |starts| starts.len));
+    // A segment's start and its entry in a list share that allowance.
+    let left = affordable.saturating_sub(best.starts.map_or(0, |starts| starts.len * 3 / 2));
     let most = left.max(affordable / 4).max(queue.settings().long_from(fewest));
     let is_whole = segmented_sort::spare_len(&sort, results, bounds(best.starts, 0, k))? <= most;
     let pieces = match (best.starts, if is_whole { len } else { most }) {

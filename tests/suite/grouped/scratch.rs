@@ -63,10 +63,11 @@ fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     let x = queue.array(numbers::<f32>(rng, len))?;
     let ends = |step: usize| (0..len as u32).step_by(step);
     let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
-    let (empty, listed) = (ends(2).flat_map(|end| [end; 4]), ends(17).flat_map(|end| [end; 2]));
+    let empty = ends(2).flat_map(|end| [end; 4]);
+    let listed = [0, 0].into_iter().chain(ends(47).skip(1000));
     for offsets in [Vec::from_iter(with_long), empty.collect(), listed.collect()] {
         let segments = x.segments(queue.array(&offsets)?);
-        let best = [3, 4000].map(|k| segments.top_k(k).0);
+        let best = [3, len / 100].map(|k| segments.top_k(k).0);
         check_shares(&queue, len + offsets.len(), 0.1, &best);
         check_shares(&queue, len + offsets.len(), 0.1, &[segments.sum(), segments.cumsum()]);
     }
