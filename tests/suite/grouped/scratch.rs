@@ -59,12 +59,13 @@ fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
 fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     require_unbounded_loops();
     let (queue, rng) = (queue(Family::Cpu), &mut Rng::with_seed(1));
-    let len = queue.device().info().compute_units.max(8) << 17;
+    // So long that the fixed part hardly counts.
+    let len = queue.device().info().compute_units.max(64) << 17;
     let x = queue.array(numbers::<f32>(rng, len))?;
     let ends = |step: usize| (0..len as u32).step_by(step);
     let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
     let empty = ends(2).flat_map(|end| [end; 4]);
-    let listed = [0, 0].into_iter().chain(ends(47).skip(1000));
+    let listed = [0, 0].into_iter().chain(ends(47).skip(len / 1000));
     for offsets in [Vec::from_iter(with_long), empty.collect(), listed.collect()] {
         let segments = x.segments(queue.array(&offsets)?);
         let best = [3, len / 100].map(|k| segments.top_k(k).0);
