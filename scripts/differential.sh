@@ -19,10 +19,9 @@ export -f run_plan
 export SUITE
 
 seq "$first" $((end - 1)) | xargs -n 1 -P "${JOBS:-$(nproc)}" bash -c 'run_plan "$1"' _ |
-    awk -v plans=$((end - first)) '
+    tee /dev/stderr | awk -v plans=$((end - first)) '
         /^plan [0-9]+ passed/ { cases += $4; done++ }
         /^plan [0-9]+ failed/ { failed++ }
-        { print; fflush() }
         END {
             printf "%d cases passed; %d of %d plans failed\n", cases, failed, plans
             exit failed > 0 || done != plans

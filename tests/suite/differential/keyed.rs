@@ -19,7 +19,7 @@ pub fn group_by<K: Number>(setup: &mut Setup) -> Result<Check> {
             plan.argsort(&*input.input(), &mut *rows.output())?;
             rows.expect(&typed(&groups.concat()));
         } else if call == 2 {
-            let (mut rows, mut offsets) = (case.room(case.len), case.room_for(groups.len() + 1));
+            let (mut rows, mut offsets) = (case.room(case.len), case.room(groups.len() + 2));
             plan.run(&*input.input(), &mut *rows.output(), &mut *offsets.output())?;
             rows.expect(&typed(&groups.concat()));
             let sizes = Vec::from_iter(groups.iter().map(|rows| rows.len() as u32).chain([0]));

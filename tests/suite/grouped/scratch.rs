@@ -60,7 +60,7 @@ fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     require_unbounded_loops();
     let (queue, rng) = (queue(Family::Cpu), &mut Rng::with_seed(1));
     // So long that the fixed part hardly counts.
-    let len = queue.device().info().compute_units.max(64) << 17;
+    let len = queue.device().info().compute_units.max(16) << 19;
     let x = queue.array(numbers::<f32>(rng, len))?;
     let ends = |step: usize| (0..len as u32).step_by(step);
     let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
