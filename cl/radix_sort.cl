@@ -103,7 +103,7 @@ KERNEL void radix_sweep(PASS_ARGS, SAMPLE_ARGS, global const ulong *totals, ulon
     local shared_t shared;
     const uint skipped = SKIPPED;
     if (totals_offset < skipped * DIGITS) return;
-    if (skipped) pass = reversed(pass);
+    if (OPAQUE(skipped)) pass = reversed(pass);
     parity ^= skipped * launches_per_pass % 2;
     uint ticket = take_ticket(mailbox, &shared.ticket);
     placement_t placement = {totals + totals_offset, {0}, {board, first_tile, ticket, parity}};

@@ -8,6 +8,10 @@ cd "$(dirname "$0")/.."
 scripts/on-runtime.sh pocl-cpu=7 scripts/run-suite.sh --strict \
     sub_groups::{own_size,only_the_gpu_family,a_program_that_fails,the_size_that_the_compiler} \
     stalls::so_it_is
+# A scan by key, a sort of 64 bits and a quantile of groups have each met its repeated loads.
+for plan in 243 285 327; do
+    scripts/on-runtime.sh pocl-cpu=7 scripts/differential.sh $plan $((plan + 1)) cases=0..4
+done
 
 # Only this one has required sizes, shuffles and ballots that we use. It compiles slowly.
 scripts/on-runtime.sh intel-opencl-rt scripts/run-suite.sh --strict \

@@ -4,7 +4,7 @@
 #pragma requires PTX                             // major compute capability, or 0 for no PTX
 #pragma requires SUB_GROUP_WARP                  // a warp's size if it is made of a sub-group, or 0
 #pragma requires SUB_GROUP_REQUIRED              // the sub-group size to ask for, or 0
-#pragma requires MISALIGNS_COPIES                // see src/driver/quirks.rs
+#pragma requires MISALIGNS_COPIES, REPEATS_LOADS // see src/driver/quirks.rs
 #pragma switch RANKS_DIGITS                      // by lib/digit_rank.cl, which limits a warp's size
 
 #define TILE (GROUP * ROWS * PACK)
@@ -42,14 +42,22 @@
 #define ALIGN_TO_WORD
 #endif
 
+// A uint that the compiler must keep, with all that follows from it, and cannot work out again.
+#if REPEATS_LOADS
+INLINE uint clprims_opaque(volatile uint value) { return value; }
+#define OPAQUE(value) clprims_opaque(value)
+#else
+#define OPAQUE(value) (value)
+#endif
+
 #if SUB_GROUP_WARP
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 // OpenCL does not say which work-items share a sub-group, so they are numbered by sub-group. The
 // host checks that WARP divides each kernel's sub-group size.
-#define LOCAL_ID (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
+#define LOCAL_ID OPAQUE(get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
 #define get_global_id(dimension) (get_group_id(0) * GROUP + LOCAL_ID)
 #elif GROUP > 1
-#define LOCAL_ID ((uint)get_local_id(0))
+#define LOCAL_ID OPAQUE((uint)get_local_id(0))
 #else
 #define LOCAL_ID 0u
 #endif

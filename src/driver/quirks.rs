@@ -26,6 +26,9 @@ pub struct Quirks {
     pub miscounts_overlapping_launches: bool,
     /// PoCL builds sub-group shuffles and ballots from barriers, and version 5 gets shuffles wrong.
     pub botches_shuffles: bool,
+    /// PoCL 7 recomputes values after a barrier instead of keeping them. It thereby repeats loads
+    /// of memory that has changed since, and can crash.
+    pub repeats_loads: bool,
     /// PoCL compiles every kernel once more to hand out a binary, launched or not, and under locks
     /// that launches need. It has a cache of its own.
     pub recompiles_for_binaries: bool,
@@ -100,6 +103,7 @@ impl Quirks {
             max_fill_bytes: if intel_cpu { 1 << 20 } else { usize::MAX },
             miscounts_overlapping_launches: pocl && major.unwrap_or(0u32) < 7,
             botches_shuffles: pocl,
+            repeats_loads: pocl && major == Some(7),
             recompiles_for_binaries: pocl,
             understates_work_groups: nvidia || llvmpipe,
             takes_values_of_any_size: on_cpu,
