@@ -18,11 +18,17 @@ run_plan() {
 export -f run_plan
 export SUITE
 
-seq "$first" $((end - 1)) | xargs -n 1 -P "${JOBS:-$(nproc)}" bash -c 'run_plan "$1"' _ |
-    tee /dev/stderr | awk -v plans=$((end - first)) '
-        /^plan [0-9]+ passed/ { cases += $4; done++ }
-        /^plan [0-9]+ failed/ { failed++ }
-        END {
-            printf "%d cases passed; %d of %d plans failed\n", cases, failed, plans
-            exit failed > 0 || done != plans
-        }'
+seq "$first" $((end - 1)) | xargs -n 1 -P "${JOBS:-$(nproc)}" bash -c 'run_plan "$1"' _ | {
+    cases=0 passed=0
+    # Line by line, so that a run that is stopped has shown how far it came.
+    while IFS= read -r line; do
+        echo "$line"
+        if [[ $line =~ ^plan\ [0-9]+\ passed\ ([0-9]+) ]]; then
+            cases=$((cases + BASH_REMATCH[1])) passed=$((passed + 1))
+        elif [[ $line =~ ^plan\ [0-9]+\ failed ]]; then
+            failed=$((${failed:-0} + 1))
+        fi
+    done
+    echo "$cases cases passed; ${failed:-0} of $((end - first)) plans failed"
+    [ "${failed:-0}" = 0 ] && [ $passed = $((end - first)) ]
+}

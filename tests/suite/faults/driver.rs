@@ -8,7 +8,7 @@ use clprims::array::Array;
 use clprims::interop::{ocl, share_queue};
 use clprims::*;
 
-use crate::processes::{has_own_process, role};
+use crate::processes::has_own_process;
 use crate::support::*;
 
 const FAILED: &[&str] = &["clEnqueue", "did not complete"];
@@ -334,10 +334,7 @@ fn what_arrays_share_outlives_a_failure() -> Result<()> {
 #[test]
 #[ignore = "makes a GPU's kernel fault"]
 fn a_gpu_reports_a_kernel_that_faults() -> Result<()> {
-    if role().is_none() {
-        let mut child =
-            crate::processes::child("faults::driver::a_gpu_reports_a_kernel_that_faults", "child");
-        crate::processes::assert_passed(child.arg("--ignored").output().unwrap(), "child");
+    if !has_own_process("faults::driver::a_gpu_reports_a_kernel_that_faults", &[]) {
         return Ok(());
     }
     let queue = Queue::new(&Device::by_kind(DeviceKind::Gpu)?)?;

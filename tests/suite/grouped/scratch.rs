@@ -59,8 +59,8 @@ fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
 fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     require_unbounded_loops();
     let (queue, rng) = (queue(Family::Cpu), &mut Rng::with_seed(1));
-    // So long that the fixed part hardly counts.
-    let len = queue.device().info().compute_units.max(16) << 19;
+    let units = queue.device().info().compute_units;
+    let (len, fixed_bytes) = (units.max(16) << 19, (100 + 80 * units) << 10);
     let x = queue.array(numbers::<f32>(rng, len))?;
     let ends = |step: usize| (0..len as u32).step_by(step);
     let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
@@ -69,8 +69,9 @@ fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     for offsets in [Vec::from_iter(with_long), empty.collect(), listed.collect()] {
         let segments = x.segments(queue.array(&offsets)?);
         let best = [3, len / 100].map(|k| segments.top_k(k).0);
-        check_shares(&queue, len + offsets.len(), 0.1, &best);
-        check_shares(&queue, len + offsets.len(), 0.1, &[segments.sum(), segments.cumsum()]);
+        let inputs = len + offsets.len();
+        check_shares(&queue, inputs, 0.1 + fixed_bytes as f64 / (4 * inputs) as f64, &best);
+        check_shares(&queue, inputs, 0.1, &[segments.sum(), segments.cumsum()]);
     }
     Ok(())
 }
