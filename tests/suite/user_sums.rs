@@ -8,6 +8,11 @@ fn add() -> Op<f32> {
     Op::new(0.0, "a + b")
 }
 
+/// llvmpipe would take half an hour. One chain of its 2²² tenths would still be off by 4%.
+fn tenths_len(queue: &Queue, usual: usize) -> usize {
+    if is_llvmpipe(queue.device()) { 1 << 22 } else { usual }
+}
+
 #[track_caller]
 fn assert_near(found: f32, count: usize, tolerance: f64, context: impl std::fmt::Debug) {
     let error = f64::from(found) / (count as f64 * f64::from(0.1f32)) - 1.0;
@@ -27,7 +32,8 @@ fn ones_add_up_exactly() -> Result<()> {
 #[test]
 fn tenths_add_up_in_reductions_and_scans() -> Result<()> {
     for queue in queues() {
-        let len = if queue.family() == Queue::best()?.family() { 1 << 26 } else { 1 << 24 };
+        let is_default = queue.family() == Queue::best()?.family();
+        let len = tenths_len(&queue, if is_default { 1 << 26 } else { 1 << 24 });
         let (mut tenths, mut sums) = (queue.zeros(len)?, queue.zeros(len)?);
         queue.fill(&mut tenths, 0.1f32)?;
         assert_near(Reduce::new(&queue, add())?.run(&tenths)?, len, 1e-4, &queue);
@@ -50,7 +56,8 @@ fn tenths_add_up_in_long_segments_and_structs() -> Result<()> {
         const CL_NAME: &str = "Tally";
         const CL_DEFINITION: &str = "typedef struct { float sum; uint count; } Tally;";
     }
-    let (queue, len) = (Queue::best()?, 1 << 26);
+    let queue = Queue::best()?;
+    let len = tenths_len(&queue, 1 << 26);
     let (mut tenths, mut sums) = (queue.zeros(len)?, queue.zeros(len)?);
     queue.fill(&mut tenths, 0.1f32)?;
     let (offsets, mut total) = ([0, len as u32], [0.0]);

@@ -49,10 +49,7 @@ fn every_type_matches_the_reference() {
     fn check<T: Host + Summable<Sum: Number>>(families: &mut impl Iterator<Item = Family>) {
         check_together::<T>(&queue(families.next().unwrap()), 70_001).unwrap();
     }
-    // llvmpipe would take hours to compile these kernels with barriers.
-    let families =
-        if is_llvmpipe(&Device::best().unwrap()) { &[Family::Cpu] } else { &FAMILIES[..] };
-    for_each_number!(check(&mut families.iter().copied().cycle()));
+    for_each_number!(check(&mut FAMILIES.into_iter().cycle()));
 }
 
 #[test]
