@@ -170,7 +170,8 @@ impl<T: Number> TopK<T> {
             check_room(NAME, "values", done + len, room)?;
             if len > 0 {
                 let [values, places] = &[best.values, best.places].map(|all| all.part(done, len));
-                let best = Best { starts: Some(&starts.part(0, band.len)), values, places, ..best };
+                let starts = starts.part(0, band.len);
+                let best = Best { starts: Some(&starts), values, places, ..best };
                 // Only the lists of longer segments need each band's own counts.
                 let is_listed = bands.len() > 1 && survey.longest > cl::SHORTEST_CLASS;
                 let survey = if is_listed { &survey.of_band(plan, band)? } else { survey };
