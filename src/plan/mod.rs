@@ -139,6 +139,12 @@ pub(crate) fn skipping_nan<P: Plan>(mut plan: P, skips: bool) -> P {
     plan
 }
 
+impl<P: sealed::HasPrograms + Send + Sync + 'static> programs::AnyPlan for P {
+    fn untyped(&self) -> &programs::Programs {
+        self.programs()
+    }
+}
+
 pub(crate) mod sealed {
     use crate::plan::programs::Programs;
 

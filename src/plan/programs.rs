@@ -9,7 +9,6 @@ use crate::plan::assembly;
 use crate::plan::kernels::{Kernels, Link};
 use crate::plan::parameter::Argument;
 use crate::plan::recipe::Recipe;
-use crate::plan::sealed::{HasPrograms, Key};
 use crate::plan::shapes::{self, Built};
 use crate::plan::variant::{Settings, Variant};
 use crate::runtime::compile::program::Program;
@@ -39,9 +38,10 @@ type Work<'a> = dyn FnMut(&Kernels, &[Staged]) -> Result<()> + 'a;
 /// What a plan keeps something for: a kind of call, and a part of it.
 type Step = [&'static str; 2];
 
-trait AnyPlan: Any + HasPrograms + Send + Sync {}
-
-impl<P: Any + HasPrograms + Send + Sync> AnyPlan for P {}
+/// A plan of any type, or of none.
+pub(crate) trait AnyPlan: Any + Send + Sync {
+    fn untyped(&self) -> &Programs;
+}
 
 type Kept = ((Step, DType), Box<dyn AnyPlan>);
 
@@ -171,7 +171,7 @@ impl Programs {
     }
 
     /// The same for a whole plan.
-    pub(crate) fn kept<P: Any + Clone + HasPrograms + Send + Sync>(
+    pub(crate) fn kept<P: AnyPlan + Clone>(
         &self,
         step: Step,
         element: DType,
@@ -266,7 +266,7 @@ impl Programs {
         while let Some(Self { shared, .. }) = plans.pop() {
             all.extend(lock(&shared.built).iter().flat_map(|(_, built)| built.trials.clone()));
             plans.extend(lock(&shared.helpers).iter().map(|(_, helper)| helper.clone()));
-            plans.extend(lock(&shared.kept).iter().map(|(_, plan)| plan.programs().clone()));
+            plans.extend(lock(&shared.kept).iter().map(|(_, plan)| plan.untyped().clone()));
         }
         self.queue().pack_binaries(all.iter().map(|program| &**program))
     }
@@ -317,12 +317,8 @@ impl Programs {
     }
 }
 
-impl HasPrograms for Programs {
-    fn programs(&self) -> &Programs {
-        self
-    }
-
-    fn programs_mut(&mut self, _: Key) -> &mut Programs {
+impl AnyPlan for Programs {
+    fn untyped(&self) -> &Programs {
         self
     }
 }
