@@ -133,6 +133,7 @@ typedef struct {
 typedef struct {
     ulong first;
     uint rows, len, levels;
+    uint full;  // whether every place holds an element
 } tile_rows_t;
 
 INLINE tile_rows_t rows_of_tile(rows_t all, uint tile) {
@@ -141,49 +142,60 @@ INLINE tile_rows_t rows_of_tile(rows_t all, uint tile) {
     const ulong place = (ulong)(tile % all.pieces) << levels;
     const uint rows = row < all.count ? LESSER(all.count - row, (ulong)most) : 0;
     const uint len = LESSER(all.len - place, 1ul << levels);
-    tile_rows_t own = {rows ? row * all.len + place : 0, rows, len, levels};
+    tile_rows_t own = {rows ? row * all.len + place : 0, rows, len, levels,
+                       rows * len == LANES * KEYS};
     return own;
 }
 
 // A work-item's places in a tile. Unrolled further, their addresses would take all its registers.
+// The remainder tells compilers that they differ by constants.
 #define PLACES_EACH ((LANES * KEYS + GROUP - 1) / GROUP)
-#define FOR_EACH_PLACE(place)                                                                \
-    _Pragma("unroll 16") for (uint round = 0, place = afresh(LOCAL_ID); round < PLACES_EACH; \
-                              round++, place += GROUP) if (place < LANES * KEYS)
+#define FOR_EACH_PLACE(place)                                                   \
+    _Pragma("unroll 16") for (uint round = 0, place = afresh(LOCAL_ID) % GROUP; \
+                              round < PLACES_EACH; round++, place += GROUP)     \
+        if (place < LANES * KEYS)
 
 // Whether a place holds an element, and which.
 INLINE bool find_element(tile_rows_t own, uint place, uint *index) {
     const uint row = place >> own.levels, column = LOW(place, own.levels);
-    *index = row * own.len + column;
-    return (row < own.rows) & (column < own.len);
+    *index = own.full ? place : row * own.len + column;
+    return own.full | ((row < own.rows) & (column < own.len));
 }
 
 #define KEY_IN(tile, place, way) ((local key_t *)(tile))[SLOT(place) * WAYS + (way)]
 
+// With no branch, so that the loads overlap: padding loads the first element.
+INLINE void load_way(local keys_t *tile, uint way, global const in_t *first, tile_rows_t own) {
+    FOR_EACH_PLACE(place) {
+        uint index;
+        const bool exists = find_element(own, place, &index);
+        KEY_IN(tile, place, way) = key_of(first[exists ? index : 0]) | (exists ? 0 : PADDING);
+    }
+}
+
+INLINE void store_way(local const keys_t *tile, uint way, global in_t *first, tile_rows_t own) {
+    FOR_EACH_PLACE(place) {
+        uint index;
+        const bool exists = find_element(own, place, &index);
+        const in_t element = element_of(KEY_IN(tile, place, way));
+        if (exists) first[index] = element;
+    }
+}
+
 INLINE void load_tiles(local keys_t *tile, global const in_t *in, rows_t rows) {
     FOR_EACH_WAY(way) {
         tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
-        // With no branch, so that the loads overlap. Padding loads an element of this work-group's.
+        // Other work-groups' elements may be changing.
         if (way > 0 && !own.rows) own.first = rows_of_tile(rows, get_group_id(0) * WAYS).first;
-        FOR_EACH_PLACE(place) {
-            uint index;
-            const bool exists = find_element(own, place, &index);
-            const key_t key = key_of((in + own.first)[exists ? index : 0]);
-            KEY_IN(tile, place, way) = key | (exists ? 0 : PADDING);
-        }
+        SPECIALISE(own, load_way(tile, way, in + own.first, own))
     }
     SYNC_GROUP_AND_GLOBAL();
 }
 
 INLINE void store_tiles(local const keys_t *tile, global in_t *out, rows_t rows) {
     FOR_EACH_WAY(way) {
-        const tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
-        FOR_EACH_PLACE(place) {
-            uint index;
-            const bool exists = find_element(own, place, &index);
-            const in_t element = element_of(KEY_IN(tile, place, way));
-            if (exists) (out + own.first)[index] = element;
-        }
+        tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
+        SPECIALISE(own, store_way(tile, way, out + own.first, own))
     }
 }
 
@@ -211,6 +223,33 @@ KERNEL void rows_finish_level(ROWS_ARGS PARAM_ARGS) {
     store_tiles(tile, data + data_offset, rows);
 }
 
+// The keys of a lane in a row of `len`, which lie 2^shift apart.
+typedef struct {
+    ulong early, late, len;
+    uint shift, mirrors, full;
+} reach_t;
+
+INLINE ulong place_in(reach_t reach, uint j, uint way) {
+    const ulong late = reach.mirrors ? reach.late - way : reach.late + way;
+    return (j < KEYS / 2 ? reach.early + way : late) + ((ulong)j << reach.shift);
+}
+
+INLINE void take_steps_in_row(global in_t *row, reach_t reach) {
+    union { keys_t all[KEYS]; key_t each[KEYS][WAYS]; } keys;
+    UNROLL for (uint j = 0; j < KEYS; j++) FOR_EACH_WAY(way) {
+        const ulong place = place_in(reach, j, way);
+        const bool exists = reach.full | (place < reach.len);
+        keys.each[j][way] = key_of(row[exists ? place : reach.early]) | (exists ? 0 : PADDING);
+    }
+    if (reach.mirrors) order_keys(keys.all, KEYS - 1);
+    else order_keys(keys.all, KEYS / 2);
+    take_steps(keys.all, NETWORK_BITS - 1);
+    UNROLL for (uint j = 0; j < KEYS; j++) FOR_EACH_WAY(way) {
+        const ulong place = place_in(reach, j, way);
+        if (reach.full | (place < reach.len)) row[place] = element_of(keys.each[j][way]);
+    }
+}
+
 // Five steps of a higher level, on keys 2^shift apart, which must be at least WAYS.
 KERNEL void rows_take_steps(ROWS_ARGS, uint shift, uint mirrors, uint turns PARAM_ARGS) {
     const uint block = get_group_id(0);
@@ -221,16 +260,8 @@ KERNEL void rows_take_steps(ROWS_ARGS, uint shift, uint mirrors, uint turns PARA
         const ulong early = FIRST_PLACE(lane, shift);
         const ulong late = mirrors ? MIRROR_PLACE(lane, shift) : early;
         if (early >= rows.len) return;
-#define PLACE(j, way) \
-    ((j < KEYS / 2 ? early + way : mirrors ? late - way : late + way) + ((ulong)j << shift))
-        union { keys_t all[KEYS]; key_t each[KEYS][WAYS]; } keys;
-        UNROLL for (uint j = 0; j < KEYS; j++) FOR_EACH_WAY(way)
-            keys.each[j][way] = key_of(row[PLACE(j, way) < rows.len ? PLACE(j, way) : early]) |
-                                (PLACE(j, way) < rows.len ? 0 : PADDING);
-        if (mirrors) order_keys(keys.all, KEYS - 1);
-        else order_keys(keys.all, KEYS / 2);
-        take_steps(keys.all, NETWORK_BITS - 1);
-        UNROLL for (uint j = 0; j < KEYS; j++) FOR_EACH_WAY(way)
-            if (PLACE(j, way) < rows.len) row[PLACE(j, way)] = element_of(keys.each[j][way]);
+        const ulong end = ((lane >> shift) + 1) * KEYS << shift;
+        reach_t reach = {early, late, rows.len, shift, mirrors, end <= rows.len};
+        SPECIALISE(reach, take_steps_in_row(row, reach))
     }
 }
