@@ -233,7 +233,8 @@ fn by_counting(best: Best, cohort: &Cohort) -> Result<()> {
         });
     }
     let kernels = &programs.kernels()?;
-    let fewest_tiles = (lanes(kernels.shape) * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
+    // What a part finds is ranked a second time.
+    let fewest_tiles = (lanes(kernels.shape) * 2 * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
     let part_len = cohort::part_len(kernels, cohort, fewest_tiles).min(cohort.longest).max(1);
     let parts = cohort.longest.div_ceil(part_len).max(1);
     let entry_bytes = if best.input.element_bytes < 8 { 8 } else { 16 };
@@ -241,7 +242,7 @@ fn by_counting(best: Best, cohort: &Cohort) -> Result<()> {
         .then(|| kernels.queue.scratch(cohort.count * parts * best.k, entry_bytes))
         .transpose()?;
     let launch = |name, jobs: usize, job_len| {
-        let (team, turns) = (team(kernels, best.k, job_len), cohort::turns(kernels, job_len));
+        let (team, turns) = (team(kernels, best.k, jobs, job_len), cohort::turns(kernels, job_len));
         let teams = (kernels.shape.group / team).max(1);
         kernels.launch(name, jobs.div_ceil(teams * turns), |launch| {
             let launch = best.groups(launch, cohort).value(team as u32).value(turns as u32);
@@ -252,8 +253,12 @@ fn by_counting(best: Best, cohort: &Cohort) -> Result<()> {
     found.as_ref().map_or(Ok(()), |_| launch("best_of_found", cohort.count, parts * best.k))
 }
 
-/// One that has room for all `len` entries, or at least twice as many lanes as results.
-fn team(kernels: &Kernels, k: usize, len: usize) -> usize {
+/// One that has room for all `len` entries, or at least twice as many lanes as results. Jobs that
+/// are too few to fill a GPU get a work-group each.
+fn team(kernels: &Kernels, k: usize, jobs: usize, len: usize) -> usize {
+    if kernels.shape.group > 1 && jobs <= kernels.queue.device().info().compute_units {
+        return lanes(kernels.shape);
+    }
     let wanted = (len / ITEMS_PER_LANE).max(2 * k).min(len.div_ceil(CANDIDATES_PER_LANE));
     wanted.next_power_of_two().min(lanes(kernels.shape))
 }

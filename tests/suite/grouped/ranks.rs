@@ -127,8 +127,8 @@ fn check_short_orders(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     let len = if queue.family() == Family::Nvidia { long[0].len } else { 600 };
     let row = Shape::new(len, Layout::Rows(len));
     // And one must be worth sharing among work-groups.
-    let shared =
-        [8200, 600, 33_000][FAMILIES.iter().position(|&family| family == queue.family()).unwrap()];
+    let shared = [16_400, 600, 66_000]
+        [FAMILIES.iter().position(|&family| family == queue.family()).unwrap()];
     check_top_k::<f32>(queue, &[Shape::new(shared, Layout::Rows(shared))], &[1])?;
     let mut data = awkward::<f32>(&mut Rng::with_seed(5), len);
     let found = row
