@@ -4,11 +4,19 @@
 // however far that is from zero. Such blocks then merge in wide_t. Whatever overflows is done again
 // on values that are multiplied by 2^SHRINK_EXPONENT, and stays so.
 #pragma requires IN_IS_HALF, SHRINK_EXPONENT
+#pragma requires COMPILES_SLOWLY  // see src/driver/quirks.rs
 #define KEEPS_MEAN_FINITE 0
 #include "lib/moments.cl"
 
-// A lone real_t is so much wider than the items that it cannot overflow.
-#define MAY_SHRINK WIDE_IS_PAIR
+// This code is too long to have a second copy for full tiles there.
+#if COMPILES_SLOWLY
+#undef SPECIALISE
+#define SPECIALISE(tile, statement) { statement; }
+#endif
+
+// A lone real_t is so much wider than the items that it cannot overflow, and so is any real_t than
+// an integer of up to 32 bits.
+#define MAY_SHRINK (WIDE_IS_PAIR && (IN_IS_FLOAT || IN_BYTES == 8))
 #define SHRINK ldexp((real_t)1, SHRINK_EXPONENT)
 
 typedef struct {

@@ -190,6 +190,7 @@ fn data_whose_sums_overflow_has_the_right_mean() -> Result<()> {
     }
     for queue in plain_queues() {
         check_overflowing(&queue, 3e38f32)?;
+        check_overflowing(&queue, i32::MAX)?;
         check_overflowing(&queue, i64::MAX)?;
     }
     Ok(())

@@ -230,6 +230,7 @@ fn assemble(
         ("ON_CPU", on_cpu),
         ("HAS_BUILT_INS", usize::from(!queue.quirks().chokes_on_built_ins)),
         ("REPEATS_LOADS", usize::from(queue.quirks().repeats_loads)),
+        ("COMPILES_SLOWLY", usize::from(queue.quirks().compiles_slowly)),
         ("BOTCHES_TYPE_PUNNING", usize::from(queue.quirks().botches_type_punning)),
         ("MISALIGNS_COPIES", usize::from(queue.quirks().misaligns_copies)),
         ("USES_HOST_MEMORY", usize::from(queue.uses_host_memory())),
