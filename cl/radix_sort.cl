@@ -103,6 +103,7 @@ KERNEL void radix_sweep(PASS_ARGS, SAMPLE_ARGS, global const ulong *totals, ulon
     local shared_t shared;
     const uint skipped = SKIPPED;
     if (totals_offset < skipped * DIGITS) return;
+    // PoCL 7's compiler crashes if it can work this out again after a barrier.
     if (OPAQUE(skipped)) pass = reversed(pass);
     parity ^= skipped * launches_per_pass % 2;
     uint ticket = take_ticket(mailbox, &shared.ticket);

@@ -7,9 +7,9 @@ use crate::array::node::{Job, Key, Kind, Length, Node, State, Work};
 use crate::array::pass::Data;
 use crate::array::plans::Plans;
 use crate::array::site::Site;
-use crate::runtime::lock::lock;
 use crate::types::dtype::DType;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// The most that one array fuses. That bounds the time to compile it, the depth of recursion over
 /// it, and its kernels' arguments, for which every device has 1,024 bytes.

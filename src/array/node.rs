@@ -13,10 +13,10 @@ use crate::array::plans::Plans;
 use crate::array::site::{Site, check_indices_fit};
 use crate::expr::operation::Operation;
 use crate::runtime::ledger::Provisional;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::region::Region;
 use crate::types::dtype::DType;
 use crate::types::error::{Error, Result, check_len};
+use crate::types::lock::lock;
 
 pub struct Node {
     pub plans: Arc<Plans>,

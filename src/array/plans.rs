@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use crate::plan::programs::Programs;
 use crate::primitives::evaluation;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::region::Region;
 use crate::runtime::queue::Queue;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// Past this many, the oldest plan goes. Its programs stay in the context's cache for longer.
 const MAX_PLANS: usize = 128;

@@ -8,9 +8,9 @@ use crate::array::pass::{Data, Pass};
 use crate::array::plans::Plans;
 use crate::array::site::check_fault;
 use crate::runtime::ledger::call::Call;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::region::Region;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// Runs the jobs that `node` reads.
 pub fn prepare(node: &Arc<Node>) -> Result<()> {

@@ -6,8 +6,8 @@ use std::panic::Location;
 use std::sync::Mutex;
 
 use crate::runtime::ledger::flags::BAD_INDEX;
-use crate::runtime::lock::lock;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Site {

@@ -1,13 +1,14 @@
 //! Holding on to the events of failed commands, which PoCL uses for a moment after it releases them.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ocl::ffi;
 
 use crate::driver::handle::Handle;
+use crate::types::lock::lock;
 
 /// Nothing tells when the driver has done, but it has only a few pointers left to follow.
 const GRACE: Duration = Duration::from_secs(10);
@@ -29,7 +30,7 @@ pub(super) fn hold(event: &Handle) {
     let copy = unsafe {
         Handle::retain("clRetainEvent", event.raw, ffi::clRetainEvent, ffi::clReleaseEvent)
     };
-    let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut held = lock(&HELD);
     while held.front().is_some_and(|(failed, _)| failed.elapsed() > GRACE) {
         held.pop_front();
     }

@@ -12,7 +12,6 @@ use crate::plan::recipe::Recipe;
 use crate::plan::shapes::{self, Built};
 use crate::plan::variant::{Settings, Variant};
 use crate::runtime::compile::program::Program;
-use crate::runtime::lock::lock;
 use crate::runtime::queue::Queue;
 use crate::runtime::transfer::operand::Operand;
 use crate::runtime::transfer::source::{Derived, DeviceCount};
@@ -20,6 +19,7 @@ use crate::runtime::transfer::staging::Staged;
 use crate::types::cl::{self, Switch};
 use crate::types::dtype::DType;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 use crate::types::tuning::TileShape;
 
 /// Past this many, a plan lets go of its oldest program.

@@ -9,8 +9,8 @@ use crate::driver::host_memory::PinnedBlock;
 use crate::driver::platform::ContextHandle;
 use crate::driver::quirks::Quirks;
 use crate::runtime::device::Device;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 pub struct Context {
     pub device: Device,

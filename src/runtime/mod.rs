@@ -12,7 +12,6 @@ pub mod device;
 pub mod interop;
 pub mod launch;
 pub mod ledger;
-pub mod lock;
 pub mod memory;
 mod provisional;
 pub mod queue;

@@ -13,7 +13,6 @@ use crate::runtime::compile::program::Program;
 use crate::runtime::context::Context;
 use crate::runtime::device::Device;
 use crate::runtime::ledger::Ledger;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocator::Allocator;
 use crate::runtime::memory::mailbox::Mailbox;
 use crate::runtime::memory::pinned::Pinned;
@@ -23,6 +22,7 @@ use crate::runtime::settings::QueueBuilder;
 use crate::runtime::shared::Shared;
 use crate::types::element::Element;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 use crate::types::tuning::{Family, TileShape, Tuning, Workload};
 
 /// An in-order stream of work for one device. Cheap to clone, and safe to share between threads.

@@ -9,10 +9,10 @@ use crate::runtime::compile::memory_cache::MemoryCache;
 use crate::runtime::compile::program::Program;
 use crate::runtime::context::Context;
 use crate::runtime::device::Device;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocator::Allocators;
 use crate::runtime::memory::heap::Heap;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 pub struct Shared {
     pub programs: MemoryCache<Program>,

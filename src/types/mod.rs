@@ -7,6 +7,7 @@ pub mod dtype;
 pub mod element;
 pub mod error;
 pub mod group_summary;
+pub mod lock;
 pub mod op;
 pub mod quantile_method;
 #[cfg(feature = "serde")]

@@ -9,8 +9,8 @@ use crate::array::typed::Array;
 use crate::plan::programs::Programs;
 use crate::primitives::keyed::census::Census;
 use crate::primitives::keyed::codes::{self, Format, Keys};
-use crate::runtime::lock::lock;
 use crate::types::error::{Result, check_len};
+use crate::types::lock::lock;
 
 pub type Column = (Array<()>, Format);
 

@@ -4,6 +4,7 @@
 
 use crate::plan::lazy::Lazy;
 use crate::plan::programs::Programs;
+use crate::primitives::grouped::pieces::{self, Piece};
 use crate::primitives::scan::Scan;
 use crate::runtime::memory::region::Region;
 use crate::runtime::view::ViewMut;
@@ -21,7 +22,8 @@ pub fn bands(plan: &Programs, offsets: &Region, len: usize) -> Vec<Region> {
     let (queue, count) = (plan.queue(), offsets.len - 1);
     let fewest = queue.settings().long_from(SHORTEST_BAND * queue.device().info().compute_units);
     let each = ((len + count) / INPUTS_PER_START).max(fewest);
-    (0..count).step_by(each).map(|first| offsets.part(first, each.min(count - first) + 1)).collect()
+    let band = |Piece { groups, .. }| offsets.part(groups.start, groups.len() + 1);
+    pieces::of_rows(count, 1, each).into_iter().map(band).collect()
 }
 
 /// Fills `starts`, which is as long as `offsets`, and waits for the number of results.

@@ -12,11 +12,11 @@ use crate::runtime::context::Context;
 use crate::runtime::ledger::flags::{Flag, Reading};
 use crate::runtime::ledger::spoilage::Access;
 use crate::runtime::ledger::{Effects, Ledger};
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocator::Allocator;
 use crate::runtime::memory::region::Region;
 use crate::runtime::trace::span;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 use crate::types::tuning::Family;
 
 /// Enough for most launches, so that their list is allocated once.

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::driver::commands::Event;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// What a command did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

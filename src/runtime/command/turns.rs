@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::runtime::ledger::Ledger;
 use crate::runtime::ledger::weak::WeakLedger;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// For each kernel's name, the queue that launched it last.
 #[derive(Default)]

@@ -13,9 +13,9 @@ use crate::runtime::compile::includes::Includes;
 use crate::runtime::compile::memory_cache::MemoryCache;
 use crate::runtime::compile::program::Program;
 use crate::runtime::context::Context;
-use crate::runtime::lock::lock;
 use crate::runtime::trace::span;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 use crate::types::tuning::Family;
 
 /// What one queue's programs are built with.

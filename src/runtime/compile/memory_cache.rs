@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use crate::runtime::lock::lock;
+use crate::types::lock::lock;
 
 /// So many programs are kept besides those that are in use or were loaded by hand.
 const MAX_IDLE: usize = 128;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::driver::program::{KernelHandle, ProgramHandle};
 use crate::runtime::device::Device;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 pub struct Program {
     pub(super) key: u128,

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use crate::runtime::ledger::call::{Call, Origin};
-use crate::runtime::lock::lock;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// So many faults are kept before any is dropped as a repeat.
 const KEPT_APART: usize = 64;

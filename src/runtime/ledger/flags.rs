@@ -12,8 +12,8 @@ use crate::driver::fork;
 use crate::driver::host_cell::Window;
 use crate::driver::mem::Mem;
 use crate::runtime::context::Context;
-use crate::runtime::lock::lock;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 pub const BAD_INDEX: &str = "an index was out of range";
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::runtime::ledger::Ledger;
 use crate::runtime::ledger::weak::WeakLedger;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// The queues whose commands may be using an allocation.
 pub struct History {

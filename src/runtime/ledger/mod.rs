@@ -21,8 +21,8 @@ use crate::runtime::ledger::call::Origin;
 use crate::runtime::ledger::fault::Faults;
 use crate::runtime::ledger::flags::{FaultFlags, Flag, Reading};
 use crate::runtime::ledger::spoilage::Use;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// The host waits when it has enqueued this many since it last did. The driver keeps a record of
 /// each, and so does the ledger. A wait idles the device for a few launches' time.

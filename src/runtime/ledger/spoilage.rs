@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::runtime::ledger::call::Origin;
 use crate::runtime::ledger::fault::Fault;
-use crate::runtime::lock::lock;
+use crate::types::lock::lock;
 
 /// Past this many in one buffer, marks of faults that are alike merge into one that spans them.
 const MAX_MARKS: usize = 64;

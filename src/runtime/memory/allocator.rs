@@ -10,13 +10,13 @@ use crate::runtime::device::Device;
 use crate::runtime::ledger::Ledger;
 use crate::runtime::ledger::history::History;
 use crate::runtime::ledger::weak::WeakLedger;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocation::{Allocation, Home};
 use crate::runtime::memory::heap::Heap;
 use crate::runtime::memory::mailbox::Mailbox;
 use crate::runtime::memory::pool::Pool;
 use crate::runtime::memory::region::Region;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// Those of one context's open queues, which give up memory for each other.
 #[derive(Default)]

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::runtime::context::Context;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::ring::Ring;
 use crate::runtime::memory::spares::Spares;
+use crate::types::lock::lock;
 
 pub struct Heap {
     pub spares: Spares,

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use crate::driver::fork::{self, check_not_forked};
 use crate::driver::host_memory::PinnedBlock;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocator::Allocator;
 use crate::runtime::memory::heap::Heap;
 use crate::types::element::Element;
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// Host memory that the device reads and writes directly, from
 /// [`Queue::pinned`](crate::Queue::pinned). It is a slice in every other way.

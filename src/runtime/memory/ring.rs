@@ -10,8 +10,8 @@ use crate::driver::commands::{CommandQueue, Event};
 use crate::driver::host_memory::Shuttle;
 use crate::driver::mem::Mem;
 use crate::runtime::context::Context;
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 const PIECE_BYTES: usize = 2 << 20;
 /// Shorter transfers do not repay the threads.

@@ -10,11 +10,11 @@ use crate::driver::fork::{self, check_not_forked};
 use crate::driver::host_cell::Window;
 use crate::runtime::ledger::call::Call;
 use crate::runtime::ledger::spoilage::Access;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::allocation::{Allocation, Home};
 use crate::runtime::memory::allocator::Allocator;
 use crate::runtime::memory::region::Region;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 /// Small requests share blocks of this size.
 const MIN_BLOCK_BYTES: usize = 4096;

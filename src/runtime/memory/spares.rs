@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex};
 use crate::driver::mem::Mem;
 use crate::runtime::ledger::weak::WeakLedger;
 use crate::runtime::ledger::{Ledger, Position};
-use crate::runtime::lock::lock;
 use crate::types::error::Result;
+use crate::types::lock::lock;
 
 const MAX_SPARES: usize = 64;
 /// Spares may take this much more than twice the buffers that are alive: a result is often larger than

@@ -7,13 +7,13 @@ use crate::driver::fork::check_not_forked;
 use crate::driver::status;
 use crate::runtime::command::{Argument, Command};
 use crate::runtime::ledger::call::Call;
-use crate::runtime::lock::lock;
 use crate::runtime::memory::region::Region;
 use crate::runtime::memory::scratch::Scratch;
 use crate::runtime::transfer::operand::Place;
 use crate::runtime::user_kernel::argument::{Data, Declared, Given};
 use crate::runtime::user_kernel::{UserKernel, list};
 use crate::types::error::{Error, Result};
+use crate::types::lock::lock;
 
 /// Memory for a copy of an argument.
 enum Room<'q> {
