@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with an OpenCL runtime from conda-forge as the only one. Linux on x86-64 only.
-# Usage: scripts/on-runtime.sh pocl-cpu=7|intel-opencl-rt COMMAND...
+# Usage: scripts/on-runtime.sh pocl-cpu=5|pocl-cpu=7|intel-opencl-rt COMMAND...
 set -euo pipefail
 prefix=$("$(dirname "$0")/conda-prefix.sh" "$1")
 echo "On $1"

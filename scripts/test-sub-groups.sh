@@ -12,6 +12,8 @@ scripts/on-runtime.sh pocl-cpu=7 scripts/run-suite.sh --strict \
 for plan in 243 285 327; do
     scripts/on-runtime.sh pocl-cpu=7 scripts/differential.sh $plan $((plan + 1)) cases=0..4
 done
+# A scan's look-back has crashed this version's compiler.
+scripts/on-runtime.sh pocl-cpu=5 scripts/differential.sh 754 755 cases=0..20
 
 # Only this one has required sizes, shuffles and ballots that we use. It compiles slowly.
 scripts/on-runtime.sh intel-opencl-rt scripts/run-suite.sh --strict \

@@ -27,8 +27,9 @@ INLINE void read_window(const look_t *look, uint first, local desk_t *desk) {
     }
     desk->letters[place] = letter;
     desk->kinds[place] = kind;
-    if (kind == MAIL_PREFIX) atomic_min(&desk->nearest_prefix, place);
-    if (kind == MAIL_NONE) atomic_min(&desk->nearest_silent, place);
+    // With a branch for each kind, PoCL 5's compiler crashes.
+    local uint *nearest = kind == MAIL_PREFIX ? &desk->nearest_prefix : &desk->nearest_silent;
+    if (kind != MAIL_TOTAL) atomic_min(nearest, place);
 }
 
 // Moves the window on, and returns the new state.
