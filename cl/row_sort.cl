@@ -148,7 +148,7 @@ INLINE tile_rows_t rows_of_tile(rows_t all, uint tile) {
 }
 
 // A work-item's places in a tile. Unrolled further, their addresses would take all its registers.
-// The remainder tells compilers that they differ by constants.
+// `% GROUP` tells compilers that the places differ by constants.
 #define PLACES_EACH ((LANES * KEYS + GROUP - 1) / GROUP)
 #define FOR_EACH_PLACE(place)                                                   \
     _Pragma("unroll 16") for (uint round = 0, place = afresh(LOCAL_ID) % GROUP; \
@@ -185,7 +185,7 @@ INLINE void store_way(local const keys_t *tile, uint way, global in_t *first, ti
 INLINE void load_tiles(local keys_t *tile, global const in_t *in, rows_t rows) {
     FOR_EACH_WAY(way) {
         tile_rows_t own = rows_of_tile(rows, get_group_id(0) * WAYS + way);
-        // Other work-groups' elements may be changing.
+        // An empty tile reads an element of this work-group's, as others' may be changing.
         if (way > 0 && !own.rows) own.first = rows_of_tile(rows, get_group_id(0) * WAYS).first;
         SPECIALISE(own, load_way(tile, way, in + own.first, own))
     }
@@ -226,7 +226,8 @@ KERNEL void rows_finish_level(ROWS_ARGS PARAM_ARGS) {
 // The keys of a lane in a row of `len`, which lie 2^shift apart.
 typedef struct {
     ulong early, late, len;
-    uint shift, mirrors, full;
+    uint shift, mirrors;
+    uint full;  // whether the row has all of the run that they lie in
 } reach_t;
 
 INLINE ulong place_in(reach_t reach, uint j, uint way) {
@@ -260,8 +261,8 @@ KERNEL void rows_take_steps(ROWS_ARGS, uint shift, uint mirrors, uint turns PARA
         const ulong early = FIRST_PLACE(lane, shift);
         const ulong late = mirrors ? MIRROR_PLACE(lane, shift) : early;
         if (early >= rows.len) return;
-        const ulong end = ((lane >> shift) + 1) * KEYS << shift;
-        reach_t reach = {early, late, rows.len, shift, mirrors, end <= rows.len};
+        const ulong run_end = ((lane >> shift) + 1) * KEYS << shift;
+        reach_t reach = {early, late, rows.len, shift, mirrors, run_end <= rows.len};
         SPECIALISE(reach, take_steps_in_row(row, reach))
     }
 }

@@ -8,14 +8,14 @@
 #define KEEPS_MEAN_FINITE 0
 #include "lib/moments.cl"
 
-// This code is too long to have a second copy for full tiles there.
+// Where compiling is slow, programs that include this long code have no copy for full tiles.
 #if COMPILES_SLOWLY
 #undef SPECIALISE
 #define SPECIALISE(tile, statement) { statement; }
 #endif
 
-// A lone real_t is so much wider than the items that it cannot overflow, and so is any real_t than
-// an integer of up to 32 bits.
+// A lone real_t is so much wider than the items that it cannot overflow. Nor can integers of up to
+// 32 bits overflow a pair.
 #define MAY_SHRINK (WIDE_IS_PAIR && (IN_IS_FLOAT || IN_BYTES == 8))
 #define SHRINK ldexp((real_t)1, SHRINK_EXPONENT)
 

@@ -55,8 +55,8 @@ pub struct Quirks {
     pub chokes_on_built_ins: bool,
     /// llvmpipe silently ends every loop once a work-item has made 65,535 turns in all.
     pub cuts_loops_short: bool,
-    /// Rusticl leaves every struct that is copied in memory, and llvmpipe's time to compile a kernel
-    /// grows faster than the square of such copies.
+    /// Rusticl keeps every copied struct in memory, and llvmpipe's time to compile a kernel grows
+    /// faster than the square of such copies.
     pub compiles_slowly: bool,
     /// Rusticl's compiler crashes on a union that starts as a constant other than zero, and on some
     /// copies of a struct through a cast from bytes.

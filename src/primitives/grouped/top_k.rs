@@ -233,7 +233,7 @@ fn by_counting(best: Best, cohort: &Cohort) -> Result<()> {
         });
     }
     let kernels = &programs.kernels()?;
-    // What a part finds is ranked a second time.
+    // A part must repay two rankings: what it finds is ranked again.
     let fewest_tiles = (lanes(kernels.shape) * 2 * ITEMS_PER_LANE).div_ceil(kernels.shape.tile());
     let part_len = cohort::part_len(kernels, cohort, fewest_tiles).min(cohort.longest).max(1);
     let parts = cohort.longest.div_ceil(part_len).max(1);

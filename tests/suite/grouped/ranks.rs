@@ -169,7 +169,7 @@ fn the_longest_rows_are_sorted_by_digits() -> Result<()> {
 #[test]
 fn the_best_are_found_when_all_candidates_crowd_into_few_lanes() -> Result<()> {
     let len = 40_000;
-    let crowded = [|i: u32| i % 1024 < 8, |i: u32| i >= 39_000];
+    let crowded = [|i: u32| i % 1024 < 64, |i: u32| i >= 39_000];
     for (queue, is_large) in [Family::Gpu, Family::Cpu].map(queue).into_iter().zip(crowded) {
         let data = Vec::from_iter((0..len).map(|i| if is_large(i) { i as f32 } else { -1.0 }));
         let (mut values, mut indices) = ([0.0; 20], [0; 20]);
