@@ -75,7 +75,7 @@ pub fn scatter<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
         let (found, mut expected) = (output.front(limit), output.original().to_vec());
         reference::scatter(values.original(), places.original(), &mut expected)?;
         for (&value, &index) in values.original().iter().zip(&indices) {
-            if reference::equal_bits(&value, &found[index]) {
+            if bytemuck::bytes_of(&value) == bytemuck::bytes_of(&found[index]) {
                 expected[index] = value;
             }
         }
