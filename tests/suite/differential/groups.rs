@@ -129,9 +129,11 @@ pub fn statistics<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result
         } else if call == 3 {
             let q = case.rng.f64();
             let found = by.run(case, job, |x, groups, out| ranks.run_each(x, groups, q, out))?;
+            // By way of `reference::quantiles`, which gives f64, a long integer would round twice.
             let twin = |group: &[T]| {
-                reference::quantiles(&taken(group, skips_ranks), &[q], QuantileMethod::Nearest)
-                    .map_or(f32::NAN, |found| found[0] as f32)
+                let kept = taken(group, skips_ranks);
+                let rank = (q * kept.len().saturating_sub(1) as f64).round_ties_even() as usize;
+                reference::nth(&kept, &[rank]).map_or(f32::NAN, |found| found[0].to_f32().unwrap())
             };
             assert_tied(&found, &reference::reduce_each(&data, &by.layout, twin)?);
         } else {
