@@ -91,7 +91,10 @@ INLINE void store_batch(acc_t totals[ROWS][PACK], span_t span, global out_t *out
         const sums_t own = *(const sums_t *)totals;
         sums_t sums = own + (sums_t)span.before;
 #if MONOTONE
-        sums = STRAYS(own, sums, span) ? (sums_t)span.through : sums;
+        // As `place` does. Without AVX-512, joining its masks takes longer than all the rest.
+        const sums_t through = span.through;
+        sums = own <= span.total ? (sums > through ? through : sums) : sums;
+        sums = own >= span.total ? (sums < through ? through : sums) : sums;
 #endif
         *(global sums_t *)(out + (offset + batch.first)) = sums;
         return;
@@ -125,6 +128,18 @@ KERNEL void matrix_scan(INPUT_ARGS, matrix_t matrix, global carry_t *carries, gl
     BIND_PARAMS;
     local carry_t slots[GROUP];
     local stored_t swapped[SWAPPED_PACKS];
+#if SCANS_IN_VECTORS
+    // Such a row has one part, and nothing precedes it.
+    if (matrix.len == HELD) {
+        FOR_EACH_ROW_OF_ONE_BATCH(row, matrix) {
+            const batch_t batch = batch_of(matrix, row, 0, HELD, PACK);
+            acc_t totals[ROWS][PACK];
+            scan_batch(totals, INPUT, batch, inclusive, params);
+            *(global sums_t *)(out + (out_offset + batch.first)) = *(const sums_t *)totals;
+        }
+        return;
+    }
+#endif
     FOR_EACH_TURN(turn, matrix.turns) {
         const seat_t seat = take_seat(matrix, turn);
         const ulong own_carry = seat.part * matrix.count + seat.group;

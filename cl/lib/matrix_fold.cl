@@ -47,6 +47,16 @@ INLINE total_t absorb_from(total_t total, input_t input, batch_t batch, PARAMS) 
 KERNEL void matrix_fold(INPUT_ARGS, matrix_t matrix, TARGET_ARGS PARAM_ARGS) {
     BIND_PARAMS;
     local total_t slots[GROUP];
+#if GROUP == 1 && !BY_COLUMNS
+    if (matrix.len == HELD) {
+        FOR_EACH_ROW_OF_ONE_BATCH(row, matrix) {
+            const batch_t batch = batch_of(matrix, row, 0, HELD, PACK);
+            const total_t total = absorb_from(empty_total(), INPUT, batch, params);
+            deliver(total, TARGET, matrix, row, 0, params);
+        }
+        return;
+    }
+#endif
     FOR_EACH_TURN(turn, matrix.turns) {
         const seat_t seat = take_seat(matrix, turn);
         // Lanes take packs in turn if they may, and otherwise a stretch each.

@@ -26,7 +26,7 @@ INLINE span_t span_of(acc_t before, acc_t total, acc_t through) {
 // For a part that no other follows.
 INLINE span_t open_span(acc_t before) { return span_of(before, op_identity(), before); }
 
-// Whether `sum` stands to `through` otherwise than `own` does to `total`. It works lane by lane.
+// Whether `sum` stands to `through` otherwise than `own` does to `total`.
 #define STRAYS(own, sum, span) \
     (((own <= span.total) & (sum > span.through)) | ((own >= span.total) & (sum < span.through)))
 
