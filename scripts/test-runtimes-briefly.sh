@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs a short choice of the sub-group tests, and fails if one of them cannot run.
-# scripts/test-runtimes.sh runs them all.
+# Runs a short choice of tests on other CPU runtimes, for their sub-groups and their compilers'
+# faults, and fails if one cannot run. scripts/test-runtimes.sh runs all those of sub-groups.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
