@@ -45,9 +45,7 @@ def bench(length: int) -> None:
         require(wide.topk(8).values.equal(ordered[:, -8:].flip(1)), "top k")
         for shape, matrix, axis in [("rows", wide, 1), ("columns", wide, 0), ("height", tall, 0)]:
             for name, work in WORK.items():
-                # PyTorch gives each column one thread, so a scan of a few takes seconds.
-                if (name, shape) != ("cumsum", "columns") or size > 16:
-                    time_row(f"each-{name}/{shape}-{size}", length, partial(work, matrix, axis))
+                time_row(f"each-{name}/{shape}-{size}", length, partial(work, matrix, axis))
     logits = data[: length // 8].view(-1, 131_072)
     time_row("each-top-50/rows-131072", length // 8, partial(logits.topk, 50))
 
