@@ -26,14 +26,15 @@ INLINE span_t span_of(acc_t before, acc_t total, acc_t through) {
 // For a part that no other follows.
 INLINE span_t open_span(acc_t before) { return span_of(before, op_identity(), before); }
 
+// Whether `sum` stands to `through` otherwise than `own` does to `total`. It works lane by lane.
+#define STRAYS(own, sum, span) \
+    (((own <= span.total) & (sum > span.through)) | ((own >= span.total) & (sum < span.through)))
+
 // The result for a running total `own` within the part.
 INLINE acc_t place(span_t span, acc_t own, PARAMS) {
     const acc_t sum = op_combine(span.before, own, params);
 #if MONOTONE
-    // The sum must stand to `through` as `own` does to `total`.
-    const bool strays =
-        ((own <= span.total) & (sum > span.through)) | ((own >= span.total) & (sum < span.through));
-    return strays ? span.through : sum;
+    return STRAYS(own, sum, span) ? span.through : sum;
 #else
     return sum;
 #endif
