@@ -16,7 +16,12 @@
 #define BLOCK_STRIPS (STRIPS % GAP_BLOCKS_PER_TILE ? STRIPS : STRIPS / GAP_BLOCKS_PER_TILE)
 #define STAGED_STRIPS (2 * STRIPS + BLOCK_STRIPS + 1)
 
+// PoCL unrolls nothing unasked, and would then pass each suffix to the next through memory.
+#if GROUP == 1 && HELD <= 16
+#define FOR_EACH_IN_STRIP(k) _Pragma("unroll") for (uint k = 0; k < STRIP; k++)
+#else
 #define FOR_EACH_IN_STRIP(k) UNROLL for (uint k = 0; k < STRIP; k++)
+#endif
 #define FOR_EACH_OWN_STRIP(own, strip) \
     for (uint own = 0, strip = LOCAL_ID; own < BLOCK_TILES; own++, strip += GROUP)
 
