@@ -103,6 +103,27 @@ fn short_tiles_in_vectors() -> Result<()> {
 }
 
 #[test]
+fn short_tiles_in_vectors_take_rows() -> Result<()> {
+    let shape = TileShape { group: 1, rows: 1, pack: 16, block_tiles: 2, groups_per_unit: 3 };
+    let queue = builder(Family::Cpu).tile_shape(shape).build()?;
+    // These sums are exact.
+    let data = Vec::from_iter((0..720).map(|i| (i * 37 % 101 - 50) as f32));
+    let x = queue.array(&data)?;
+    // One batch, whole ones, and one that is partly empty.
+    for width in [16, 48, 40] {
+        let (rows, layout) = (x.rows(width), reference::Layout::Rows(width));
+        let sums = reference::list_each(&data, &layout, reference::inclusive_sum::<f32, f32>)?;
+        assert_same(&rows.cumsum().to_vec()?, &sums, width);
+        let totals = Vec::from_iter(sums.chunks(width).map(|row| row[width - 1]));
+        assert_same(&rows.sum().to_vec()?, &totals, width);
+        let highest = |row: &[f32]| reference::min_max(row).unwrap().argmax as u32;
+        let places = reference::reduce_each(&data, &layout, highest)?;
+        assert_same(&rows.argmax().to_vec()?, &places, width);
+    }
+    Ok(())
+}
+
+#[test]
 fn looking_back_a_long_way_gives_the_same_bits() -> Result<()> {
     let data = numbers::<f32>(&mut fastrand::Rng::with_seed(9), 20_000);
     for family in [Family::Nvidia, Family::Cpu] {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use clprims::*;
 
 use super::case::{Case, is_nan, is_within, taken, typed};
-use super::{Check, Setup};
+use super::{Check, Setup, groups};
 use crate::support::*;
 
 /// The lowest and the highest result that is right.
@@ -31,7 +31,7 @@ fn exactly<T: Copy>(values: &[T], identity: T, combine: fn(T, T) -> T) -> Vec<Bo
     [identity].into_iter().chain(prefixes).map(|prefix| [prefix; 2]).collect()
 }
 
-fn sums<T: Number, A: Number + Holds<T>>(values: &[T]) -> Vec<Bounds<A>> {
+pub fn sums<T: Number, A: Number + Holds<T>>(values: &[T]) -> Vec<Bounds<A>> {
     if !is_float::<A>() {
         let sums = reference::inclusive_sum(values);
         return [A::zero()].into_iter().chain(sums).map(|sum| [sum; 2]).collect();
@@ -121,7 +121,7 @@ impl Folded for [i16; 8] {
 }
 
 #[track_caller]
-fn assert_within<T: Folded>(found: &[T], bounds: &[Bounds<T>]) {
+pub fn assert_within<T: Folded>(found: &[T], bounds: &[Bounds<T>]) {
     assert_eq!(found.len(), bounds.len());
     for (index, (&found, &bounds)) in found.iter().zip(bounds).enumerate() {
         assert!(found.is_within(bounds), "{found:?} at {index} is outside {bounds:?}");
@@ -278,13 +278,13 @@ pub fn scan_by_key<T: Folded, K: Element>(setup: &mut Setup) -> Result<Check> {
     }))
 }
 
-pub fn widening_sums<T>(setup: &mut Setup) -> Result<Check>
+pub fn widening_sums<T, I: IndexType + Offset>(setup: &mut Setup) -> Result<Check>
 where
     T: Number + Summable<Sum: Number + Folded>,
 {
     let (reduce, skips_nan) = setup.maybe(Reduce::<T, _>::sum(&setup.queue), Reduce::skip_nan)?;
     let scan = setup.sized(Scan::<T, T::Sum>::sum(&setup.queue))?;
-    let scan = scan.strategy(scan_strategy::<T::Sum>(setup));
+    let (scan, kind) = (scan.strategy(scan_strategy::<T::Sum>(setup)), setup.rng.u8(..4));
     Ok(Box::new(move |case| {
         let values = terms::<T>(case);
         let (input, mut output) = (case.slot(&values), case.room(case.len));
@@ -292,7 +292,11 @@ where
         assert_within(&[reduce.run(&*input.input())?], &sums(&kept)[kept.len()..]);
         scan.inclusive(&*input.input(), &mut *output.output())?;
         assert_within(&output.front(case.len), &sums(&values)[1..]);
-        Ok(())
+        // Groups need all of their input at once.
+        if case.streams {
+            return Ok(());
+        }
+        groups::check_sums::<_, _, I>(case, (&values, kind), (&reduce, skips_nan), &scan)
     }))
 }
 

@@ -4,6 +4,7 @@ use clprims::reference::Layout;
 use clprims::*;
 
 use super::case::{Case, at, is_nan, is_within, taken, typed};
+use super::folds::{Folded, assert_within, sums};
 use super::slot::Slot;
 use super::{Check, Setup};
 
@@ -17,7 +18,12 @@ struct Grouping<I> {
 impl<I: IndexType + Offset> Grouping<I> {
     /// Of kinds 0 to 3, the last are windows.
     fn new(case: &mut Case, kind: u8) -> Self {
-        let (width, offsets) = (case.up_to(case.len).max(1), case.offsets());
+        let width = case.up_to(case.len).max(1);
+        Self::of_width(case, kind, width)
+    }
+
+    fn of_width(case: &mut Case, kind: u8, width: usize) -> Self {
+        let offsets = case.offsets();
         let (len, layout) = match kind {
             0 => (case.len / width * width, Layout::Rows(width)),
             1 => (case.len / width * width, Layout::Columns(width)),
@@ -86,6 +92,33 @@ fn assert_means(found: &[f32], summaries: &[GroupSummary]) {
         let bounds = [-allowed, allowed].map(|error| (summary.mean + error) as f32);
         assert!(is_within(found, bounds), "{found} for {summary:?}");
     }
+}
+
+/// Sums and running sums, which a CPU takes in vectors, of some of `values`.
+pub fn check_sums<T: Number, A: Number + Folded + Holds<T>, I: IndexType + Offset>(
+    case: &mut Case,
+    (values, kind): (&[T], u8),
+    (reduce, skips_nan): (&Reduce<T, A>, bool),
+    scan: &Scan<T, A>,
+) -> Result<()> {
+    // A row of one vector has a path of its own.
+    let width = if case.rng.u8(..4) == 0 { 16 } else { case.up_to(case.len).max(1) };
+    let by = Grouping::<I>::of_width(case, kind, width);
+    let (data, count) = (&values[..by.len], by.with(|groups| groups.count(by.len))?);
+    let found = by.run(case, (data, count), |x, groups, out| reduce.run_each(x, groups, out))?;
+    let twin = |group: &[T]| sums(&taken(group, skips_nan)).pop().unwrap();
+    assert_within(&found, &reference::reduce_each(data, &by.layout, twin)?);
+    if matches!(by.layout, Layout::Windows(_)) {
+        return Ok(());
+    }
+    let is_inclusive = case.rng.bool();
+    let found = by.run(case, (data, by.len), |x, groups, out| match is_inclusive {
+        true => scan.inclusive_each(x, groups, out),
+        false => scan.exclusive_each(x, groups, out),
+    })?;
+    let twin = |group: &[T]| sums(group)[usize::from(is_inclusive)..][..group.len()].to_vec();
+    assert_within(by.covered(&found), &reference::list_each(data, &by.layout, twin)?);
+    Ok(())
 }
 
 pub fn statistics<T: Number, I: IndexType + Offset>(setup: &mut Setup) -> Result<Check> {

@@ -84,7 +84,7 @@ pub const SUBJECTS: &[Subject] = &[
     Subject::new("SegmentedScan", folded!(folds::segmented_scan::<T, I>)),
     Subject::new("ReduceByKey", folded!(folds::reduce_by_key::<T, E>)),
     Subject::new("ScanByKey", folded!(folds::scan_by_key::<T, E>)),
-    Subject::new("Reduce::sum and Scan::sum", numbers!(folds::widening_sums::<T>)).streaming(),
+    Subject::new("Reduce::sum and Scan::sum", numbers!(folds::widening_sums::<T, I>)).streaming(),
     Subject::new("VecAdd", numbers!(folds::vec_add::<T>)).streaming(),
     Subject::new("MinMax", numbers!(statistics::min_max::<T>)).streaming(),
     Subject::new("Stats", numbers!(statistics::stats::<T>)).streaming(),
