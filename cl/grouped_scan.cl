@@ -91,8 +91,8 @@ INLINE void store_batch(acc_t totals[ROWS][PACK], span_t span, global out_t *out
         const sums_t own = *(const sums_t *)totals;
         sums_t sums = own + (sums_t)span.before;
 #if MONOTONE
-        // The rule of `place`. Its joined masks are slow in vectors without AVX-512, and these
-        // selects are slow in its scans of columns.
+        // The rule of `place`, whose joined masks are slow in vectors without AVX-512. It keeps
+        // them because selects would slow the scans of columns.
         const sums_t through = span.through;
         sums = own <= span.total ? (sums > through ? through : sums) : sums;
         sums = own >= span.total ? (sums < through ? through : sums) : sums;

@@ -52,7 +52,7 @@ INLINE batch_t batch_of(matrix_t matrix, ulong group, ulong place, ulong end, ui
     return batch_at(first, matrix.count, place, end, jump);
 }
 
-// For a work-item alone, a seat and a loop over batches would cost as much as such a row's work.
+// For a work-item alone, and rows of HELD. A seat and a loop would cost as much as a row's work.
 #define FOR_EACH_ROW_OF_ONE_BATCH(row, matrix)                 \
     for (ulong row = (ulong)get_group_id(0) * matrix.turns,    \
                end = LESSER(row + matrix.turns, matrix.count); \

@@ -28,7 +28,7 @@
 #endif
 
 // GPUs keep an array in registers only if its loops are unrolled. The shapes for CPUs are too long
-// for that, and CPU compilers choose better alone.
+// for that, so there only some short loops ask for it.
 #if ON_CPU || GROUP == 1
 #define UNROLL
 #else
