@@ -71,5 +71,5 @@ awk '
     {
         split($1, parts, "/")
         time = row($1, $2) in peer ? peer[row($1, $2)] : peer[row(parts[1], $2)]
-        if (time) printf "%s%12.1f%7.2f\n", $0, time, time / $3; else print
+        if (time) printf "%s%12.1f %6.2f\n", $0, time, time / $3; else print
     }' "$work/peer" "$work/ours"
