@@ -96,7 +96,7 @@ impl Bench {
         [ours, peer]: [f64; 2],
     ) {
         let row = self.row(&self.queue, name, len, bytes, ours);
-        println!("{row}{:>12.1}{:>7.2}", peer * 1e6, peer / ours);
+        println!("{row}{:>12.1} {:>6.2}", peer * 1e6, peer / ours);
         self.queue.release_scratch();
     }
 
