@@ -5,7 +5,7 @@ use clprims::*;
 use super::case::{Case, at, typed};
 use super::folds::runs_of;
 use super::{Check, Setup};
-use crate::support::any_bits;
+use crate::support::{any_bits, same_bits};
 
 pub fn map<T: Number>(setup: &mut Setup) -> Result<Check> {
     let up_to = setup.up_to;
@@ -75,7 +75,7 @@ pub fn scatter<T: Element, I: IndexType>(setup: &mut Setup) -> Result<Check> {
         let (found, mut expected) = (output.front(limit), output.original().to_vec());
         reference::scatter(values.original(), places.original(), &mut expected)?;
         for (&value, &index) in values.original().iter().zip(&indices) {
-            if bytemuck::bytes_of(&value) == bytemuck::bytes_of(&found[index]) {
+            if same_bits(&[value], &[found[index]]) {
                 expected[index] = value;
             }
         }
