@@ -47,7 +47,9 @@ fn check_running_sums(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     let (plan, rng) = (Scan::<f32>::sum(queue)?, &mut Rng::with_seed(3));
     for shape in shapes.iter().filter(|shape| !shape.is_windows()) {
         let data = Vec::from_iter((0..shape.len).map(|_| rng.f32() * f32::from(rng.bool())));
-        let sums = shape.per_element(queue, &data, |x, by, out| plan.inclusive_each(x, by, out));
+        let run = || shape.per_element(queue, &data, |x, by, out| plan.inclusive_each(x, by, out));
+        let sums = run();
+        assert_same(&run(), &sums, shape);
         let before = shape.per_element(queue, &data, |x, by, out| plan.exclusive_each(x, by, out));
         let expected = shape.lists(&data, reference::inclusive_sum::<f32, f32>);
         let terms = shape.lists(&data, |x| x.iter().copied().enumerate().collect());
@@ -134,6 +136,21 @@ pub fn check_moments<T: Number, F: Float>(
     Ok(())
 }
 
+fn check_moments_repeat(queue: &Queue, shapes: &[Shape]) -> Result<()> {
+    let (plan, rng) = (Stats::<f32>::new(queue)?, &mut Rng::with_seed(7));
+    for shape in shapes {
+        let data = numbers::<f32>(rng, shape.len);
+        let moments = || -> [Vec<f32>; 2] {
+            [
+                shape.per_group(queue, &data, |x, by, out| plan.mean_each(x, by, out)),
+                shape.per_group(queue, &data, |x, by, out| plan.std_dev_each(x, by, 1, out)),
+            ]
+        };
+        assert_same(&moments().concat(), &moments().concat(), shape);
+    }
+    Ok(())
+}
+
 fn check_operators(queue: &Queue, shapes: &[Shape]) -> Result<()> {
     check_argmax::<f32>(queue, shapes, true)?;
     check_moments::<f32, f32>(queue, shapes, false)
@@ -144,6 +161,7 @@ on_tiny_tiles!(tiny_tiles_keep_sums_from_falling, check_running_sums);
 on_tuned_tiles!(sums_are_local_and_repeat, check_sums);
 on_tuned_tiles!(running_sums_never_fall, check_running_sums);
 on_tuned_tiles!(places_and_moments_match, check_operators);
+on_tuned_tiles!(moments_repeat, check_moments_repeat);
 
 #[test]
 fn tiny_tiles_find_places_and_moments() -> Result<()> {
@@ -179,6 +197,37 @@ fn a_window_of_100_001_forgets_what_has_left_it() -> Result<()> {
         assert_alike(&sums, &expected, &queue);
     }
     Ok(())
+}
+
+#[test]
+fn the_max_and_deviation_of_a_window_of_100_001_forget_too() -> Result<()> {
+    let (len, window) = (210_000, 100_001);
+    let mut data = Vec::from_iter((0..len).map(|i| -(i as f32)));
+    (data[0], data[1], data[len - 1]) = (f32::NAN, 1e30, f32::INFINITY);
+    let last = len - window;
+    let highest = [&data[..last], &[f32::INFINITY]].concat();
+    let of_ramp = reference::stats(&data[2..][..window]).unwrap().std_dev(0);
+    let (groups, mut found) = (Groups::windows(window), vec![0f32; last + 1]);
+    let queue = Queue::best()?;
+    MinMax::<f32>::new(&queue)?.max_each(&data, &groups, &mut found)?;
+    assert_alike(&found, &highest, "");
+    Stats::<f32>::new(&queue)?.std_dev_each(&data, &groups, 0, &mut found)?;
+    assert!(found[0].is_nan() && found[1] > 1e27 && found[last].is_nan());
+    let stray = found[2..last].iter().find(|&&x| !is_near(x, of_ramp, 1e-5 * of_ramp));
+    assert_eq!(stray, None, "{of_ramp}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs unbounded loops"]
+fn a_giant_among_a_million_tiny_or_empty_segments_matches() -> Result<()> {
+    require_unbounded_loops();
+    let crowd = || (0..500_000).map(|segment| segment % 3);
+    let shapes = [Shape::segments(crowd().chain([1 << 20]).chain(crowd()), 0, 0)];
+    let queue = Queue::best()?;
+    check_sums(&queue, &shapes)?;
+    check_running_sums(&queue, &shapes)?;
+    check_operators(&queue, &shapes)
 }
 
 #[test]

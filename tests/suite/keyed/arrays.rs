@@ -4,6 +4,10 @@ use clprims::array::Array;
 
 use super::*;
 
+fn quantile(values: &[f32], q: f64) -> f32 {
+    reference::quantiles(values, &[q], QuantileMethod::Linear).unwrap()[0] as f32
+}
+
 #[test]
 fn every_statistic_is_that_of_its_group() -> Result<()> {
     let (queue, len) = (Queue::best()?, 3000);
@@ -23,14 +27,16 @@ fn every_statistic_is_that_of_its_group() -> Result<()> {
         assert!(counts.to_vec()?.into_iter().eq(groups.iter().map(|rows| rows.len() as u64)));
         assert_eq!(sums.to_vec()?, each(reference::sum));
         assert_eq!(by.max().to_vec()?, each(reference::max));
-        let median = |own: &[f32]| {
-            reference::quantiles(own, &[0.5], QuantileMethod::Linear).unwrap()[0] as f32
-        };
-        assert_eq!(by.median().to_vec()?, each(median));
+        assert_eq!(by.min().to_vec()?, each(reference::min));
+        assert_eq!(by.median().to_vec()?, each(|own| quantile(own, 0.5)));
+        assert_eq!(by.quantile(0.25).to_vec()?, each(|own| quantile(own, 0.25)));
         let deviations = each(|own| reference::stats(own).unwrap().std_dev(0) as f32);
-        assert!(
-            by.std_dev(0).to_vec()?.iter().zip(deviations).all(|(a, b)| (a - b).abs() <= 1e-5 * b)
-        );
+        let variances = each(|own| reference::stats(own).unwrap().variance(0) as f32);
+        for (found, expected) in [(by.std_dev(0), deviations), (by.variance(0), variances)] {
+            let found = found.to_vec()?;
+            assert_eq!(found.len(), expected.len());
+            assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b), "{set}");
+        }
 
         let places = |k: usize| {
             let best = |rows: &Vec<usize>| {
@@ -44,10 +50,15 @@ fn every_statistic_is_that_of_its_group() -> Result<()> {
             (at(&values, &places(3)), as_u32(places(3)))
         );
         assert_eq!(by.argmin().to_vec()?, as_u32(places(1)));
+        let highest =
+            |rows: &Vec<usize>| rows[reference::min_max(&at(&values, rows)).unwrap().argmax];
+        assert_eq!(by.argmax().to_vec()?, as_u32(groups.iter().map(highest)));
 
         let (running, totals) = (by.cumsum().to_vec()?, by.spread(&sums).to_vec()?);
+        let peaks = by.scan(Op::<f32>::max()).to_vec()?;
         for rows in &groups {
             let own = at(&values, rows);
+            assert_eq!(at(&peaks, rows), reference::inclusive_scan(&own, f32::MIN, f32::max));
             assert_eq!(at(&running, rows), reference::inclusive_sum::<f32, f32>(&own));
             assert_eq!(at(&totals, rows), vec![reference::sum(&own); rows.len()]);
         }
