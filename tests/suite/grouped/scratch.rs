@@ -24,18 +24,33 @@ fn scratch_keeps_to_its_bounds() -> Result<()> {
     let (rows, columns, segments) = (x.rows(1 << 15), x.columns(8), x.segments(&offsets));
     let check = |most, results: &[Array<f32>]| check_shares(&queue, len, most, results);
     check(0.1, &[rows.sum(), rows.cumsum(), rows.top_k(8).0, segments.sum(), segments.top_k(8).0]);
-    check(0.1, &[rows.median(), segments.median(), columns.cumsum()]);
-    for groups in [&rows, &columns, &segments] {
-        check(0.1, &[groups.max(), groups.argmax().cast(), groups.mean(), groups.variance(0)]);
-    }
-    for windows in [x.windows(9), x.windows(100_001)] {
-        check(0.1, &[windows.sum(), windows.max(), windows.mean(), windows.variance(0)]);
-    }
+    check(0.1, &[x.windows(100_001).sum(), x.windows(9).sum()]);
     check(2.0, &[rows.sort(), rows.argsort().cast(), columns.sort(), columns.argsort().cast()]);
-    check(2.0, &[columns.median(), segments.sort(), columns.top_k(8).0]);
+    check(2.0, &[columns.median(), segments.median(), segments.sort(), columns.top_k(8).0]);
     let halves = x.segments(queue.array(&[0, len as u32 / 5, len as u32 * 3 / 5, len as u32])?);
     check(2.0, &[&segments, &halves, &x.rows(len)].map(|groups| groups.argsort().cast()));
     check(4.0, &[x.windows(101).median(), x.windows(100_001).median()]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs unbounded loops"]
+fn statistics_and_scans_take_a_tenth_of_a_long_input() -> Result<()> {
+    require_unbounded_loops();
+    let queue = queue(Family::Cpu);
+    // Long enough that the fixed part, which grows with the device, is within the tenth.
+    let len = queue.device().info().compute_units.max(8) << 18;
+    let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
+    let offsets = queue.array(Vec::from_iter((0..3000).chain([len as u32])))?;
+    let (rows, columns, segments) = (x.rows(1 << 15), x.columns(8), x.segments(&offsets));
+    let check = |results: &[Array<f32>]| check_shares(&queue, len, 0.1, results);
+    check(&[rows.median(), segments.median(), columns.cumsum()]);
+    for groups in [&rows, &columns, &segments] {
+        check(&[groups.max(), groups.argmax().cast(), groups.mean(), groups.variance(0)]);
+    }
+    for windows in [x.windows(9), x.windows(100_001)] {
+        check(&[windows.max(), windows.mean(), windows.variance(0)]);
+    }
     Ok(())
 }
 
