@@ -33,13 +33,25 @@ try_test() {
         return 1
     fi
 }
-export -f try_test
+
+# A driver that ends the process takes the other tests' results with it, so each then runs alone.
+run_tests() {
+    local status=0 name
+    "$SUITE" -q --test-threads 1 --exact "$@" || status=$?
+    if ((status > 128 && $# == 1)); then
+        echo "test $1 ... FAILED, by signal $((status - 128))"
+    elif ((status > 128)); then
+        for name in "$@"; do run_tests "$name"; done
+    fi
+    ((status == 0))
+}
+export -f try_test run_tests
 
 with_needs=$(names --ignored "$@" | xargs -r "$SUITE" --exact |
     sed -n 's/^test \(.*\) \.\.\. ignored, needs .*/\1/p')
 status=0
 # PoCL compiles on one thread a process, so the tests are shared among several.
 comm -23 <(names "$@" | sort) <(sort <<<"$with_needs") |
-    xargs -r -n 6 -P "$(nproc)" "$SUITE" -q --test-threads 1 --exact || status=1
+    xargs -r -n 6 -P "$(nproc)" bash -c 'run_tests "$@"' _ || status=1
 xargs -r -n 1 -P "$(nproc)" bash -c 'try_test "$1"' _ <<<"$with_needs" || status=1
 exit $status
