@@ -6,13 +6,13 @@ use memmap2::{Mmap, MmapMut};
 use crate::processes::has_own_process;
 use crate::support::*;
 
-/// In a child whose device has 1 GiB, and 256 MiB in one buffer, that device.
+/// In a child whose device has 1 GiB, that device.
 fn small_device(test: &str) -> Result<Option<Device>> {
     if !has_own_process(&format!("past_the_device::{test}"), &[("POCL_MEMORY_LIMIT", &"1")]) {
         return Ok(None);
     }
     let device = Device::by_name("Portable Computing Language")?;
-    assert_eq!((device.info().global_memory, device.info().max_buffer), (1 << 30, 1 << 28));
+    assert_eq!(device.info().global_memory, 1 << 30);
     Ok(Some(device))
 }
 
@@ -46,9 +46,12 @@ fn a_read_only_file_of_four_times_the_memory_is_reduced() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs a PoCL with buffers of 256 MiB"]
 fn a_file_of_four_buffers_goes_through_every_streaming_primitive() -> Result<()> {
     let test = "a_file_of_four_buffers_goes_through_every_streaming_primitive";
     let Some(device) = small_device(test)? else { return Ok(()) };
+    // PoCL 7 lets one buffer take all of the memory.
+    require(device.info().max_buffer == 1 << 28, "a PoCL with buffers of 256 MiB");
     let (queue, len) = (Queue::new(&device)?, 1usize << 27);
     let mut file = file_of_zeros(8 * len as u64);
     let x: &mut [u64] = bytemuck::cast_slice_mut(&mut file);
