@@ -12,7 +12,9 @@ fn small_device(test: &str) -> Result<Option<Device>> {
         return Ok(None);
     }
     let device = Device::by_name("Portable Computing Language")?;
-    assert_eq!(device.info().global_memory, 1 << 30);
+    // PoCL 7 lets one buffer take all of the memory.
+    let max_buffer = if device.info().driver.starts_with("7.") { 1 << 30 } else { 1 << 28 };
+    assert_eq!((device.info().global_memory, device.info().max_buffer), (1 << 30, max_buffer));
     Ok(Some(device))
 }
 
@@ -50,7 +52,6 @@ fn a_read_only_file_of_four_times_the_memory_is_reduced() -> Result<()> {
 fn a_file_of_four_buffers_goes_through_every_streaming_primitive() -> Result<()> {
     let test = "a_file_of_four_buffers_goes_through_every_streaming_primitive";
     let Some(device) = small_device(test)? else { return Ok(()) };
-    // PoCL 7 lets one buffer take all of the memory.
     require(device.info().max_buffer == 1 << 28, "a PoCL with buffers of 256 MiB");
     let (queue, len) = (Queue::new(&device)?, 1usize << 27);
     let mut file = file_of_zeros(8 * len as u64);
