@@ -4,6 +4,15 @@ use clprims::array::Array;
 
 use super::*;
 
+fn random_floats(queue: &Queue, len: usize) -> Result<Array<f32>> {
+    queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))
+}
+
+/// The offsets of segments of one element, and then of one that takes the rest.
+fn giant_after_a_crowd(queue: &Queue, len: usize) -> Result<Array<u32>> {
+    queue.array(Vec::from_iter((0..3000).chain([len as u32])))
+}
+
 #[track_caller]
 fn check_shares(queue: &Queue, len: usize, most: f64, results: &[Array<f32>]) {
     for (place, result) in results.iter().enumerate() {
@@ -19,8 +28,8 @@ fn check_shares(queue: &Queue, len: usize, most: f64, results: &[Array<f32>]) {
 fn scratch_keeps_to_its_bounds() -> Result<()> {
     require_unbounded_loops();
     let (queue, len) = (queue(Family::Cpu), 1 << 18);
-    let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
-    let offsets = queue.array(Vec::from_iter((0..3000).chain([len as u32])))?;
+    let x = random_floats(&queue, len)?;
+    let offsets = giant_after_a_crowd(&queue, len)?;
     let (rows, columns, segments) = (x.rows(1 << 15), x.columns(8), x.segments(&offsets));
     let check = |most, results: &[Array<f32>]| check_shares(&queue, len, most, results);
     check(0.1, &[rows.sum(), rows.cumsum(), rows.top_k(8).0, segments.sum(), segments.top_k(8).0]);
@@ -40,8 +49,8 @@ fn statistics_and_scans_take_a_tenth_of_a_long_input() -> Result<()> {
     let queue = queue(Family::Cpu);
     // Long enough that the fixed part, which grows with the device, is within the tenth.
     let len = queue.device().info().compute_units.max(8) << 18;
-    let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
-    let offsets = queue.array(Vec::from_iter((0..3000).chain([len as u32])))?;
+    let x = random_floats(&queue, len)?;
+    let offsets = giant_after_a_crowd(&queue, len)?;
     let (rows, columns, segments) = (x.rows(1 << 15), x.columns(8), x.segments(&offsets));
     let check = |results: &[Array<f32>]| check_shares(&queue, len, 0.1, results);
     check(&[rows.median(), segments.median(), columns.cumsum()]);
@@ -60,8 +69,8 @@ fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
     require_unbounded_loops();
     let queue = queue(Family::Cpu);
     let len = queue.device().info().compute_units.max(8) << 17;
-    let x = queue.array(numbers::<f32>(&mut Rng::with_seed(1), len))?;
-    let crowded = x.segments(queue.array(Vec::from_iter((0..3000).chain([len as u32])))?);
+    let x = random_floats(&queue, len)?;
+    let crowded = x.segments(giant_after_a_crowd(&queue, len)?);
     let uneven = x.segments(queue.array(Vec::from_iter((0..len as u32).step_by(5001)))?);
     let (short, long, whole) = (x.rows(1 << 12), x.rows(1 << 15), x.rows(len));
     let few = [short.top_k(300), long.top_k(300), crowded.top_k(300), whole.top_k(3000)];
@@ -79,10 +88,10 @@ fn a_large_k_takes_a_tenth_of_a_long_input() -> Result<()> {
 #[ignore = "needs unbounded loops"]
 fn tiny_segments_take_a_tenth_of_their_elements_and_offsets() -> Result<()> {
     require_unbounded_loops();
-    let (queue, rng) = (queue(Family::Cpu), &mut Rng::with_seed(1));
+    let queue = queue(Family::Cpu);
     let units = queue.device().info().compute_units;
     let (len, fixed_bytes) = (units.max(16) << 19, (100 + 80 * units) << 10);
-    let x = queue.array(numbers::<f32>(rng, len))?;
+    let x = random_floats(&queue, len)?;
     let ends = |step: usize| (0..len as u32).step_by(step);
     let with_long = ends(1).take(len / 2).chain(ends(5000).skip(len / 9999 + 1));
     let empty = ends(2).flat_map(|end| [end; 4]);
